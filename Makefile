@@ -1,0 +1,48 @@
+# Every target sets up what it needs in a local virtual environment.
+PYTHON ?= python3
+VENV ?= .venv
+# Further arguments for pip, such as pinned versions, and for pytest or the benchmarks.
+PIP_ARGS ?=
+ARGS ?=
+
+BIN := $(VENV)/bin
+KERNEL_SOURCES := jfft/_kernels/CMakeLists.txt $(shell find jfft/_kernels/src -type f)
+
+.PHONY: demo test lint format bench clean
+
+demo: $(VENV)/has-demo
+	$(BIN)/python -m jfft.demo $(ARGS)
+
+test: $(VENV)/has-test
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+
+lint: $(VENV)/has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/clang-format --dry-run --Werror $(filter %.h %.cc,$(KERNEL_SOURCES))
+
+format: $(VENV)/has-lint
+	$(BIN)/ruff format .
+	$(BIN)/clang-format -i $(filter %.h %.cc,$(KERNEL_SOURCES))
+
+bench: $(VENV)/has-bench
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks $(ARGS)
+
+clean:
+	rm -rf $(VENV) build
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --upgrade pip
+
+# The install is editable, so only a change to the kernels or the metadata repeats it.
+$(VENV)/has-jfft: pyproject.toml $(KERNEL_SOURCES) | $(BIN)/python
+	@echo "Installing jfft and compiling its kernels, which takes a minute or two"
+	$(BIN)/python -m pip install --quiet --editable . $(PIP_ARGS)
+	@touch $@
+
+.PRECIOUS: $(VENV)/has-%
+$(VENV)/has-%: pyproject.toml | $(VENV)/has-jfft
+	$(BIN)/python -m pip install --quiet --group $*
+	@touch $@

@@ -1,0 +1,127 @@
+"""Conversions and checks that public functions share.
+
+Each takes the public name of the calling function first, and starts its errors with it.
+"""
+
+import operator
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeAlias
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+from jfft import _compat
+
+ArrayLike: TypeAlias = jax.typing.ArrayLike | Sequence[Any]
+Integers: TypeAlias = int | Sequence[int]
+
+
+def as_array(caller: str, name: str, value: ArrayLike) -> jax.typing.ArrayLike:
+    """Something that a jitted function accepts. Nothing is sent to a device yet."""
+    if isinstance(value, jax.Array | int | float | complex):
+        return value
+    if hasattr(value, "__jax_array__"):
+        return jnp.asarray(value)
+    try:
+        array = np.asarray(value)
+    except jax.errors.TracerArrayConversionError:
+        return jnp.asarray(value)
+    except ValueError as error:
+        raise ValueError(f"{caller}: {name} is not a rectangular array. {error}") from None
+    _check_numeric(caller, name, array.dtype)
+    narrowed: dict[type, type] = {np.longdouble: np.float64, np.clongdouble: np.complex128}
+    return array.astype(narrowed.get(array.dtype.type, array.dtype.type), copy=False)
+
+
+def as_signal(caller: str, name: str, value: ArrayLike) -> jax.typing.ArrayLike:
+    """Like `as_array`, for data that is computed on as floats."""
+    array = as_array(caller, name, value)
+    if isinstance(array, np.ndarray) and array.dtype.kind in "iu" and array.itemsize == 8:
+        return array.astype(float)  # With x64 off, JAX would wrap them to 32 bits.
+    return array
+
+
+def _check_numeric(caller: str, name: str, dtype: Any) -> None:
+    is_number = jnp.issubdtype(dtype, np.number) and not jnp.issubdtype(dtype, np.timedelta64)
+    if not is_number and dtype != np.bool_:
+        raise TypeError(f"{caller}: {name} has dtype {dtype}. Pass an array of numbers.")
+
+
+def computing_dtype(dtype: np.dtype) -> np.dtype:
+    """A signal's own precision, but at least single. Integers take JAX's default float."""
+    if not jnp.issubdtype(dtype, np.inexact):
+        return jax.dtypes.canonicalize_dtype(float)
+    return np.dtype(np.float32) if dtype.itemsize < 4 else dtype
+
+
+def to_inexact(caller: str, name: str, x: jax.Array) -> jax.Array:
+    _check_numeric(caller, name, x.dtype)
+    return lax.convert_element_type(x, computing_dtype(x.dtype))
+
+
+def to_complex(x: jax.Array) -> jax.Array:
+    return x.astype(np.promote_types(x.dtype, np.complex64))
+
+
+def broadcast_shapes(caller: str, **arrays: jax.Array) -> tuple[int, ...]:
+    try:
+        return jnp.broadcast_shapes(*(array.shape for array in arrays.values()))
+    except ValueError:
+        shapes = " and ".join(f"{name} has shape {array.shape}" for name, array in arrays.items())
+        raise ValueError(f"{caller}: {shapes}. Pass shapes that broadcast together.") from None
+
+
+def check_static(caller: str, name: str, value: object) -> None:
+    if _compat.is_traced(value):
+        raise TypeError(
+            f"{caller}: {name} is traced, but it must be known at compile time. Mark it static, "
+            f"as in jax.jit(f, static_argnames=...), or close over it."
+        )
+
+
+def static_int(caller: str, name: str, value: Any) -> int:
+    if type(value) is int:
+        return value
+    check_static(caller, name, value)
+    if jax.export.is_symbolic_dim(value):
+        raise TypeError(
+            f"{caller}: {name} is the symbolic size {value}. Only batch axes may be symbolic."
+        )
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise TypeError(f"{caller}: {name} is {value!r}. Pass an integer.") from None
+
+
+def static_length(caller: str, name: str, value: Any) -> int:
+    length = static_int(caller, name, value)
+    if length < 1:
+        raise ValueError(f"{caller}: {name} is {length}. Pass a length of at least 1.")
+    return length
+
+
+def static_ints(caller: str, name: str, values: Integers) -> tuple[int, ...]:
+    """A tuple from one integer or from several."""
+    if not isinstance(values, Iterable) or getattr(values, "ndim", None) == 0:
+        return (static_int(caller, name, values),)
+    return tuple(static_int(caller, f"an entry of {name}", value) for value in values)
+
+
+def resolve_axes(caller: str, axes: Sequence[int], shape: Sequence[int]) -> tuple[int, ...]:
+    """The axes counted from the front, checked to be distinct and in range."""
+    rank = len(shape)
+    for axis in axes:
+        if not -rank <= axis < rank:
+            remedy = f"an axis from {-rank} to {rank - 1}" if rank else "an array, not a scalar"
+            raise np.exceptions.AxisError(
+                f"{caller}: axis {axis} is out of range for shape {tuple(shape)}. Pass {remedy}."
+            )
+    resolved = tuple(axis % rank for axis in axes)
+    if len(set(resolved)) < len(resolved):
+        raise ValueError(
+            f"{caller}: axes is {tuple(axes)}, which repeats an axis of shape {tuple(shape)}. "
+            f"Name each axis once."
+        )
+    return resolved

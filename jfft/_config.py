@@ -1,0 +1,37 @@
+"""What is installed, and what is in use."""
+
+import importlib.metadata
+import platform
+
+import jax
+
+from jfft._kernels import loader
+
+
+def _version_of(package: str) -> str:
+    try:
+        return importlib.metadata.version(package)
+    except importlib.metadata.PackageNotFoundError:
+        return "unknown"
+
+
+__version__ = _version_of("jfft")
+
+
+def show_config() -> None:
+    """Print the versions and devices in use, and which CPU kernels run or why none do.
+
+    This starts JAX's backends, so call it after `jax.distributed.initialize`.
+
+    Example:
+        >>> jfft.show_config()
+        jfft ...
+        CPU kernels ...
+    """
+    devices = jax.devices()
+    rows = {name: _version_of(name) for name in ("jfft", "jax", "jaxlib", "numpy", "scipy")}
+    rows["Python"] = f"{platform.python_version()} on {platform.system()} {platform.machine()}"
+    rows["devices"] = f"{len(devices)} x {devices[0].device_kind}"
+    rows["CPU kernels"] = loader.load().description
+    for label, value in rows.items():
+        print(f"{label:<13}{value}")

@@ -1,0 +1,80 @@
+# Builds one shared library for each instruction set. Where that cannot be done it installs a note
+# that says why, for jfft.show_config() to repeat.
+cmake_minimum_required(VERSION 3.18...3.31)
+project(jfft_kernels LANGUAGES NONE)
+
+option(JFFT_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(JFFT_WERROR "Treat compiler warnings as errors" OFF)
+
+set(destination jfft/_kernels)
+
+macro(give_up reason)
+  message(WARNING "jfft is installed without its CPU kernels: ${reason}")
+  file(WRITE "${CMAKE_BINARY_DIR}/not_built.txt" "${reason}\n")
+  install(FILES "${CMAKE_BINARY_DIR}/not_built.txt" DESTINATION ${destination})
+  return()
+endmacro()
+
+include(CheckLanguage)
+check_language(CXX)
+if(NOT CMAKE_CXX_COMPILER)
+  give_up("no working C++ compiler was found when jfft was installed")
+endif()
+enable_language(CXX)
+if(WIN32 OR NOT CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  give_up("they need GCC or Clang on Linux or macOS, and the compiler was ${CMAKE_CXX_COMPILER_ID}")
+endif()
+
+find_package(Python REQUIRED COMPONENTS Interpreter)
+execute_process(
+  COMMAND "${Python_EXECUTABLE}" -c "import jaxlib; print(jaxlib.__path__[0])"
+  OUTPUT_VARIABLE jaxlib
+  OUTPUT_STRIP_TRAILING_WHITESPACE)
+if(NOT EXISTS "${jaxlib}/include/xla/ffi/api/ffi.h")
+  give_up("jaxlib's FFI headers were not found when jfft was installed")
+endif()
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")  # The loops are unrolled and vectorised by hand.
+add_compile_options(-ffp-contract=fast -Wall -Wextra $<$<BOOL:${JFFT_WERROR}>:-Werror>)
+include_directories(src)
+include_directories(SYSTEM "${jaxlib}/include")
+find_package(Threads REQUIRED)
+
+if(JFFT_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_options(${sanitizers} -O1 -g1)
+  add_compile_definitions(JFFT_SANITIZE)
+  add_link_options(${sanitizers})
+endif()
+
+add_library(scalar_code OBJECT
+  src/handlers.cc
+  src/support/plan_cache.cc
+  src/support/scratch.cc
+  src/support/workers.cc)
+
+function(add_kernels instruction_set)
+  set(target jfft_${instruction_set})
+  add_library(${target} MODULE
+    src/dft/dft.cc
+    src/dft/lane_fft.cc
+    src/dft/radices.cc)
+  target_compile_options(${target} PRIVATE ${ARGN})
+  target_link_libraries(${target} PRIVATE scalar_code Threads::Threads)
+  set_target_properties(${target} PROPERTIES PREFIX lib SUFFIX .so)
+  install(TARGETS ${target} LIBRARY DESTINATION ${destination})
+endfunction()
+
+add_kernels(baseline)
+
+include(CheckCXXSymbolExists)
+check_cxx_symbol_exists(__x86_64__ "" targets_x86_64)
+if(targets_x86_64)
+  add_kernels(avx2 -mavx2 -mfma)
+  add_kernels(avx512 -mavx512f -mavx512dq -mavx512vl -mfma)
+endif()

@@ -1,0 +1,75 @@
+"""Calls a kernel from a lowering written in plain JAX.
+
+`jax.ffi.ffi_call` cannot say which axes are batches, and so has sharded input gathered onto every
+device. The primitive here is the same custom call with that said. It exists only inside lowerings,
+after all transformations, and so needs no other rules.
+"""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import jax
+import numpy as np
+from jax.extend.core import Primitive
+from jax.interpreters import mlir
+
+from jfft import _compat
+from jfft._kernels.loader import HANDLERS
+
+
+def call_kernel(
+    kernel: str,
+    result: jax.ShapeDtypeStruct,
+    *operands: jax.Array,
+    batch_rank: int | None = None,
+    attributes: Mapping[str, Any],
+) -> jax.Array:
+    """Run a kernel.
+
+    Args:
+        kernel: a key of `HANDLERS`.
+        result: the shape and dtype that the kernel writes.
+        operands: what it reads.
+        batch_rank: how many leading axes, common to operands and result, may be split over devices.
+        attributes: hashable static arguments. Tuples arrive as arrays of 64-bit integers.
+    """
+    return _kernel_p.bind(
+        *operands,
+        handler=HANDLERS[kernel],
+        result=_compat.Aval(result.shape, result.dtype),
+        batch_rank=batch_rank,
+        attributes=tuple(attributes.items()),
+    )
+
+
+def _sharding_rule(shapes: Sequence[tuple[int, ...]], batch_rank: int) -> str:
+    """Shardy's rule for operands and a result, the last shape, that share only leading axes."""
+    names = itertools.chain("ijklmnopqrstuvwxyz", (f"z_{i}" for i in itertools.count(1)))
+    batch = {next(names): size for size in shapes[0][:batch_rank]}
+    cores = [{next(names): size for size in shape[batch_rank:]} for shape in shapes]
+    *operands, result = (f"[{', '.join([*batch, *core])}]" for core in cores)
+    sizes = (f"{name}={size}" for factors in (batch, *cores) for name, size in factors.items())
+    return f"({', '.join(operands)})->({result}) {{{', '.join(sizes)}}}, custom"
+
+
+def _lower(
+    context: _compat.LoweringContext,
+    *operands: Any,
+    handler: str,
+    result: _compat.Aval,
+    batch_rank: int | None,
+    attributes: tuple[tuple[str, Any], ...],
+) -> Any:
+    options = {}
+    if batch_rank:
+        avals: list[Any] = [*context.avals_in, result]
+        rule = _sharding_rule([aval.shape for aval in avals], batch_rank)
+        options["extra_attributes"] = _compat.batch_attributes(batch_rank, rule)
+    values = {k: np.array(v, np.int64) if isinstance(v, tuple) else v for k, v in attributes}
+    return jax.ffi.ffi_lowering(handler, **options)(context, *operands, **values)
+
+
+_kernel_p = Primitive("jfft_kernel")
+_kernel_p.def_abstract_eval(lambda *operands, result, **params: result)
+mlir.register_lowering(_kernel_p, _lower, platform="cpu")

@@ -1,0 +1,162 @@
+// A transform along the middle axis of an array of shape (outer, points, inner).
+//
+// The lanes are filled either with different lines (LanePlan) or from a single line (LinePlan),
+// whichever is estimated to cost less. Columns that are too few or too long to go across lanes
+// are copied into rows first.
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+
+#include "dft/columns.h"
+#include "dft/lane_plan.h"
+#include "dft/line_plan.h"
+#include "support/plan_cache.h"
+
+namespace jfft {
+
+template <class T>
+class AxisPlan final : public CachedPlan {
+ public:
+  static std::shared_ptr<const AxisPlan> get(const LineSpec& spec, size_t outer, size_t inner) {
+    // Past a few vectors, the number of lines no longer changes the choice.
+    constexpr size_t kMany = 4 * kLanes<T>;
+    const size_t lines = std::min(outer * inner, kMany), columns = std::min(inner, kMany);
+    const PlanParameters parameters{int64_t(spec.kind),   int64_t(spec.n), spec.sign,
+                                    spec.interior_weight, int64_t(lines),  int64_t(columns)};
+    return cached_plan<AxisPlan>(parameters,
+                                 [&] { return std::make_shared<AxisPlan>(spec, lines, columns); });
+  }
+
+  AxisPlan(const LineSpec& spec, size_t lines, size_t columns) : spec_(spec) {
+    constexpr double kCopyCost = 6;  // For each point that goes into a row and back.
+    const double across = lane_cost(spec.complex_length()), alone = LinePlan<T>::cost(spec);
+    const auto per_line = [&](size_t count) { return across * ceil_div(count, kLanes<T>) / count; };
+    const double as_rows = std::min(per_line(lines), alone);
+    by_columns_ = columns > 1 && per_line(columns) <= as_rows + kCopyCost * spec.n;
+    if (by_columns_ || per_line(lines) <= alone) {
+      lanes_.emplace(spec);
+    } else {
+      line_.emplace(spec);
+    }
+  }
+
+  size_t table_bytes() const override {
+    return lanes_ ? lanes_->table_bytes() : line_->table_bytes();
+  }
+
+  void run(const T* input, T* output, size_t outer, size_t inner, T scale,
+           const Workers& workers) const {
+    if (inner == 1) {
+      run_rows(input, output, outer, scale, workers);
+    } else if (by_columns_) {
+      transform_columns(*lanes_, input, output, outer, inner, scale, workers, nullptr);
+    } else {
+      run_through_rows(input, output, outer, inner, scale, workers);
+    }
+  }
+
+ private:
+  // A block that is larger would push the one in use out of the second-level cache.
+  static constexpr size_t kLargestPrefetchBytes = 160 << 10;
+
+  Prefetcher prefetch_after(const T* input, const T* output, size_t rows, size_t packs) const {
+    const size_t input_bytes = rows * spec_.input_scalars() * sizeof(T);
+    if (packs == 0 || input_bytes > kLargestPrefetchBytes) return {};
+    return {input, input_bytes, output, rows * spec_.output_scalars() * sizeof(T), packs};
+  }
+
+  void run_rows(const T* input, T* output, size_t rows, T scale, const Workers& workers) const {
+    lanes_ ? run_rows_across_lanes(input, output, rows, scale, workers)
+           : run_rows_one_by_one(input, output, rows, scale, workers);
+  }
+
+  void run_rows_across_lanes(const T* input, T* output, size_t rows, T scale,
+                             const Workers& workers) const {
+    const LanePlan<T>& plan = *lanes_;
+    const size_t in = spec_.input_scalars(), out = spec_.output_scalars();
+    const size_t packs =
+        packs_visited_in_rows<T>(in) + plan.packs_visited() + packs_visited_in_rows<T>(out);
+    workers.for_each_range(
+        ceil_div(rows, kLanes<T>), in * kVectorBytes, [&](size_t begin, size_t end) {
+          const Scratch scratch(plan.work_vectors() * kVectorBytes);
+          Vector<T>* work = scratch.as<Vector<T>>();
+          for (size_t row = begin * kLanes<T>; row < end * kLanes<T>; row += kLanes<T>) {
+            const size_t count = std::min(kLanes<T>, rows - row);
+            Prefetcher ahead = prefetch_after(input + row * in, output + row * out, count, packs);
+            load_rows(input + row * in, Rows<T>(count, in), plan.inputs(), work, ahead);
+            plan.run(work, ahead);
+            store_rows(output + row * out, Rows<T>(count, out), plan.outputs(), work, scale, ahead);
+          }
+        });
+  }
+
+  void run_rows_one_by_one(const T* input, T* output, size_t rows, T scale,
+                           const Workers& workers) const {
+    const size_t in = spec_.input_scalars(), out = spec_.output_scalars();
+    const size_t packs = line_->packs_visited();
+    workers.for_each_item(rows, in * sizeof(T), [&](size_t row, const Workers& within) {
+      Prefetcher ahead = prefetch_after(input + row * in, output + row * out, 1, packs);
+      line_->run(input + row * in, output + row * out, scale, within,
+                 within.is_alone() ? &ahead : nullptr);
+    });
+  }
+
+  // Calls copy(offset in the array, offset in the rows) for each point of `count` lines.
+  template <class Copy>
+  static void for_each_point(size_t first, size_t count, size_t points, size_t inner,
+                             const Workers& workers, Copy copy) {
+    constexpr size_t kRun = 64;  // Points taken from one line while its neighbours are in cache.
+    const size_t run_bytes = kRun * count * sizeof(Complex<T>);
+    workers.for_each_range(ceil_div(points, kRun), run_bytes, [&](size_t begin, size_t end) {
+      for (size_t start = begin * kRun; start < end * kRun; start += kRun) {
+        const size_t stop = std::min(points, start + kRun);
+        size_t matrix = first / inner, column = first % inner;
+        for (size_t row = 0; row < count; ++row) {
+          const size_t origin = matrix * points * inner + column;
+          for (size_t j = start; j < stop; ++j) copy(origin + j * inner, row * points + j);
+          if (++column == inner) column = 0, ++matrix;
+        }
+      }
+    });
+  }
+
+  void run_through_rows(const T* input, T* output, size_t outer, size_t inner, T scale,
+                        const Workers& workers) const {
+    const size_t in = spec_.input_scalars(), out = spec_.output_scalars(), lines = outer * inner;
+    const size_t block = std::min(lines, lanes_ ? kLanes<T> : kCacheLineBytes / sizeof(Complex<T>));
+    workers.for_each_item(
+        ceil_div(lines, block), block * in * sizeof(T), [&](size_t item, const Workers& within) {
+          const size_t first = item * block, count = std::min(block, lines - first);
+          const Scratch source(count * in * sizeof(T));
+          const Scratch target(spec_.kind == Kind::kComplex ? 0 : count * out * sizeof(T));
+          T *rows = source.as<T>(), *results = spec_.kind == Kind::kComplex ? rows : target.as<T>();
+          for_each_point(first, count, spec_.input_points(), inner, within,
+                         [=, real = spec_.real_input()](size_t at, size_t in_rows) {
+                           copy_point(input, at, rows, in_rows, real);
+                         });
+          run_rows(rows, results, count, scale, within);
+          for_each_point(first, count, spec_.output_points(), inner, within,
+                         [=, real = spec_.real_output()](size_t at, size_t in_rows) {
+                           copy_point(results, in_rows, output, at, real);
+                         });
+        });
+  }
+
+  JFFT_INLINE static void copy_point(const T* source, size_t from, T* target, size_t to,
+                                     bool is_real) {
+    if (is_real) {
+      target[to] = source[from];
+    } else {
+      std::memcpy(target + 2 * to, source + 2 * from, sizeof(Complex<T>));
+    }
+  }
+
+  LineSpec spec_;
+  bool by_columns_;
+  std::optional<LanePlan<T>> lanes_;
+  std::optional<LinePlan<T>> line_;
+};
+
+}  // namespace jfft

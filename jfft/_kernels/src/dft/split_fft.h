@@ -1,0 +1,113 @@
+// The four-step algorithm, for a line whose length is a product n = rows * columns.
+//
+// Read as a matrix, the line has its columns transformed; entry (k, j) is multiplied by w^(k j);
+// and the matrix is stored transposed. Transforming the columns of that, in place, leaves the bins
+// in their natural order. Both passes run across lanes. A short line stays in the first-level
+// cache throughout, and a long one crosses memory twice with its panels shared among the threads.
+#pragma once
+
+#include <cstring>
+#include <limits>
+#include <vector>
+
+#include "dft/columns.h"
+#include "dft/line_fft.h"
+#include "dft/radices.h"
+#include "dft/roots.h"
+
+namespace jfft {
+
+struct Split {
+  size_t rows, columns;
+  double cost;
+};
+
+template <class T>
+Split choose_split(size_t n) {
+  Split best{1, n, std::numeric_limits<double>::infinity()};
+  for (size_t columns = 1; columns * columns <= n; ++columns) {
+    if (n % columns != 0) continue;
+    const size_t rows = n / columns;
+    const double cost = ceil_div(columns, kLanes<T>) * lane_cost(rows) +
+                        ceil_div(rows, kLanes<T>) * lane_cost(columns);
+    if (cost <= best.cost) best = {rows, columns, cost};
+  }
+  return best;
+}
+
+template <class T>
+class SplitFft final : public LineFft<T> {
+ public:
+  SplitFft(Split split, int sign)
+      : rows_(split.rows),
+        columns_(split.columns),
+        first_({Kind::kComplex, rows_, sign, 1}),
+        second_({Kind::kComplex, columns_, sign, 1}),
+        lane_twiddles_(rows_) {
+    // w^(k j) is kept as one factor for the vector that j is in and one for its lane, which makes
+    // the table a small fraction of the data.
+    const Roots roots(rows_ * columns_, sign);
+    for (size_t k = 0; k < rows_; ++k) {
+      for (size_t lane = 0; lane < kLanes<T>; ++lane) {
+        const Complex<T> root = round_to<T>(roots[k * lane]);
+        lane_twiddles_[k].re[lane] = root.re;
+        lane_twiddles_[k].im[lane] = root.im;
+      }
+    }
+    vector_twiddles_.reserve(rows_ * ceil_div(columns_, kLanes<T>));
+    for (size_t j = 0; j < columns_; j += kLanes<T>) {
+      for (size_t k = 0; k < rows_; ++k) vector_twiddles_.push_back(round_to<T>(roots[k * j]));
+    }
+  }
+
+  void run(const T* input, T* output, T scale, const Workers& workers,
+           Prefetcher* ahead) const override {
+    if (input != output) return run(input, output, output, scale, workers, ahead);
+    const Scratch middle(rows_ * columns_ * sizeof(Complex<T>));
+    run(input, middle.as<T>(), output, scale, workers, ahead);
+  }
+
+  size_t packs_visited() const override {
+    return ceil_div(columns_, kLanes<T>) *
+               (first_.packs_visited() + packs_visited_in_rows<T>(2 * rows_)) +
+           ceil_div(rows_, kLanes<T>) * second_.packs_visited();
+  }
+
+  size_t table_bytes() const override {
+    return first_.table_bytes() + second_.table_bytes() +
+           bytes_of(lane_twiddles_, vector_twiddles_);
+  }
+
+ private:
+  void run(const T* input, T* middle, T* output, T scale, const Workers& workers,
+           Prefetcher* ahead) const {
+    for_each_panel(first_, input, 1, columns_, workers, ahead,
+                   [&](size_t, size_t first, size_t count, Vector<T>* work, Prefetcher& pace) {
+                     for (size_t j = first; j < first + count; j += kLanes<T>) {
+                       store_twiddled(middle, j, work, pace);
+                       work += first_.work_vectors();
+                     }
+                   });
+    transform_columns<T>(second_, middle, output, 1, rows_, scale, workers, ahead);
+  }
+
+  // Stores the vector of columns that starts at j as rows of `middle`.
+  void store_twiddled(T* middle, size_t j, const Vector<T>* work, Prefetcher& ahead) const {
+    const Slot* slots = first_.outputs().data();
+    const Pack<T>* by_lane = lane_twiddles_.data();
+    const Complex<T>* by_vector = &vector_twiddles_[j / kLanes<T> * rows_];
+    const auto read = [=](size_t i) JFFT_INLINE_LAMBDA {
+      const Vector<T>* parts = work + slots[i];
+      return Pack<T>{parts[0], parts[1]} * (by_lane[i / 2] * by_vector[i / 2]);
+    };
+    const Rows<T> rows(std::min(kLanes<T>, columns_ - j), 2 * rows_);
+    store_rows_from(middle + 2 * rows_ * j, rows, 2 * rows_, read, ahead);
+  }
+
+  size_t rows_, columns_;
+  LanePlan<T> first_, second_;
+  std::vector<Pack<T>> lane_twiddles_;
+  std::vector<Complex<T>> vector_twiddles_;
+};
+
+}  // namespace jfft

@@ -1,0 +1,159 @@
+// Vectors of the widest size that the instruction set offers, written with the GCC and Clang
+// vector extensions so that one source serves AVX-512, AVX2, SSE2 and NEON.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+#include <utility>
+
+#if defined(__AVX2__)
+#include <immintrin.h>
+#endif
+
+#define JFFT_INLINE inline __attribute__((always_inline))
+#define JFFT_INLINE_LAMBDA __attribute__((always_inline))
+
+namespace jfft {
+
+#if defined(__AVX512F__)
+constexpr size_t kVectorBytes = 64;
+#elif defined(__AVX2__)
+constexpr size_t kVectorBytes = 32;
+#else
+constexpr size_t kVectorBytes = 16;
+#endif
+
+template <class T>
+struct VectorOf {
+  typedef T type __attribute__((vector_size(kVectorBytes)));
+};
+
+template <class T>
+using Vector = typename VectorOf<T>::type;
+
+template <class T>
+constexpr size_t kLanes = kVectorBytes / sizeof(T);
+
+template <size_t I>
+using Index = std::integral_constant<size_t, I>;
+
+template <class F, size_t... I>
+JFFT_INLINE void unroll(F&& body, std::index_sequence<I...>) {
+  (body(Index<I>{}), ...);
+}
+
+// Calls body(Index<0>), ..., body(Index<N - 1>): a loop whose counter is a constant expression.
+template <size_t N, class F>
+JFFT_INLINE void unroll(F&& body) {
+  unroll(body, std::make_index_sequence<N>{});
+}
+
+template <class T>
+JFFT_INLINE Vector<T> load(const T* source) {
+  Vector<T> value;
+  std::memcpy(&value, source, sizeof value);
+  return value;
+}
+
+template <class T>
+JFFT_INLINE void store(T* target, Vector<T> value) {
+  std::memcpy(target, &value, sizeof value);
+}
+
+#if defined(__AVX512F__)
+template <class T>
+JFFT_INLINE __mmask16 first_lanes(size_t count) {
+  return static_cast<__mmask16>((1u << (count * sizeof(T) / sizeof(float))) - 1);
+}
+#elif defined(__AVX2__)
+template <class T>
+JFFT_INLINE __m256i first_lanes(size_t count) {
+  return _mm256_cmpgt_epi32(_mm256_set1_epi32(static_cast<int>(count * sizeof(T) / sizeof(float))),
+                            _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+}
+#endif
+
+// Reads `count` scalars, at most one vector of them, and fills the other lanes with zeros.
+template <class T>
+JFFT_INLINE Vector<T> load(const T* source, size_t count) {
+#if defined(__AVX512F__)
+  return (Vector<T>)_mm512_maskz_loadu_ps(first_lanes<T>(count), source);
+#elif defined(__AVX2__)
+  return (Vector<T>)_mm256_maskload_ps(reinterpret_cast<const float*>(source),
+                                       first_lanes<T>(count));
+#else
+  Vector<T> value{};
+  unroll<kLanes<T>>([&](auto lane) JFFT_INLINE_LAMBDA {
+    if (lane < count) value[lane()] = source[lane];
+  });
+  return value;
+#endif
+}
+
+// Writes the first `count` lanes, and touches no other memory.
+template <class T>
+JFFT_INLINE void store(T* target, Vector<T> value, size_t count) {
+#if defined(__AVX512F__)
+  _mm512_mask_storeu_ps(target, first_lanes<T>(count), (__m512)value);
+#elif defined(__AVX2__)
+  _mm256_maskstore_ps(reinterpret_cast<float*>(target), first_lanes<T>(count), (__m256)value);
+#else
+  unroll<kLanes<T>>([&](auto lane) JFFT_INLINE_LAMBDA {
+    if (lane < count) target[lane] = value[lane()];
+  });
+#endif
+}
+
+template <class Pattern, class V, size_t... I>
+JFFT_INLINE V shuffle(V a, V b, std::index_sequence<I...>) {
+#if defined(__clang__)
+  return __builtin_shufflevector(a, b, Pattern::source(I, sizeof...(I))...);
+#else
+  using Indices = decltype(a < b);
+  return __builtin_shuffle(a, b, Indices{Pattern::source(I, sizeof...(I))...});
+#endif
+}
+
+// Lane i of the result is lane Pattern::source(i, lanes) of a and b laid end to end.
+template <class Pattern, class V>
+JFFT_INLINE V shuffle(V a, V b) {
+  return shuffle<Pattern>(a, b, std::make_index_sequence<sizeof(V) / sizeof(a[0])>{});
+}
+
+// Alternates the low or the high halves of a and b, separately in each block of lanes.
+template <int Block, int Half>
+struct Zip {
+  static constexpr int source(int i, int lanes) {
+    return i % 2 * lanes + i / Block * Block + Half * Block / 2 + i % Block / 2;
+  }
+};
+
+// Keeps the even or the odd blocks of lanes.
+template <int Block, int Parity>
+struct Unzip {
+  static constexpr int source(int i, int) { return (i / Block * 2 + Parity) * Block + i % Block; }
+};
+
+// Transposes a square of vectors in log2(lanes) rounds. The first rounds stay inside 128-bit
+// blocks and the rest move whole blocks, since each of those shuffles is one instruction.
+template <class T, size_t Distance = 1>
+JFFT_INLINE void transpose(Vector<T> (&rows)[kLanes<T>]) {
+  constexpr size_t kBlock = 16 / sizeof(T);
+  constexpr bool kInsideBlocks = Distance < kBlock;
+  constexpr size_t kGap = kInsideBlocks ? kBlock / 2 / Distance : Distance;
+  unroll<kLanes<T>>([&](auto i) JFFT_INLINE_LAMBDA {
+    if constexpr ((decltype(i)::value & kGap) == 0) {
+      const Vector<T> a = rows[i], b = rows[i + kGap];
+      rows[i] = kInsideBlocks ? shuffle<Zip<kBlock, 0>>(a, b) : shuffle<Unzip<kBlock, 0>>(a, b);
+      rows[i + kGap] =
+          kInsideBlocks ? shuffle<Zip<kBlock, 1>>(a, b) : shuffle<Unzip<kBlock, 1>>(a, b);
+    }
+  });
+  if constexpr (2 * Distance < kLanes<T>) transpose<T, 2 * Distance>(rows);
+}
+
+constexpr size_t ceil_div(size_t a, size_t b) { return (a + b - 1) / b; }
+
+}  // namespace jfft

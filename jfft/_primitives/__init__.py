@@ -1,0 +1,1 @@
+"""The primitives, one to a file, with their rules and lowerings."""

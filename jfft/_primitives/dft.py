@@ -1,0 +1,199 @@
+"""The DFT primitive, on which every Fourier transform is built.
+
+Over axes of lengths N, with E[k, j] = exp(sign 2 pi i sum(j k / N)), its three kinds are
+
+    COMPLEX        y = scale E x
+    REAL_TO_HALF   y = scale W E x        for the bins k <= n // 2 of the last axis
+    HALF_TO_REAL   y = scale Re(E W x)    from those bins
+
+where the diagonal W is 1 at the zero and Nyquist bins and `interior_weight` between them. A weight
+of 2 counts each interior bin for its conjugate too, which is what an inverse real transform does.
+
+The set is closed under transposition. JAX pairs a cotangent with a tangent as Re(c^T t), with no
+conjugate, and E is symmetric, so the transpose only swaps the two real kinds: the VJP of a real
+transform is one real transform, and needs no residual.
+"""
+
+import dataclasses
+import enum
+import functools
+import math
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+from jfft import _compat
+from jfft._kernels.call import call_kernel
+from jfft._primitives.define import Target, define_linear
+
+_XLA_MAX_RANK = 3
+_KERNEL_MAX_LENGTH = 2**30
+
+
+class Kind(enum.Enum):
+    COMPLEX = "complex"
+    REAL_TO_HALF = "real to half"
+    HALF_TO_REAL = "half to real"
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+@dataclasses.dataclass(frozen=True)
+class Dft:
+    """One of the linear maps above. Call it on an array of exactly the right shape and dtype."""
+
+    kind: Kind
+    axes: tuple[int, ...]  # Distinct, not negative and not sharded. The last is the real one.
+    n: int  # The length of the last axis, as a whole signal.
+    sign: int
+    scale: float = 1.0
+    interior_weight: int = 1
+
+    def __call__(self, x: jax.Array) -> jax.Array:
+        return dft_p.bind(x, dft=self)
+
+
+def negate_indices(x: jax.Array, axes: tuple[int, ...]) -> jax.Array:
+    """x[-k], with indices taken modulo the length, along each of the axes."""
+    return jnp.roll(jnp.flip(x, axes), (1,) * len(axes), axes) if axes else x
+
+
+def _result(x: _compat.Aval, *, dft: Dft) -> _compat.Aval:
+    shape = list(x.shape)
+    shape[dft.axes[-1]] = dft.n // 2 + 1 if dft.kind is Kind.REAL_TO_HALF else dft.n
+    real = jnp.finfo(x.dtype).dtype
+    dtype = real if dft.kind is Kind.HALF_TO_REAL else np.promote_types(real, np.complex64)
+    return x.update(shape=tuple(shape), dtype=dtype, weak_type=False)
+
+
+def _transpose(cotangent: jax.Array, x: _compat.Aval, *, dft: Dft) -> jax.Array:
+    swapped = {Kind.REAL_TO_HALF: Kind.HALF_TO_REAL, Kind.HALF_TO_REAL: Kind.REAL_TO_HALF}
+    return dataclasses.replace(dft, kind=swapped.get(dft.kind, dft.kind))(cotangent)
+
+
+def _batch(x: jax.Array, batch_axis: int, *, dft: Dft) -> tuple[jax.Array, int]:
+    axes = tuple(axis + (axis >= batch_axis) for axis in dft.axes)
+    return dataclasses.replace(dft, axes=axes)(x), batch_axis
+
+
+def _native(target: Target, x: jax.Array, *, dft: Dft) -> jax.Array:
+    if max(dft.n, *(x.shape[axis] for axis in dft.axes)) > _KERNEL_MAX_LENGTH:
+        return _portable(target, x, dft=dft)
+
+    # Only leading axes can be declared as batches to the partitioner.
+    batch_rank = x.ndim - len(dft.axes)
+    if target.is_partitioned and min(dft.axes) < batch_rank:
+        innermost = tuple(range(batch_rank, x.ndim))
+        moved = jnp.moveaxis(x, dft.axes, innermost)
+        y = _native(target, moved, dft=dataclasses.replace(dft, axes=innermost))
+        return jnp.moveaxis(y, innermost, dft.axes)
+
+    result = _result(jax.typeof(x), dft=dft)
+    return call_kernel(
+        "dft",
+        jax.ShapeDtypeStruct(result.shape, result.dtype),
+        x,
+        batch_rank=batch_rank if target.is_partitioned else None,
+        attributes={
+            "axes": dft.axes,
+            "sign": np.int64(dft.sign),
+            "interior_weight": np.int64(dft.interior_weight),
+            "scale": np.float64(dft.scale),
+        },
+    )
+
+
+def _portable(target: Target, x: jax.Array, *, dft: Dft) -> jax.Array:
+    """XLA transforms up to three innermost axes, so more are taken in groups."""
+    if 0 in x.shape:
+        result = _result(jax.typeof(x), dft=dft)
+        return jnp.zeros_like(x, result.dtype, result.shape)
+
+    axes = sorted(dft.axes) if dft.kind is Kind.COMPLEX else [*sorted(dft.axes[:-1]), dft.axes[-1]]
+    outer, inner = tuple(axes[:-_XLA_MAX_RANK]), tuple(axes[-_XLA_MAX_RANK:])
+    if outer:
+        # The scale that XLA's inverse applies anyway costs no pass of its own.
+        free = 1 / math.prod(x.shape[axis] for axis in outer) if dft.sign > 0 else 1.0
+        steps = [
+            dataclasses.replace(dft, axes=inner, scale=dft.scale / free),
+            Dft(Kind.COMPLEX, outer, x.shape[outer[-1]], dft.sign, free),
+        ]
+        for step in reversed(steps) if dft.kind is Kind.HALF_TO_REAL else steps:
+            x = _portable(target, x, dft=step)
+        return x
+
+    innermost = tuple(range(x.ndim - len(inner), x.ndim))
+    x = jnp.moveaxis(x, inner, innermost)
+    lengths = x.shape[innermost[0] :]
+    if dft.kind is Kind.COMPLEX:
+        y = _complex(x, lengths, dft)
+    elif dft.kind is Kind.REAL_TO_HALF:
+        y = _real_to_half(x, lengths, dft)
+    else:
+        y = _half_to_real(x, (*lengths[:-1], dft.n), dft, target)
+    return jnp.moveaxis(y, innermost, inner)
+
+
+def _complex(x: jax.Array, lengths: tuple[int, ...], dft: Dft) -> jax.Array:
+    if dft.sign < 0:
+        return _times(lax.fft(x, lax.FftType.FFT, lengths), dft.scale)
+    return _times(lax.fft(x, lax.FftType.IFFT, lengths), dft.scale * math.prod(lengths))
+
+
+def _real_to_half(x: jax.Array, lengths: tuple[int, ...], dft: Dft) -> jax.Array:
+    y = lax.fft(x, lax.FftType.RFFT, lengths)
+    y = y if dft.sign < 0 else lax.conj(y)
+    return _weigh(y, dft.n, dft.scale, dft.interior_weight)
+
+
+def _half_to_real(x: jax.Array, lengths: tuple[int, ...], dft: Dft, target: Target) -> jax.Array:
+    x = x if dft.sign > 0 else lax.conj(x)
+    if not target.is_cpu:
+        x = _hermitian_part(x, lengths)
+    # XLA's inverse divides by the size, and already counts interior bins twice.
+    x = _weigh(x, dft.n, dft.scale * math.prod(lengths), dft.interior_weight / 2)
+    return lax.fft(x, lax.FftType.IRFFT, lengths)
+
+
+def _hermitian_part(x: jax.Array, lengths: tuple[int, ...]) -> jax.Array:
+    """Drop what no real signal has at the zero and Nyquist bins. cuFFT leaves that undefined."""
+    others = tuple(range(x.ndim - len(lengths), x.ndim - 1))
+
+    def symmetric(edge: jax.Array) -> jax.Array:
+        if not others:
+            return edge.real.astype(x.dtype)
+        return _times(edge + lax.conj(negate_indices(edge, others)), 0.5)
+
+    nyquist = (lengths[-1] + 1) // 2
+    parts = [symmetric(x[..., :1]), x[..., 1:nyquist], symmetric(x[..., nyquist:])]
+    return jnp.concatenate(parts, axis=-1)
+
+
+def _weigh(half: jax.Array, n: int, scale: float, interior_weight: float) -> jax.Array:
+    if interior_weight == 1:
+        return _times(half, scale)
+    bins = lax.broadcasted_iota(np.uint32, half.shape, half.ndim - 1)
+    weight = functools.partial(jnp.asarray, dtype=half.real.dtype)
+    is_interior = (bins > 0) & (bins < (n + 1) // 2)
+    weights = jnp.where(is_interior, weight(scale * interior_weight), weight(scale))
+    return lax.complex(half.real * weights, half.imag * weights)
+
+
+def _times(z: jax.Array, factor: float) -> jax.Array:
+    """A product with each part, since a complex one would turn an infinity into NaN."""
+    if math.isclose(factor, 1, rel_tol=1e-15):
+        return z
+    return lax.complex(z.real * factor, z.imag * factor)
+
+
+dft_p = define_linear(
+    "jfft_dft",
+    result=_result,
+    transpose=_transpose,
+    batch=_batch,
+    portable=_portable,
+    native=_native,
+)

@@ -1,0 +1,1 @@
+"""Work along sharded axes, on arguments that are already checked."""

@@ -1,0 +1,1 @@
+"""Public transforms: each checks its arguments, then binds a primitive."""

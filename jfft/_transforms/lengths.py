@@ -1,0 +1,39 @@
+"""Lengths that transform quickly."""
+
+import scipy.fft
+
+from jfft import _arguments
+
+
+def next_fast_len(target: int, real: bool = False) -> int:
+    """The smallest fast length that is at least `target`, as `scipy.fft.next_fast_len`.
+
+    Args:
+        target: a length, known at compile time.
+        real: whether it is for a real transform. Its prime factors are then at most 5, not 11.
+
+    Example:
+        >>> jfft.next_fast_len(1009), jfft.next_fast_len(1025, real=True)
+        (1024, 1080)
+    """
+    return scipy.fft.next_fast_len(*_checked("jfft.next_fast_len", target, real))
+
+
+def prev_fast_len(target: int, real: bool = False) -> int:
+    """The largest fast length that is at most `target`, as `scipy.fft.prev_fast_len`.
+
+    The arguments are those of `next_fast_len`.
+
+    Example:
+        >>> jfft.prev_fast_len(1009), jfft.prev_fast_len(1009, real=True)
+        (1008, 1000)
+    """
+    return scipy.fft.prev_fast_len(*_checked("jfft.prev_fast_len", target, real))
+
+
+def _checked(caller: str, target: int, real: bool) -> tuple[int, bool]:
+    target = _arguments.static_int(caller, "target", target)
+    if target < 0:
+        raise ValueError(f"{caller}: target is {target}. Pass a length that is not negative.")
+    _arguments.check_static(caller, "real", real)
+    return target, bool(real)

@@ -1,0 +1,94 @@
+"""Rearrangements of a spectrum's bins."""
+
+import functools
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+
+from jfft import _arguments
+from jfft._arguments import ArrayLike, Integers
+from jfft._primitives.dft import negate_indices
+from jfft._sharded.gather import gather_axes, reshard_like
+
+
+def fftshift(x: ArrayLike, axes: Integers | None = None) -> jax.Array:
+    """Move the zero frequency to the centre, as `scipy.fft.fftshift`.
+
+    Args:
+        x: an array of any dtype, which is kept. Differentiable.
+        axes: the axes to shift. By default all, batch axes too.
+
+    Example:
+        >>> jfft.fftshift(jnp.array([0, 1, 2, -2, -1]))
+        Array([-2, -1,  0,  1,  2], dtype=int32)
+    """
+    return _shift("jfft.fftshift", x, axes, +1)
+
+
+def ifftshift(x: ArrayLike, axes: Integers | None = None) -> jax.Array:
+    """The inverse of `fftshift`, which differs from it at odd lengths, as `scipy.fft.ifftshift`.
+
+    The arguments are those of `fftshift`. Differentiable in `x`.
+
+    Example:
+        >>> jfft.ifftshift(jnp.array([-2, -1, 0, 1, 2]))
+        Array([ 0,  1,  2, -2, -1], dtype=int32)
+    """
+    return _shift("jfft.ifftshift", x, axes, -1)
+
+
+def full_spectrum(half: ArrayLike, n: int, axes: Integers = (-1,)) -> jax.Array:
+    """A result of `rfftn` with its redundant half restored, which is what `fftn` would give.
+
+    Args:
+        half: a half spectrum. A real one, such as a power spectrum, stays real. Differentiable.
+        n: the length of the signal on the last of `axes`.
+        axes: the axes that were transformed.
+
+    Example:
+        >>> jfft.full_spectrum(jnp.array([10, -2 + 2j, -2]), n=4)
+        Array([10.+0.j, -2.+2.j, -2.+0.j, -2.-2.j], dtype=complex64)
+    """
+    caller = "jfft.full_spectrum"
+    return _mirror(
+        caller,
+        _arguments.as_signal(caller, "half", half),
+        _arguments.static_length(caller, "n", n),
+        _arguments.static_ints(caller, "axes", axes),
+    )
+
+
+def _shift(caller: str, x: ArrayLike, axes: Integers | None, direction: int) -> jax.Array:
+    axes = None if axes is None else _arguments.static_ints(caller, "axes", axes)
+    return _roll_by_half(caller, _arguments.as_array(caller, "x", x), axes, direction)
+
+
+@functools.partial(jax.jit, static_argnums=(0, 2, 3), inline=True)
+def _roll_by_half(
+    caller: str, x: jax.Array, axes: tuple[int, ...] | None, direction: int
+) -> jax.Array:
+    axes = _arguments.resolve_axes(caller, range(x.ndim) if axes is None else axes, x.shape)
+    if not axes:
+        return x
+    shifts = [direction * (x.shape[axis] // 2) for axis in axes]
+    return reshard_like(jnp.roll(gather_axes(x, axes), shifts, axes), x)
+
+
+@functools.partial(jax.jit, static_argnums=(0, 2, 3), inline=True)
+def _mirror(caller: str, half: jax.Array, n: int, axes: tuple[int, ...]) -> jax.Array:
+    if not axes:
+        raise ValueError(f"{caller}: axes is empty. Pass the axes that were transformed.")
+    axes = _arguments.resolve_axes(caller, axes, half.shape)
+    last, bins = axes[-1], half.shape[axes[-1]]
+    if bins != n // 2 + 1:
+        lengths = " or ".join(f"n={m}" for m in (2 * bins - 2, 2 * bins - 1) if m > 0)
+        raise ValueError(
+            f"{caller}: half has {bins} bins on axis {last}, but n={n} has {n // 2 + 1}. "
+            f"Pass {lengths or 'at least one bin'}."
+        )
+    half = gather_axes(_arguments.to_inexact(caller, "half", half), axes)
+    # A real signal has X[-k] = conj(X[k]).
+    interior = lax.slice_in_dim(half, 1, (n + 1) // 2, axis=last)
+    mirrored = jnp.conj(negate_indices(jnp.flip(interior, last), axes[:-1]))
+    return jnp.concatenate([half, mirrored], axis=last)

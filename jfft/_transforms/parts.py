@@ -1,0 +1,39 @@
+"""Runs a Fourier transform on separate real and imaginary parts, as one program."""
+
+import functools
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+
+from jfft import _arguments
+from jfft._arguments import ArrayLike
+from jfft._transforms.fourier import Fourier
+
+
+def run_on_parts(transform: Fourier, **parts: ArrayLike) -> Any:
+    """Transform `x`, or `real` and `imag`. A complex result comes back as its two parts."""
+    arrays = (_arguments.as_signal(transform.caller, name, part) for name, part in parts.items())
+    return _run(transform, *arrays)
+
+
+@functools.partial(jax.jit, static_argnums=0, inline=True)
+def _run(transform: Fourier, x: jax.Array, imag: jax.Array | None = None) -> Any:
+    y = transform(x if imag is None else _join(transform.caller, x, imag))
+    return (y.real, y.imag) if jnp.iscomplexobj(y) else y
+
+
+def _join(caller: str, real: jax.Array, imag: jax.Array) -> jax.Array:
+    for name, part in (("real", real), ("imag", imag)):
+        if jnp.iscomplexobj(_arguments.to_inexact(caller, name, part)):
+            raise TypeError(
+                f"{caller}: {name} has dtype {part.dtype}. Pass two real arrays, or use "
+                f"{caller.replace('.planar', '')} for complex data."
+            )
+    rank = len(_arguments.broadcast_shapes(caller, real=real, imag=imag))
+    # An integer or a Python scalar takes the other part's precision.
+    with jax.numpy_dtype_promotion("standard"):
+        dtype = _arguments.computing_dtype(jnp.result_type(real, imag))
+    parts = (lax.broadcast_to_rank(part.astype(dtype), rank) for part in (real, imag))
+    return lax.complex(*parts)

@@ -1,0 +1,206 @@
+"""FFTs for real and imaginary parts that are kept in separate arrays.
+
+Each function is the one of the same name in `jfft`, with the same arguments after the data. Complex
+input is two real arrays that broadcast together, and complex output is a tuple `(real, imag)`. All
+are differentiable in both parts, and since every array is real, no gradient needs conjugating.
+"""
+
+from typing import TypeAlias
+
+import jax
+
+from jfft._arguments import ArrayLike, Integers
+from jfft._transforms.fourier import Fourier, Norm
+from jfft._transforms.parts import run_on_parts
+
+__all__ = [
+    "fft",
+    "fft2",
+    "fftn",
+    "ifft",
+    "ifft2",
+    "ifftn",
+    "irfft",
+    "irfft2",
+    "irfftn",
+    "rfft",
+    "rfft2",
+    "rfftn",
+]
+
+_Parts: TypeAlias = tuple[jax.Array, jax.Array]
+
+
+def fft(
+    real: ArrayLike, imag: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None
+) -> _Parts:
+    """The real and imaginary parts of `jfft.fft(real + 1j * imag)`.
+
+    Example:
+        >>> real, imag = jfft.planar.fft(jnp.array([1.0, 2.0, 3.0, 4.0]), 0.0)
+        >>> imag
+        Array([ 0.,  2.,  0., -2.], dtype=float32)
+    """
+    return run_on_parts(Fourier.along("jfft.planar.fft", n, axis, norm), real=real, imag=imag)
+
+
+def fft2(
+    real: ArrayLike,
+    imag: ArrayLike,
+    s: Integers | None = None,
+    axes: Integers = (-2, -1),
+    norm: Norm = None,
+) -> _Parts:
+    """The real and imaginary parts of `jfft.fft2(real + 1j * imag)`.
+
+    Example:
+        >>> real, imag = jfft.planar.fft2(jnp.ones((8, 4, 4)), 0.0)
+        >>> real.shape
+        (8, 4, 4)
+    """
+    return run_on_parts(Fourier.over("jfft.planar.fft2", s, axes, norm), real=real, imag=imag)
+
+
+def fftn(
+    real: ArrayLike,
+    imag: ArrayLike,
+    s: Integers | None = None,
+    axes: Integers | None = None,
+    norm: Norm = None,
+) -> _Parts:
+    """The real and imaginary parts of `jfft.fftn(real + 1j * imag)`.
+
+    Example:
+        >>> real, imag = jfft.planar.fftn(jnp.ones((4, 4, 4)), 0.0)
+        >>> real.shape
+        (4, 4, 4)
+    """
+    return run_on_parts(Fourier.over("jfft.planar.fftn", s, axes, norm), real=real, imag=imag)
+
+
+def ifft(
+    real: ArrayLike, imag: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None
+) -> _Parts:
+    """The real and imaginary parts of `jfft.ifft(real + 1j * imag)`.
+
+    Example:
+        >>> real, imag = jfft.planar.ifft([10, -2, -2, -2], [0, 2, 0, -2])
+        >>> real
+        Array([1., 2., 3., 4.], dtype=float32)
+    """
+    return run_on_parts(Fourier.along("jfft.planar.ifft", n, axis, norm), real=real, imag=imag)
+
+
+def ifft2(
+    real: ArrayLike,
+    imag: ArrayLike,
+    s: Integers | None = None,
+    axes: Integers = (-2, -1),
+    norm: Norm = None,
+) -> _Parts:
+    """The real and imaginary parts of `jfft.ifft2(real + 1j * imag)`.
+
+    Example:
+        >>> real, imag = jfft.planar.ifft2(jnp.ones((8, 4, 4)), 0.0)
+        >>> real.shape
+        (8, 4, 4)
+    """
+    return run_on_parts(Fourier.over("jfft.planar.ifft2", s, axes, norm), real=real, imag=imag)
+
+
+def ifftn(
+    real: ArrayLike,
+    imag: ArrayLike,
+    s: Integers | None = None,
+    axes: Integers | None = None,
+    norm: Norm = None,
+) -> _Parts:
+    """The real and imaginary parts of `jfft.ifftn(real + 1j * imag)`.
+
+    Example:
+        >>> real, imag = jfft.planar.ifftn(jnp.ones((4, 4, 4)), 0.0)
+        >>> real.shape
+        (4, 4, 4)
+    """
+    return run_on_parts(Fourier.over("jfft.planar.ifftn", s, axes, norm), real=real, imag=imag)
+
+
+def rfft(x: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None) -> _Parts:
+    """The real and imaginary parts of `jfft.rfft(x)`.
+
+    Example:
+        >>> real, imag = jfft.planar.rfft(jnp.array([1.0, 2.0, 3.0, 4.0]))
+        >>> real
+        Array([10., -2., -2.], dtype=float32)
+    """
+    return run_on_parts(Fourier.along("jfft.planar.rfft", n, axis, norm), x=x)
+
+
+def rfft2(
+    x: ArrayLike, s: Integers | None = None, axes: Integers = (-2, -1), norm: Norm = None
+) -> _Parts:
+    """The real and imaginary parts of `jfft.rfft2(x)`.
+
+    Example:
+        >>> real, imag = jfft.planar.rfft2(jnp.ones((8, 4, 4)))
+        >>> real.shape
+        (8, 4, 3)
+    """
+    return run_on_parts(Fourier.over("jfft.planar.rfft2", s, axes, norm), x=x)
+
+
+def rfftn(
+    x: ArrayLike, s: Integers | None = None, axes: Integers | None = None, norm: Norm = None
+) -> _Parts:
+    """The real and imaginary parts of `jfft.rfftn(x)`.
+
+    Example:
+        >>> real, imag = jfft.planar.rfftn(jnp.ones((4, 4, 4)))
+        >>> real.shape
+        (4, 4, 3)
+    """
+    return run_on_parts(Fourier.over("jfft.planar.rfftn", s, axes, norm), x=x)
+
+
+def irfft(
+    real: ArrayLike, imag: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None
+) -> jax.Array:
+    """`jfft.irfft(real + 1j * imag)`.
+
+    Example:
+        >>> jfft.planar.irfft([10, -2, -2], [0, 2, 0])
+        Array([1., 2., 3., 4.], dtype=float32)
+    """
+    return run_on_parts(Fourier.along("jfft.planar.irfft", n, axis, norm), real=real, imag=imag)
+
+
+def irfft2(
+    real: ArrayLike,
+    imag: ArrayLike,
+    s: Integers | None = None,
+    axes: Integers = (-2, -1),
+    norm: Norm = None,
+) -> jax.Array:
+    """`jfft.irfft2(real + 1j * imag)`.
+
+    Example:
+        >>> jfft.planar.irfft2(jnp.ones((8, 4, 4)), 0.0).shape
+        (8, 4, 6)
+    """
+    return run_on_parts(Fourier.over("jfft.planar.irfft2", s, axes, norm), real=real, imag=imag)
+
+
+def irfftn(
+    real: ArrayLike,
+    imag: ArrayLike,
+    s: Integers | None = None,
+    axes: Integers | None = None,
+    norm: Norm = None,
+) -> jax.Array:
+    """`jfft.irfftn(real + 1j * imag)`.
+
+    Example:
+        >>> jfft.planar.irfftn(jnp.ones((4, 4, 4)), 0.0).shape
+        (4, 4, 6)
+    """
+    return run_on_parts(Fourier.over("jfft.planar.irfftn", s, axes, norm), real=real, imag=imag)
