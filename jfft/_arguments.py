@@ -38,8 +38,9 @@ def as_array(caller: str, name: str, value: ArrayLike) -> jax.typing.ArrayLike:
 def as_signal(caller: str, name: str, value: ArrayLike) -> jax.typing.ArrayLike:
     """Like `as_array`, for data that is computed on as floats."""
     array = as_array(caller, name, value)
-    if isinstance(array, np.ndarray) and array.dtype.kind in "iu" and array.itemsize == 8:
-        return array.astype(float)  # With x64 off, JAX would wrap them to 32 bits.
+    if isinstance(array, np.ndarray) and array.dtype.kind in "iu":
+        would_wrap = jax.dtypes.canonicalize_dtype(array.dtype) != array.dtype
+        return array.astype(float) if would_wrap else array
     return array
 
 

@@ -61,7 +61,7 @@ def _lower(
     batch_rank: int | None,
     attributes: tuple[tuple[str, Any], ...],
 ) -> Any:
-    options = {}
+    options: dict[str, Any] = {}
     if batch_rank:
         avals: list[Any] = [*context.avals_in, result]
         rule = _sharding_rule([aval.shape for aval in avals], batch_rank)

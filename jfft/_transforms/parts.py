@@ -5,6 +5,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import lax
 
 from jfft import _arguments
@@ -33,7 +34,7 @@ def _join(caller: str, real: jax.Array, imag: jax.Array) -> jax.Array:
             )
     rank = len(_arguments.broadcast_shapes(caller, real=real, imag=imag))
     # An integer or a Python scalar takes the other part's precision.
-    with jax.numpy_dtype_promotion("standard"):
-        dtype = _arguments.computing_dtype(jnp.result_type(real, imag))
+    floats = [x for x in (real, imag) if jnp.issubdtype(x.dtype, np.floating) and not x.weak_type]
+    dtype = max(_arguments.computing_dtype(x.dtype) for x in floats or (real, imag))
     parts = (lax.broadcast_to_rank(part.astype(dtype), rank) for part in (real, imag))
     return lax.complex(*parts)

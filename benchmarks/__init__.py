@@ -1,0 +1,1 @@
+"""jfft beside its peers. Run `make bench`, or `python -m benchmarks --help`."""

@@ -1,0 +1,28 @@
+import argparse
+import functools
+
+import jfft
+from benchmarks import fft, harness, overhead
+from benchmarks.peers import CORES
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks")
+    parser.add_argument("names", nargs="*", help="the reports to print (default: all)")
+    parser.add_argument("--rounds", type=int, default=9, help="of timing (default: %(default)s)")
+    options = parser.parse_args()
+
+    reports = {
+        name: functools.partial(harness.report, group, options.rounds)
+        for name, group in (fft.GROUPS | overhead.GROUPS).items()
+    } | {"first-call": overhead.report_first_calls}
+    if unknown := set(options.names) - set(reports):
+        parser.error(f"no report is named {', '.join(unknown)}; there are {', '.join(reports)}")
+
+    jfft.show_config()
+    print(f"{'cores':<13}{CORES}")
+    for name in options.names or reports:
+        reports[name]()
+
+
+main()

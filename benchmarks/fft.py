@@ -1,0 +1,117 @@
+"""The FFT and FFT gradient groups."""
+
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pyfftw
+import scipy.fft
+import torch
+
+import jfft
+from benchmarks.harness import FLOOR, OURS, Group, Workload
+from benchmarks.peers import CORES, copied, jitted, noise
+
+POINTS = 2**20
+
+# The function, the shape of the signal, how many axes it transforms, and the precision.
+TRANSFORMS = [
+    *(("fft", (POINTS // n, n), 1, np.float32) for n in (64, 1024, 16384, 1000, 1009)),
+    ("fft", (POINTS,), 1, np.float32),
+    ("fft", (512, 1024), 1, np.float64),
+    *(
+        (name, shape, 1, np.float32)
+        for name in ("rfft", "irfft")
+        for shape in ((POINTS // 400, 400), (1024, 1024), (POINTS,))
+    ),
+    ("fft2", (1024, 1024), 2, np.float32),
+    ("fft2", (64, 128, 128), 2, np.float32),
+    ("rfftn", (128, 128, 128), 3, np.float32),
+]
+
+
+def describe(name: str, shape: tuple[int, ...], precision: type = np.float32) -> str:
+    return f"{name} {' x '.join(map(str, shape))}{', double' if precision is np.float64 else ''}"
+
+
+def fftw(name: str, x: np.ndarray, expected: np.ndarray, rank: int) -> Callable[[], Any]:
+    """A measured plan on all cores, with its own aligned input and output."""
+    is_inverse = name.startswith("i")
+    real = np.finfo(x.dtype).dtype
+    source = pyfftw.empty_aligned(x.shape, x.dtype)
+    target = pyfftw.empty_aligned(expected.shape, real if is_inverse else np.result_type(real, 1j))
+    direction = "FFTW_BACKWARD" if is_inverse else "FFTW_FORWARD"
+    axes = tuple(range(-rank, 0))
+    plan = pyfftw.FFTW(source, target, axes, direction, ("FFTW_MEASURE",), threads=CORES)
+    source[...] = x
+
+    def run() -> np.ndarray:
+        plan.execute()
+        return target
+
+    return run
+
+
+def transform(name: str, shape: tuple[int, ...], rank: int, precision: type) -> Workload:
+    complex_dtype = np.complex128 if precision is np.float64 else np.complex64
+    x = noise(shape, precision if "rfft" in name else complex_dtype)
+    # FFTW cannot scale, so the inverse is unscaled for everyone.
+    x, norm = (scipy.fft.rfft(x), "forward") if name == "irfft" else (x, "backward")
+    ours, numpys, scipys, torchs = (
+        functools.partial(getattr(library, name), norm=norm)
+        for library in (jfft, jnp.fft, scipy.fft, torch.fft)
+    )
+    expected = scipys(x.astype(np.result_type(x, float)))
+    contenders = {
+        OURS: jitted(ours, x),
+        "FFTW": fftw(name, x, expected, rank),
+        "PyTorch": functools.partial(torchs, torch.from_numpy(x).clone()),
+        "SciPy": functools.partial(scipys, x, workers=CORES),
+        "jnp.fft": jitted(numpys, x),
+        FLOOR: copied(x),
+    }
+    return Workload(describe(name, shape, precision), expected, contenders)
+
+
+def transforms() -> Iterator[Workload]:
+    for name, shape, rank, precision in TRANSFORMS:
+        with jax.enable_x64(precision is np.float64):
+            yield transform(name, shape, rank, precision)
+
+
+def gradient(name: str, shape: tuple[int, ...]) -> Workload:
+    """The gradient of a weighted sum of the power spectrum."""
+    x = noise(shape, np.float32)
+    weights = abs(noise((*shape[:-1], shape[-1] // 2 + 1), np.float32, seed=1))
+
+    def loss(library: Any, x: Any, weights: Any) -> Any:
+        spectrum = getattr(library, name)(x)
+        return (weights * (spectrum.real**2 + spectrum.imag**2)).sum()
+
+    def with_torch(x: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
+        return torch.autograd.grad(loss(torch.fft, x, weights), x)[0]
+
+    leaf, torch_weights = torch.tensor(x, requires_grad=True), torch.tensor(weights)
+    contenders = {
+        OURS: jitted(jax.grad(functools.partial(loss, jfft)), x, weights),
+        "PyTorch": functools.partial(with_torch, leaf, torch_weights),
+        "jnp.fft": jitted(jax.grad(functools.partial(loss, jnp.fft)), x, weights),
+        FLOOR: copied(x),
+    }
+    expected = with_torch(leaf.double(), torch_weights.double()).numpy()
+    return Workload(describe(name, shape), expected, contenders)
+
+
+def gradients() -> Iterator[Workload]:
+    yield gradient("rfft", (1024, 1024))
+    yield gradient("rfft2", (1024, 1024))
+    yield gradient("rfft2", (64, 128, 128))
+
+
+GROUPS = {
+    "fft": Group("FFT", transforms, target=1.25, least=0.85),
+    "fft-gradient": Group("FFT gradient", gradients, target=1.5),
+}

@@ -1,0 +1,93 @@
+"""Checks contenders against a reference, times them side by side, and prints the table."""
+
+import math
+import statistics
+import time
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+OURS, FLOOR = "jfft", "copy"
+
+# Threads of PyTorch and FFTW spin for a while after a call, and would slow the next contender.
+PAUSE_SECONDS = 0.05
+SLICE_SECONDS = 0.04
+LARGEST_ERROR = 1e-4
+
+
+class Workload(NamedTuple):
+    """Each contender runs the work to completion and returns its result."""
+
+    label: str
+    expected: np.ndarray
+    contenders: dict[str, Callable[[], Any]]
+
+
+class Group(NamedTuple):
+    name: str
+    workloads: Callable[[], Iterable[Workload]]
+    target: float  # For the geometric mean of the ratios.
+    least: float | None = None  # For each ratio.
+
+
+def relative_error(actual: Any, expected: np.ndarray) -> float:
+    return float(np.linalg.norm(np.asarray(actual) - expected) / np.linalg.norm(expected))
+
+
+def time_slice(run: Callable[[], Any]) -> float:
+    """The median time of the calls that fit in one slice, after one that warms the caches."""
+    time.sleep(PAUSE_SECONDS)
+    run()
+    times: list[float] = []
+    while len(times) < 3 or sum(times) < SLICE_SECONDS:
+        start = time.perf_counter()
+        run()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def median_seconds(contenders: dict[str, Callable[[], Any]], rounds: int) -> dict[str, float]:
+    """Interleaves the contenders, so that all of them meet the same noise."""
+    slices = [{name: time_slice(run) for name, run in contenders.items()} for _ in range(rounds)]
+    return {name: statistics.median(times[name] for times in slices) for name in contenders}
+
+
+def checked_error(workload: Workload) -> float:
+    """Our error, once every contender has been seen to compute the same thing."""
+    errors = {
+        name: relative_error(run(), workload.expected)
+        for name, run in workload.contenders.items()
+        if name != FLOOR
+    }
+    if not all(error <= LARGEST_ERROR for error in errors.values()):
+        raise RuntimeError(f"{workload.label} has a wrong result; the errors are {errors}")
+    return errors[OURS]
+
+
+def print_row(label: str, cells: Iterable[str]) -> None:
+    print(f"| {label:<28} |", " | ".join(f"{cell:>8}" for cell in cells), "|", flush=True)
+
+
+def report(group: Group, rounds: int) -> None:
+    """Prints a Markdown table. A ratio is the fastest peer's time over ours."""
+    print(f"\n## {group.name}\n")
+    ratios: dict[str, float] = {}
+    for workload in group.workloads():
+        error = checked_error(workload)
+        seconds = median_seconds(workload.contenders, rounds)
+        if not ratios:
+            print_row("Median time, ms", [*seconds, "ratio", "error"])
+            print_row("-" * 28, ["-------:"] * (len(seconds) + 2))
+        fastest_peer = min(time for name, time in seconds.items() if name not in (OURS, FLOOR))
+        ratios[workload.label] = ratio = fastest_peer / seconds[OURS]
+        times = (f"{time * 1e3:.3g}" for time in seconds.values())
+        print_row(workload.label, [*times, f"{ratio:.2f}", f"{error:.0e}"])
+
+    mean, lowest = statistics.geometric_mean(ratios.values()), min(ratios, key=ratios.__getitem__)
+    is_met = mean >= group.target and ratios[lowest] >= (group.least or -math.inf)
+    least = f", none under {group.least}x" if group.least else ""
+    print(
+        f"\nGeometric mean {mean:.2f}x; lowest {ratios[lowest]:.2f}x ({lowest}). "
+        f"Target {group.target}x{least}: {'met' if is_met else 'MISSED'}."
+    )

@@ -1,0 +1,27 @@
+import jax
+import pytest
+
+from jfft._kernels import loader
+
+
+@pytest.fixture(autouse=True)
+def _strict_promotion():
+    """jfft has to work for users who have turned implicit promotion off."""
+    with jax.numpy_dtype_promotion("strict"), jax.numpy_rank_promotion("raise"):
+        yield
+
+
+@pytest.fixture
+def x64():
+    with jax.enable_x64(True):
+        yield
+
+
+@pytest.fixture
+def kernels():
+    """The loaded kernels, with the CPU as the default device."""
+    loaded = loader.load()
+    if loaded.library is None:
+        pytest.skip(f"the kernels are {loaded.description}")
+    with jax.default_device(jax.devices("cpu")[0]):
+        yield loaded

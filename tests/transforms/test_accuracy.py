@@ -1,0 +1,59 @@
+"""The promised accuracy at every kind of length, against SciPy in extended precision."""
+
+import jax
+import numpy as np
+import pytest
+import scipy.fft
+
+import jfft
+from tests.helpers import FFT_ERROR, input_dtype, noise, relative_error, widened
+
+# Each butterfly, Rader's algorithm plain and padded, and two large primes together.
+QUICK = [1, 2, 3, 11, 13, 14, 15, 16, 17, 47, 64, 97, 323, 400, 1009, 4096, 6250, 10007, 2**17]
+
+POWERS = [*(2**k for k in range(10, 23)), 3**7, 3**13, 5**9, 7**7, 11**5, 13**5]
+MIXED = [1000, 6000, 44100, 48000, 30030, 510510, 10**6, 2 * 1009, 1009**2, 2**22 - 1]
+PRIMES = [521, 1021, 2039, 4099, 8191, 16381, 65537, 131071, 524287, 1048573, 4194301]
+
+precisions = pytest.mark.parametrize("precision", [np.float32, np.float64])
+
+
+def check_length(n, precision):
+    """One line alone and a batch take different routes through the kernel."""
+    batch = 1 if n > 2**16 else max(2, min(19, 2**17 // n))
+    inputs, expected = {}, {}
+    for name in ("fft", "ifft", "rfft", "irfft"):
+        points = n // 2 + 1 if name == "irfft" else n
+        inputs[name] = noise((batch, points), input_dtype(name, precision), seed=n)
+        expected[name] = getattr(scipy.fft, name)(widened(inputs[name]), n)
+
+    def transform(inputs):
+        return {name: getattr(jfft, name)(x, n) for name, x in inputs.items()}
+
+    for rows in {1, batch}:
+        results = jax.jit(transform)({name: x[:rows] for name, x in inputs.items()})
+        for name, result in results.items():
+            error = relative_error(result, expected[name][:rows])
+            assert error <= FFT_ERROR[np.dtype(precision)], f"{name} of {rows} x {n}"
+
+
+@precisions
+@pytest.mark.parametrize("n", QUICK)
+def test_sample_of_lengths(n, precision, x64):
+    check_length(n, precision)
+
+
+@pytest.mark.slow
+@precisions
+@pytest.mark.parametrize("first", range(1, 513, 64))
+def test_every_short_length(first, precision, x64):
+    for n in range(first, first + 64):
+        check_length(n, precision)
+    jax.clear_caches()
+
+
+@pytest.mark.slow
+@precisions
+@pytest.mark.parametrize("n", POWERS + MIXED + PRIMES)
+def test_long_lengths(n, precision, x64):
+    check_length(n, precision)
