@@ -2,7 +2,7 @@ import argparse
 import functools
 
 import jfft
-from benchmarks import fft, harness, overhead
+from benchmarks import fft, harness, overhead, sweep
 from benchmarks.peers import CORES
 
 
@@ -15,7 +15,9 @@ def main() -> None:
     reports = {
         name: functools.partial(harness.report, group, options.rounds)
         for name, group in (fft.GROUPS | overhead.GROUPS).items()
-    } | {"first-call": overhead.report_first_calls}
+    }
+    reports["first-call"] = overhead.report_first_calls
+    reports["sweep"] = functools.partial(sweep.report, options.rounds)
     if unknown := set(options.names) - set(reports):
         parser.error(f"no report is named {', '.join(unknown)}; there are {', '.join(reports)}")
 

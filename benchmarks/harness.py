@@ -35,21 +35,26 @@ def relative_error(actual: Any, expected: np.ndarray) -> float:
     return float(np.linalg.norm(np.asarray(actual) - expected) / np.linalg.norm(expected))
 
 
-def time_slice(run: Callable[[], Any]) -> float:
+def time_slice(run: Callable[[], Any], pause: float) -> float:
     """The median time of the calls that fit in one slice, after one that warms the caches."""
-    time.sleep(PAUSE_SECONDS)
+    time.sleep(pause)
     run()
     times: list[float] = []
-    while len(times) < 3 or sum(times) < SLICE_SECONDS:
+    end = time.perf_counter() + SLICE_SECONDS
+    while len(times) < 3 or time.perf_counter() < end:
         start = time.perf_counter()
         run()
         times.append(time.perf_counter() - start)
     return statistics.median(times)
 
 
-def median_seconds(contenders: dict[str, Callable[[], Any]], rounds: int) -> dict[str, float]:
+def median_seconds(
+    contenders: dict[str, Callable[[], Any]], rounds: int, pause: float = PAUSE_SECONDS
+) -> dict[str, float]:
     """Interleaves the contenders, so that all of them meet the same noise."""
-    slices = [{name: time_slice(run) for name, run in contenders.items()} for _ in range(rounds)]
+    slices = [
+        {name: time_slice(run, pause) for name, run in contenders.items()} for _ in range(rounds)
+    ]
     return {name: statistics.median(times[name] for times in slices) for name in contenders}
 
 
@@ -65,8 +70,8 @@ def checked_error(workload: Workload) -> float:
     return errors[OURS]
 
 
-def print_row(label: str, cells: Iterable[str]) -> None:
-    print(f"| {label:<28} |", " | ".join(f"{cell:>8}" for cell in cells), "|", flush=True)
+def print_row(label: str, cells: Iterable[str], width: int = 28) -> None:
+    print(f"| {label:<{width}} |", " | ".join(f"{cell:>8}" for cell in cells), "|", flush=True)
 
 
 def report(group: Group, rounds: int) -> None:

@@ -2,6 +2,7 @@ import jax
 import pytest
 
 from jfft._kernels import loader
+from jfft._primitives import dft
 
 
 @pytest.fixture(autouse=True)
@@ -18,10 +19,11 @@ def x64():
 
 
 @pytest.fixture
-def kernels():
-    """The loaded kernels, with the CPU as the default device."""
+def kernels(monkeypatch):
+    """The loaded kernels, set to take every shape, with the CPU as the default device."""
     loaded = loader.load()
     if loaded.library is None:
         pytest.skip(f"the kernels are {loaded.description}")
+    monkeypatch.setattr(dft, "xla_is_faster", lambda *args, **kwargs: False)
     with jax.default_device(jax.devices("cpu")[0]):
         yield loaded

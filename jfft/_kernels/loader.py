@@ -20,7 +20,7 @@ class Kernels(NamedTuple):
     """The outcome of loading. With the kernels off, only the description is set."""
 
     description: str
-    instruction_set: str | None = None
+    instruction_set: str = ""
     library: ctypes.CDLL | None = None
 
 

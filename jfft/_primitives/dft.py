@@ -25,8 +25,10 @@ import numpy as np
 from jax import lax
 
 from jfft import _compat
+from jfft._kernels import loader
 from jfft._kernels.call import call_kernel
 from jfft._primitives.define import Target, define_linear
+from jfft._primitives.dft_routing import xla_is_faster
 
 _XLA_MAX_RANK = 3
 _KERNEL_MAX_LENGTH = 2**30
@@ -80,7 +82,13 @@ def _batch(x: jax.Array, batch_axis: int, *, dft: Dft) -> tuple[jax.Array, int]:
 
 
 def _native(target: Target, x: jax.Array, *, dft: Dft) -> jax.Array:
-    if max(dft.n, *(x.shape[axis] for axis in dft.axes)) > _KERNEL_MAX_LENGTH:
+    shape = tuple(dft.n if axis == dft.axes[-1] else size for axis, size in enumerate(x.shape))
+    is_too_long = max(shape[axis] for axis in dft.axes) > _KERNEL_MAX_LENGTH
+    # On several devices the kernel is kept, since it never makes the compiler gather a batch.
+    is_slower = not target.is_partitioned and xla_is_faster(
+        loader.load().instruction_set, shape, dft.axes, is_real=dft.kind is not Kind.COMPLEX
+    )
+    if is_too_long or is_slower:
         return _portable(target, x, dft=dft)
 
     # Only leading axes can be declared as batches to the partitioner.

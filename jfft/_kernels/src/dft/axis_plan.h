@@ -125,7 +125,9 @@ class AxisPlan final : public CachedPlan {
   void run_through_rows(const T* input, T* output, size_t outer, size_t inner, T scale,
                         const Workers& workers) const {
     const size_t in = spec_.input_scalars(), out = spec_.output_scalars(), lines = outer * inner;
-    const size_t block = std::min(lines, lanes_ ? kLanes<T> : kCacheLineBytes / sizeof(Complex<T>));
+    constexpr size_t kBlockBytes = 8 << 10;  // Short lines go together, to share the overheads.
+    const size_t group = lanes_ ? kLanes<T> : kCacheLineBytes / sizeof(Complex<T>);
+    const size_t block = std::min(lines, group * ceil_div(kBlockBytes, group * in * sizeof(T)));
     workers.for_each_item(
         ceil_div(lines, block), block * in * sizeof(T), [&](size_t item, const Workers& within) {
           const size_t first = item * block, count = std::min(block, lines - first);

@@ -1,0 +1,44 @@
+"""The shapes on which XLA's CPU FFT beats the kernel.
+
+XLA is close only where it needs no transpose and can fill its own vectors from a batch. The limits
+are where the two cross in measurements; `make bench ARGS=sweep` looks for shapes that they miss.
+"""
+
+import math
+
+_BATCH_FOR_XLA = 16
+
+# The kernel takes the axes of a tiny plane one at a time, and so leaves most lanes empty.
+_TINY_PLANE = 36
+
+# From these lengths XLA wins: on odd real lines, which the kernel transforms as complex ones, and
+# on any line, against 128-bit vectors.
+_LONG_ODD_REAL = {"baseline": 200, "avx2": 1000, "avx512": 8000}
+_LONG = {"baseline": 500}
+
+# With a prime factor above this, the kernel's lead outweighs both.
+_LARGE_PRIME = 100
+
+
+def xla_is_faster(
+    instruction_set: str, shape: tuple[int, ...], axes: tuple[int, ...], *, is_real: bool
+) -> bool:
+    """`shape` is the signal's, at full length on a real axis."""
+    batch_rank = len(shape) - len(axes)
+    if min(axes) < batch_rank or (is_real and axes[-1] != len(shape) - 1):
+        return False
+    n, rows = shape[-1], math.prod(shape[:-1])
+    if rows < _BATCH_FOR_XLA:
+        return False
+    if len(axes) > 1 and math.prod(shape[batch_rank:]) <= _TINY_PLANE:
+        return True
+    is_odd_real = is_real and n % 2 == 1
+    limit = (_LONG_ODD_REAL if is_odd_real and len(axes) == 1 else _LONG).get(instruction_set)
+    return limit is not None and n >= limit and not _has_large_prime(n)
+
+
+def _has_large_prime(n: int) -> bool:
+    for factor in range(2, _LARGE_PRIME):
+        while n % factor == 0:
+            n //= factor
+    return n > 1
