@@ -1,4 +1,4 @@
-"""Settings for the tests and for the examples in docstrings and docs."""
+"""Settings for the tests and for the examples in docstrings."""
 
 import os
 
