@@ -1,9 +1,9 @@
 # Every target sets up what it needs in a local virtual environment.
 PYTHON ?= python3
-VENV ?= .venv
+VENV := .venv
 # Further arguments for pip, such as pinned versions, and for pytest or the benchmarks.
-PIP_ARGS ?=
-ARGS ?=
+PIP_ARGS :=
+ARGS :=
 
 BIN := $(VENV)/bin
 KERNEL_SOURCES := jfft/_kernels/CMakeLists.txt $(shell find jfft/_kernels/src -type f)
@@ -20,11 +20,11 @@ lint: $(VENV)/has-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/clang-format --dry-run --Werror $(filter %.h %.cc,$(KERNEL_SOURCES))
+	@$(BIN)/clang-format --dry-run --Werror $(filter %.h %.cc,$(KERNEL_SOURCES))
 
 format: $(VENV)/has-lint
 	$(BIN)/ruff format .
-	$(BIN)/clang-format -i $(filter %.h %.cc,$(KERNEL_SOURCES))
+	@$(BIN)/clang-format -i $(filter %.h %.cc,$(KERNEL_SOURCES))
 
 bench: $(VENV)/has-bench
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks $(ARGS)
@@ -32,12 +32,13 @@ bench: $(VENV)/has-bench
 clean:
 	rm -rf $(VENV) build
 
-$(BIN)/python:
+$(VENV)/has-pip:
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --upgrade pip
+	@touch $@
 
 # The install is editable, so only a change to the kernels or the metadata repeats it.
-$(VENV)/has-jfft: pyproject.toml $(KERNEL_SOURCES) | $(BIN)/python
+$(VENV)/has-jfft: pyproject.toml $(KERNEL_SOURCES) | $(VENV)/has-pip
 	@echo "Installing jfft and compiling its kernels, which takes a minute or two"
 	$(BIN)/python -m pip install --quiet --editable . $(PIP_ARGS)
 	@touch $@

@@ -1,7 +1,12 @@
 """Differentiable signal processing for JAX."""
 
-from jfft import planar
+from jfft import plan_cache, planar
 from jfft._config import __version__, show_config
+from jfft._memory.arithmetic import add, divide, multiply, subtract
+from jfft._memory.into import into
+from jfft._memory.plan import Plan
+from jfft._memory.planner import plan
+from jfft._memory.residuals import saved_for_backward
 from jfft._transforms.complex import fft, fft2, fftn, ifft, ifft2, ifftn
 from jfft._transforms.frequencies import fftfreq, rfftfreq
 from jfft._transforms.hermitian import hfft, hfft2, hfftn, ihfft, ihfft2, ihfftn
@@ -9,9 +14,17 @@ from jfft._transforms.lengths import next_fast_len, prev_fast_len
 from jfft._transforms.ordering import fftshift, full_spectrum, ifftshift
 from jfft._transforms.polar import magnitude, phase
 from jfft._transforms.real import irfft, irfft2, irfftn, rfft, rfft2, rfftn
+from jfft._views.scatters import diagonal_scatter, select_scatter, slice_scatter
+from jfft._views.strided import as_strided, as_strided_scatter
 
 __all__ = [
+    "Plan",
     "__version__",
+    "add",
+    "as_strided",
+    "as_strided_scatter",
+    "diagonal_scatter",
+    "divide",
     "fft",
     "fft2",
     "fftfreq",
@@ -28,17 +41,34 @@ __all__ = [
     "ihfft",
     "ihfft2",
     "ihfftn",
+    "into",
     "irfft",
     "irfft2",
     "irfftn",
     "magnitude",
+    "multiply",
     "next_fast_len",
     "phase",
+    "plan",
+    "plan_cache",
     "planar",
     "prev_fast_len",
     "rfft",
     "rfft2",
     "rfftfreq",
     "rfftn",
+    "saved_for_backward",
+    "select_scatter",
     "show_config",
+    "slice_scatter",
+    "subtract",
 ]
+
+
+def __getattr__(name: str) -> object:
+    # Imported on demand, since `python -m jfft.demo` warns if the package has imported it already.
+    if name == "demo":
+        import jfft.demo
+
+        return jfft.demo
+    raise AttributeError(f"module 'jfft' has no attribute {name!r}")

@@ -14,14 +14,23 @@ from jax import lax
 
 from jfft import _compat
 
-ArrayLike: TypeAlias = jax.typing.ArrayLike | Sequence[Any]
+ArrayLike: TypeAlias = jax.typing.ArrayLike | jax.Ref | Sequence[Any]
 Integers: TypeAlias = int | Sequence[int]
+Out: TypeAlias = jax.Array | jax.Ref | None
 
 
-def as_array(caller: str, name: str, value: ArrayLike) -> jax.typing.ArrayLike:
+def is_ref(value: object) -> bool:
+    # The test for a Ref is slow, so the usual types are ruled out first.
+    usual = (jax.Array, np.ndarray, int, float, complex)
+    return not isinstance(value, usual) and isinstance(value, jax.Ref)
+
+
+def as_array(caller: str, name: str, value: ArrayLike) -> Any:
     """Something that a jitted function accepts. Nothing is sent to a device yet."""
-    if isinstance(value, jax.Array | int | float | complex):
+    if isinstance(value, jax.Array | int | float | complex) or is_ref(value):
         return value
+    if value is None:
+        raise TypeError(f"{caller}: {name} is None. Pass an array of numbers.")
     if hasattr(value, "__jax_array__"):
         return jnp.asarray(value)
     try:
@@ -35,9 +44,16 @@ def as_array(caller: str, name: str, value: ArrayLike) -> jax.typing.ArrayLike:
     return array.astype(narrowed.get(array.dtype.type, array.dtype.type), copy=False)
 
 
-def as_signal(caller: str, name: str, value: ArrayLike) -> jax.typing.ArrayLike:
+def as_arrays(caller: str, **values: ArrayLike) -> list[Any]:
+    return [as_array(caller, name, value) for name, value in values.items()]
+
+
+def as_signal(caller: str, name: str, value: ArrayLike) -> Any:
     """Like `as_array`, for data that is computed on as floats."""
     array = as_array(caller, name, value)
+    # An integer that JAX's default type cannot hold would wrap, or be refused.
+    if type(array) is int:
+        return float(array)
     if isinstance(array, np.ndarray) and array.dtype.kind in "iu":
         would_wrap = jax.dtypes.canonicalize_dtype(array.dtype) != array.dtype
         return array.astype(float) if would_wrap else array
@@ -116,6 +132,8 @@ def resolve_axes(caller: str, axes: Sequence[int], shape: Sequence[int]) -> tupl
     for axis in axes:
         if not -rank <= axis < rank:
             remedy = f"an axis from {-rank} to {rank - 1}" if rank else "an array, not a scalar"
+            if rank and len(axes) > rank:
+                remedy = f"an array with at least {len(axes)} axes"
             raise np.exceptions.AxisError(
                 f"{caller}: axis {axis} is out of range for shape {tuple(shape)}. Pass {remedy}."
             )

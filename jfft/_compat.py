@@ -1,9 +1,11 @@
 """The JAX names that carry no promise of stability. No other module uses them."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeGuard
 
 import jax
+from jax.experimental import jet
+from jax.extend.core import Primitive, get_opaque_trace_state
 from jax.interpreters import mlir, xla
 
 Aval = jax.core.ShapedArray
@@ -13,8 +15,56 @@ LoweringContext = mlir.LoweringRuleContext
 apply_primitive = xla.apply_primitive
 
 
+# For jit's `inline`: merge the body into the caller's jaxpr while tracing.
+INLINE: Any = jax.Inline.JAX_EARLY if hasattr(jax, "Inline") else True
+
+
+# Between two collectives, XLA's CPU FFT can be given their layout, and then fails when it runs.
+CPU_FFT_INHERITS_LAYOUTS = jax.__version_info__ < (0, 12)
+
+
 def is_traced(value: object) -> bool:
     return isinstance(value, jax.core.Tracer)
+
+
+def is_concrete(value: object) -> TypeGuard[jax.Array]:
+    """Whether it is a JAX array with memory of its own."""
+    return isinstance(value, jax.Array) and not isinstance(value, jax.core.Tracer)
+
+
+outside_transformations = jax.core.eval_context
+
+with outside_transformations():
+    _EAGER = get_opaque_trace_state()
+
+
+def is_transforming() -> bool:
+    """Whether this runs under jit, grad, vmap or the like, with or without a tracer at hand."""
+    return get_opaque_trace_state() != _EAGER
+
+
+def varying_axes(x: jax.Array) -> frozenset[str]:
+    """The mesh axes over which x varies, inside `shard_map`."""
+    return jax.typeof(x).manual_axis_type.varying
+
+
+def partitions(x: Any) -> tuple[Any, ...]:
+    """For each axis of an array or aval, the explicit mesh axes that it is split over, or None."""
+    aval = x if isinstance(x, Aval) else jax.typeof(x)
+    return tuple(aval.sharding.spec.partitions)
+
+
+def with_partitions(sharding: jax.NamedSharding, parts: Sequence[Any]) -> jax.NamedSharding:
+    return sharding.update(spec=sharding.spec.update(partitions=tuple(parts)))
+
+
+def define_taylor_rule(primitive: Primitive, rule: Callable[..., Any]) -> None:
+    jet.jet_rules[primitive] = rule
+
+
+def with_equations(program: Any, equations: list[Any]) -> Any:
+    """A closed jaxpr with other equations over the same variables."""
+    return program.replace(jaxpr=program.jaxpr.replace(eqns=equations))
 
 
 def is_for_export(context: LoweringContext) -> bool:
@@ -29,6 +79,11 @@ def is_partitioned(context: LoweringContext) -> bool:
             size > 1 for name, size in axes.mesh.shape.items() if name not in axes.manual_axes
         )
     return axes.num_devices > 1
+
+
+def is_manual(context: LoweringContext) -> bool:
+    """Whether this is inside `shard_map`."""
+    return isinstance(context.module_context.axis_context, mlir.SPMDAxisContext)
 
 
 def batch_attributes(batch_rank: int, sharding_rule: str) -> Mapping[str, Any]:

@@ -25,6 +25,7 @@ _SMOOTHING = 1e-2  # Rounds the corner of the total variation, so that it has a 
 # The reciprocal of the loss's largest curvature: 1 for the data, and 8 w / s for the variation.
 _STEP_SIZE = 1 / (1 + 8 * _VARIATION_WEIGHT / _SMOOTHING)
 _MOMENTUM = 0.9
+_FORMATS = (".png", ".jpg", ".pdf", ".svg")
 
 _Transform = Callable[..., jax.Array]
 
@@ -111,6 +112,8 @@ def _parse(argv: list[str] | None) -> argparse.Namespace:
         parser.error(f"--steps is {options.steps}; pass at least 1")
     if not options.output.parent.is_dir():
         parser.error(f"--output is in {options.output.parent}, which is not a directory")
+    if options.output.suffix.lower() not in _FORMATS:
+        parser.error(f"--output is {options.output}; end it with one of {', '.join(_FORMATS)}")
     return options
 
 

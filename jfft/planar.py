@@ -1,15 +1,15 @@
 """FFTs for real and imaginary parts that are kept in separate arrays.
 
 Each function is the one of the same name in `jfft`, with the same arguments after the data. Complex
-input is two real arrays that broadcast together, and complex output is a tuple `(real, imag)`. All
-are differentiable in both parts, and since every array is real, no gradient needs conjugating.
+input is two real arrays that broadcast together. Complex output is a tuple `(real, imag)`, and so
+is its `out`. All are differentiable in both parts, and no gradient needs conjugating.
 """
 
 from typing import TypeAlias
 
 import jax
 
-from jfft._arguments import ArrayLike, Integers
+from jfft._arguments import ArrayLike, Integers, Out
 from jfft._transforms.fourier import Fourier, Norm
 from jfft._transforms.parts import run_on_parts
 
@@ -29,10 +29,17 @@ __all__ = [
 ]
 
 _Parts: TypeAlias = tuple[jax.Array, jax.Array]
+_OutParts: TypeAlias = _Parts | tuple[jax.Ref, jax.Ref] | None
 
 
 def fft(
-    real: ArrayLike, imag: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None
+    real: ArrayLike,
+    imag: ArrayLike,
+    n: int | None = None,
+    axis: int = -1,
+    norm: Norm = None,
+    *,
+    out: _OutParts = None,
 ) -> _Parts:
     """The real and imaginary parts of `jfft.fft(real + 1j * imag)`.
 
@@ -41,7 +48,7 @@ def fft(
         >>> imag
         Array([ 0.,  2.,  0., -2.], dtype=float32)
     """
-    return run_on_parts(Fourier.along("jfft.planar.fft", n, axis, norm), real=real, imag=imag)
+    return run_on_parts(Fourier.along("jfft.planar.fft", n, axis, norm), out, real=real, imag=imag)
 
 
 def fft2(
@@ -50,6 +57,8 @@ def fft2(
     s: Integers | None = None,
     axes: Integers = (-2, -1),
     norm: Norm = None,
+    *,
+    out: _OutParts = None,
 ) -> _Parts:
     """The real and imaginary parts of `jfft.fft2(real + 1j * imag)`.
 
@@ -58,7 +67,7 @@ def fft2(
         >>> real.shape
         (8, 4, 4)
     """
-    return run_on_parts(Fourier.over("jfft.planar.fft2", s, axes, norm), real=real, imag=imag)
+    return run_on_parts(Fourier.over("jfft.planar.fft2", s, axes, norm), out, real=real, imag=imag)
 
 
 def fftn(
@@ -67,6 +76,8 @@ def fftn(
     s: Integers | None = None,
     axes: Integers | None = None,
     norm: Norm = None,
+    *,
+    out: _OutParts = None,
 ) -> _Parts:
     """The real and imaginary parts of `jfft.fftn(real + 1j * imag)`.
 
@@ -75,11 +86,17 @@ def fftn(
         >>> real.shape
         (4, 4, 4)
     """
-    return run_on_parts(Fourier.over("jfft.planar.fftn", s, axes, norm), real=real, imag=imag)
+    return run_on_parts(Fourier.over("jfft.planar.fftn", s, axes, norm), out, real=real, imag=imag)
 
 
 def ifft(
-    real: ArrayLike, imag: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None
+    real: ArrayLike,
+    imag: ArrayLike,
+    n: int | None = None,
+    axis: int = -1,
+    norm: Norm = None,
+    *,
+    out: _OutParts = None,
 ) -> _Parts:
     """The real and imaginary parts of `jfft.ifft(real + 1j * imag)`.
 
@@ -88,7 +105,7 @@ def ifft(
         >>> real
         Array([1., 2., 3., 4.], dtype=float32)
     """
-    return run_on_parts(Fourier.along("jfft.planar.ifft", n, axis, norm), real=real, imag=imag)
+    return run_on_parts(Fourier.along("jfft.planar.ifft", n, axis, norm), out, real=real, imag=imag)
 
 
 def ifft2(
@@ -97,6 +114,8 @@ def ifft2(
     s: Integers | None = None,
     axes: Integers = (-2, -1),
     norm: Norm = None,
+    *,
+    out: _OutParts = None,
 ) -> _Parts:
     """The real and imaginary parts of `jfft.ifft2(real + 1j * imag)`.
 
@@ -105,7 +124,7 @@ def ifft2(
         >>> real.shape
         (8, 4, 4)
     """
-    return run_on_parts(Fourier.over("jfft.planar.ifft2", s, axes, norm), real=real, imag=imag)
+    return run_on_parts(Fourier.over("jfft.planar.ifft2", s, axes, norm), out, real=real, imag=imag)
 
 
 def ifftn(
@@ -114,6 +133,8 @@ def ifftn(
     s: Integers | None = None,
     axes: Integers | None = None,
     norm: Norm = None,
+    *,
+    out: _OutParts = None,
 ) -> _Parts:
     """The real and imaginary parts of `jfft.ifftn(real + 1j * imag)`.
 
@@ -122,10 +143,12 @@ def ifftn(
         >>> real.shape
         (4, 4, 4)
     """
-    return run_on_parts(Fourier.over("jfft.planar.ifftn", s, axes, norm), real=real, imag=imag)
+    return run_on_parts(Fourier.over("jfft.planar.ifftn", s, axes, norm), out, real=real, imag=imag)
 
 
-def rfft(x: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None) -> _Parts:
+def rfft(
+    x: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None, *, out: _OutParts = None
+) -> _Parts:
     """The real and imaginary parts of `jfft.rfft(x)`.
 
     Example:
@@ -133,11 +156,16 @@ def rfft(x: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None) 
         >>> real
         Array([10., -2., -2.], dtype=float32)
     """
-    return run_on_parts(Fourier.along("jfft.planar.rfft", n, axis, norm), x=x)
+    return run_on_parts(Fourier.along("jfft.planar.rfft", n, axis, norm), out, x=x)
 
 
 def rfft2(
-    x: ArrayLike, s: Integers | None = None, axes: Integers = (-2, -1), norm: Norm = None
+    x: ArrayLike,
+    s: Integers | None = None,
+    axes: Integers = (-2, -1),
+    norm: Norm = None,
+    *,
+    out: _OutParts = None,
 ) -> _Parts:
     """The real and imaginary parts of `jfft.rfft2(x)`.
 
@@ -146,11 +174,16 @@ def rfft2(
         >>> real.shape
         (8, 4, 3)
     """
-    return run_on_parts(Fourier.over("jfft.planar.rfft2", s, axes, norm), x=x)
+    return run_on_parts(Fourier.over("jfft.planar.rfft2", s, axes, norm), out, x=x)
 
 
 def rfftn(
-    x: ArrayLike, s: Integers | None = None, axes: Integers | None = None, norm: Norm = None
+    x: ArrayLike,
+    s: Integers | None = None,
+    axes: Integers | None = None,
+    norm: Norm = None,
+    *,
+    out: _OutParts = None,
 ) -> _Parts:
     """The real and imaginary parts of `jfft.rfftn(x)`.
 
@@ -159,11 +192,17 @@ def rfftn(
         >>> real.shape
         (4, 4, 3)
     """
-    return run_on_parts(Fourier.over("jfft.planar.rfftn", s, axes, norm), x=x)
+    return run_on_parts(Fourier.over("jfft.planar.rfftn", s, axes, norm), out, x=x)
 
 
 def irfft(
-    real: ArrayLike, imag: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None
+    real: ArrayLike,
+    imag: ArrayLike,
+    n: int | None = None,
+    axis: int = -1,
+    norm: Norm = None,
+    *,
+    out: Out = None,
 ) -> jax.Array:
     """`jfft.irfft(real + 1j * imag)`.
 
@@ -171,7 +210,9 @@ def irfft(
         >>> jfft.planar.irfft([10, -2, -2], [0, 2, 0])
         Array([1., 2., 3., 4.], dtype=float32)
     """
-    return run_on_parts(Fourier.along("jfft.planar.irfft", n, axis, norm), real=real, imag=imag)
+    return run_on_parts(
+        Fourier.along("jfft.planar.irfft", n, axis, norm), out, real=real, imag=imag
+    )
 
 
 def irfft2(
@@ -180,6 +221,8 @@ def irfft2(
     s: Integers | None = None,
     axes: Integers = (-2, -1),
     norm: Norm = None,
+    *,
+    out: Out = None,
 ) -> jax.Array:
     """`jfft.irfft2(real + 1j * imag)`.
 
@@ -187,7 +230,9 @@ def irfft2(
         >>> jfft.planar.irfft2(jnp.ones((8, 4, 4)), 0.0).shape
         (8, 4, 6)
     """
-    return run_on_parts(Fourier.over("jfft.planar.irfft2", s, axes, norm), real=real, imag=imag)
+    return run_on_parts(
+        Fourier.over("jfft.planar.irfft2", s, axes, norm), out, real=real, imag=imag
+    )
 
 
 def irfftn(
@@ -196,6 +241,8 @@ def irfftn(
     s: Integers | None = None,
     axes: Integers | None = None,
     norm: Norm = None,
+    *,
+    out: Out = None,
 ) -> jax.Array:
     """`jfft.irfftn(real + 1j * imag)`.
 
@@ -203,4 +250,6 @@ def irfftn(
         >>> jfft.planar.irfftn(jnp.ones((4, 4, 4)), 0.0).shape
         (4, 4, 6)
     """
-    return run_on_parts(Fourier.over("jfft.planar.irfftn", s, axes, norm), real=real, imag=imag)
+    return run_on_parts(
+        Fourier.over("jfft.planar.irfftn", s, axes, norm), out, real=real, imag=imag
+    )

@@ -1,5 +1,6 @@
 """Random data, error measures and program inspection."""
 
+import contextlib
 import os
 import re
 import subprocess
@@ -93,3 +94,34 @@ def run_python(source, **environment):
     )
     assert process.returncode == 0, process.stderr
     return process.stdout
+
+
+def owned(x):
+    """A JAX array that shares no memory with NumPy, and so can be donated."""
+    return jax.numpy.array(x, copy=True)
+
+
+def address(x):
+    if isinstance(x, jax.Ref):
+        return x.unsafe_buffer_pointer()
+    return [shard.data.unsafe_buffer_pointer() for shard in x.addressable_shards]
+
+
+def memory_of(function, *args, donate=()):
+    return jax.jit(function, donate_argnums=donate).lower(*args).compile().memory_analysis()
+
+
+@contextlib.contextmanager
+def compilations():
+    """Yields a list that gets an entry for each program compiled in the block."""
+    events = []
+
+    def listen(event, seconds, **details):
+        if event.endswith("backend_compile_duration"):
+            events.append(details)
+
+    jax.monitoring.register_event_duration_secs_listener(listen)
+    try:
+        yield events
+    finally:
+        jax.monitoring.unregister_event_duration_listener(listen)

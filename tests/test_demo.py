@@ -4,6 +4,7 @@ import matplotlib.image
 import pytest
 
 from jfft import demo
+from tests.helpers import run_python
 
 
 def test_reconstruction_improves_the_slice(tmp_path, capsys):
@@ -17,8 +18,14 @@ def test_reconstruction_improves_the_slice(tmp_path, capsys):
     assert matplotlib.image.imread(figure).std() > 0.1
 
 
-@pytest.mark.parametrize("arguments", [["--steps", "0"], ["--output", "missing/figure.png"]])
+@pytest.mark.parametrize(
+    "arguments", [["--steps", "0"], ["--output", "missing/figure.png"], ["--output", "figure.foo"]]
+)
 def test_bad_arguments_stop_it_before_any_work(arguments, capsys):
     with pytest.raises(SystemExit):
         demo.main(arguments)
     assert f"error: {arguments[0]} is" in capsys.readouterr().err
+
+
+def test_is_an_attribute_of_the_package():
+    assert run_python("import jfft; print(jfft.demo.__name__)") == "jfft.demo\n"

@@ -54,5 +54,5 @@ def test_bad_parts_are_named():
         planar.ifft2(np.ones((2, 2)), np.ones((2, 2), np.complex64))
     with pytest.raises(ValueError, match=r"real has shape \(3,\) and imag has shape \(4,\)"):
         planar.fft(np.ones(3), np.ones(4))
-    with pytest.raises(TypeError, match="imag has dtype object"):
+    with pytest.raises(TypeError, match="imag is None"):
         planar.fft(np.ones(3), None)

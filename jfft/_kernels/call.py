@@ -23,6 +23,7 @@ def call_kernel(
     result: jax.ShapeDtypeStruct,
     *operands: jax.Array,
     batch_rank: int | None = None,
+    in_place: bool = False,
     attributes: Mapping[str, Any],
 ) -> jax.Array:
     """Run a kernel.
@@ -32,6 +33,8 @@ def call_kernel(
         result: the shape and dtype that the kernel writes.
         operands: what it reads.
         batch_rank: how many leading axes, common to operands and result, may be split over devices.
+        in_place: whether the result takes the first operand's memory. The partitioner may drop
+            this, so a kernel has to accept separate buffers too.
         attributes: hashable static arguments. Tuples arrive as arrays of 64-bit integers.
     """
     return _kernel_p.bind(
@@ -39,6 +42,7 @@ def call_kernel(
         handler=HANDLERS[kernel],
         result=_compat.Aval(result.shape, result.dtype),
         batch_rank=batch_rank,
+        in_place=in_place,
         attributes=tuple(attributes.items()),
     )
 
@@ -59,9 +63,10 @@ def _lower(
     handler: str,
     result: _compat.Aval,
     batch_rank: int | None,
+    in_place: bool,
     attributes: tuple[tuple[str, Any], ...],
 ) -> Any:
-    options: dict[str, Any] = {}
+    options: dict[str, Any] = {"operand_output_aliases": {0: 0} if in_place else None}
     if batch_rank:
         avals: list[Any] = [*context.avals_in, result]
         rule = _sharding_rule([aval.shape for aval in avals], batch_rank)

@@ -44,10 +44,22 @@ def load() -> Kernels:
         return _load()
 
 
+def clear_tables() -> None:
+    """Release the kernels' cached tables, if the kernels have been loaded."""
+    if _load.cache_info().currsize and (library := load().library):
+        library.jfft_clear_tables()
+
+
 @functools.cache
 def _load() -> Kernels:
     if CAP == "off":
         return Kernels("off: JFFT_KERNELS=off")
+    # If XLA rejects a handler while the backend starts, the whole backend is lost. Once it has
+    # started, a rejection is an ordinary exception.
+    try:
+        jax.devices("cpu")
+    except RuntimeError:
+        return Kernels("off: JAX's CPU backend is not in use")
     directories = _directories()
     for directory in directories:
         if _library(directory, "baseline").exists():
@@ -82,10 +94,6 @@ def _open(directory: Path) -> Kernels:
     runnable = INSTRUCTION_SETS[:count]
     chosen = runnable[: INSTRUCTION_SETS.index(CAP) + 1][-1]
     library = ctypes.CDLL(str(_library(directory, chosen)))
-
-    # If XLA rejects a handler while the backend starts, the whole backend is lost. Once it has
-    # started, a rejection is an ordinary exception.
-    jax.devices("cpu")
     for name in HANDLERS.values():
         jax.ffi.register_ffi_target(name, jax.ffi.pycapsule(getattr(library, name)), platform="cpu")
         jax.ffi.register_ffi_target_as_batch_partitionable(name)

@@ -1,7 +1,8 @@
 """The registration that every primitive goes through."""
 
 import functools
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -10,6 +11,7 @@ from jax.interpreters import ad, batching, mlir
 
 from jfft import _compat
 from jfft._kernels import loader
+from jfft._primitives.tie import zero_tangent
 
 Rule = Callable[..., Any]
 
@@ -19,45 +21,76 @@ class Target(NamedTuple):
 
     is_cpu: bool
     is_partitioned: bool  # The compiler may yet split the operation over devices.
+    is_manual: bool = False  # It is inside `shard_map`.
 
 
 def define_linear(
     name: str,
     *,
+    linear_operands: int = 1,
     result: Rule,
     transpose: Rule,
     batch: Rule,
     portable: Rule,
     native: Rule | None = None,
 ) -> Primitive:
-    """Make a primitive that is linear in its operand, and so is its own derivative.
+    """Make a primitive that is linear in its leading operands, and so is its own derivative.
 
-    Every rule also receives the primitive's parameters, as keywords.
+    Every rule also receives the primitive's parameters, as keywords. One named `in_place` says that
+    the result may overwrite the first operand; `out=` sets it where that costs no copy.
 
     Args:
-        name: the name in jaxprs.
-        result: `(aval) -> aval`. It must derive the result with `aval.update`, which keeps the
+        name: the name in jaxprs, which starts with "jfft_".
+        linear_operands: how many operands it is jointly linear in. Any others are integers.
+        result: `(*avals) -> aval`. It must derive the result with `aval.update`, which keeps the
             sharding and the mesh axes that the value varies over.
-        transpose: `(cotangent, aval) -> cotangent`.
-        batch: `(operand, axis) -> (result, axis)`.
-        portable: `(target, operand) -> result` in plain JAX, for any backend.
+        transpose: `(cotangent, *operands) -> a cotangent for each linear operand`. Of those
+            operands it may use only `.aval`.
+        batch: `(operands, axes) -> (result, axis)`.
+        portable: `(target, *operands) -> result` in plain JAX, for any backend.
         native: the same, for when the CPU kernels are loaded. It calls `portable` itself for the
             shapes where that is faster.
     """
     primitive = Primitive(name)
+
+    def jvp(primals: Sequence[Any], tangents: Sequence[Any], **params: Any) -> tuple[Any, Any]:
+        if "in_place" in params:  # The backward pass may need the operand again.
+            params["in_place"] = False
+        linear = tangents[:linear_operands]
+        given = next(tangent for tangent in linear if not isinstance(tangent, ad.Zero))
+        linear = [zero_tangent(t.aval, given) if isinstance(t, ad.Zero) else t for t in linear]
+        return (
+            bind(primitive, *primals, **params),
+            bind(primitive, *linear, *primals[linear_operands:], **params),
+        )
+
+    def taylor(primals: Sequence[Any], series: Sequence[Any], **params: Any) -> tuple[Any, Any]:
+        terms = zip(*series[:linear_operands], strict=True)
+        integers = primals[linear_operands:]
+        return (
+            bind(primitive, *primals, **params),
+            [bind(primitive, *term, *integers, **params) for term in terms],
+        )
+
+    def transposed(cotangent: Any, *operands: Any, **params: Any) -> list[Any]:
+        if isinstance(cotangent, ad.Zero):
+            return [None] * len(operands)
+        pairs = itertools.zip_longest(operands, transpose(cotangent, *operands, **params))
+        return [pulled if ad.is_undefined_primal(operand) else None for operand, pulled in pairs]
+
     primitive.def_impl(functools.partial(_compat.apply_primitive, primitive))
     primitive.def_abstract_eval(result)
-    ad.deflinear2(
-        primitive, lambda cotangent, x, **params: [transpose(cotangent, x.aval, **params)]
-    )
-    batching.primitive_batchers[primitive] = lambda xs, axes, **params: batch(*xs, *axes, **params)
+    ad.primitive_jvps[primitive] = jvp
+    ad.primitive_transposes[primitive] = transposed
+    batching.primitive_batchers[primitive] = batch
+    _compat.define_taylor_rule(primitive, taylor)
 
     def lower(is_cpu: bool, context: _compat.LoweringContext, *operands: Any, **params: Any) -> Any:
-        target = Target(is_cpu, _compat.is_partitioned(context))
+        target = Target(is_cpu, _compat.is_partitioned(context), _compat.is_manual(context))
         # An export has to load where jfft is not installed.
         wants_kernel = is_cpu and not _compat.is_for_export(context)
-        if _sharded_axes(context):
-            rule = _on_each_shard(functools.partial(primitive.bind, **params), context)
+        if (mesh := _explicit_mesh(context)) is not None:
+            rule = _on_each_shard(functools.partial(primitive.bind, **params), mesh, context)
         elif native and wants_kernel and loader.load().library:
             rule = functools.partial(native, target, **params)
         else:
@@ -69,20 +102,35 @@ def define_linear(
     return primitive
 
 
-def _sharded_axes(context: _compat.LoweringContext) -> frozenset[str]:
-    """The axes of an explicit mesh that any operand is split over."""
-    avals: list[Any] = list(context.avals_in)
-    return frozenset(jax.tree.leaves([tuple(aval.sharding.spec) for aval in avals]))
+def bind(primitive: Primitive, *operands: jax.Array, **params: Any) -> jax.Array:
+    """Apply a primitive to operands that vary over the same mesh axes.
+
+    Inside `shard_map`, the casts that make them do so transpose into the sum over devices. Without
+    those, values are right and the gradient of a replicated operand is silently wrong.
+    """
+    varying = [_compat.varying_axes(x) for x in operands]
+    every = frozenset().union(*varying)
+    cast = (
+        x if axes == every else jax.lax.pcast(x, tuple(every - axes), to="varying")
+        for x, axes in zip(operands, varying, strict=True)
+    )
+    return primitive.bind(*cast, **params)
 
 
-def _on_each_shard(function: Rule, context: _compat.LoweringContext) -> Rule:
+def _explicit_mesh(context: _compat.LoweringContext) -> Any:
+    """The mesh with explicit axes that any operand is on, or None."""
+    avals: Sequence[Any] = context.avals_in
+    return next((aval.sharding.mesh for aval in avals if aval.sharding.mesh.explicit_axes), None)
+
+
+def _on_each_shard(function: Rule, mesh: Any, context: _compat.LoweringContext) -> Rule:
     """Keep the work local. Left to the partitioner, XLA's FFT gathers its input before JAX 0.12."""
     avals: list[Any] = [*context.avals_in, *context.avals_out]
-    *operands, result = (aval.sharding for aval in avals)
+    *operands, result = (aval.sharding.spec for aval in avals)
     return jax.shard_map(
         function,
-        mesh=result.mesh,
-        in_specs=tuple(operand.spec for operand in operands),
-        out_specs=result.spec,
-        axis_names=frozenset(result.mesh.explicit_axes),
+        mesh=mesh,
+        in_specs=tuple(operands),
+        out_specs=result,
+        axis_names=frozenset(mesh.explicit_axes),
     )

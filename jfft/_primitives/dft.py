@@ -18,6 +18,8 @@ import dataclasses
 import enum
 import functools
 import math
+from collections.abc import Sequence
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -55,7 +57,7 @@ class Dft:
     interior_weight: int = 1
 
     def __call__(self, x: jax.Array) -> jax.Array:
-        return dft_p.bind(x, dft=self)
+        return dft_p.bind(x, dft=self, in_place=False)
 
 
 def negate_indices(x: jax.Array, axes: tuple[int, ...]) -> jax.Array:
@@ -63,7 +65,7 @@ def negate_indices(x: jax.Array, axes: tuple[int, ...]) -> jax.Array:
     return jnp.roll(jnp.flip(x, axes), (1,) * len(axes), axes) if axes else x
 
 
-def _result(x: _compat.Aval, *, dft: Dft) -> _compat.Aval:
+def _result(x: _compat.Aval, *, dft: Dft, in_place: bool = False) -> _compat.Aval:
     shape = list(x.shape)
     shape[dft.axes[-1]] = dft.n // 2 + 1 if dft.kind is Kind.REAL_TO_HALF else dft.n
     real = jnp.finfo(x.dtype).dtype
@@ -71,21 +73,24 @@ def _result(x: _compat.Aval, *, dft: Dft) -> _compat.Aval:
     return x.update(shape=tuple(shape), dtype=dtype, weak_type=False)
 
 
-def _transpose(cotangent: jax.Array, x: _compat.Aval, *, dft: Dft) -> jax.Array:
+def _transpose(cotangent: jax.Array, x: Any, *, dft: Dft, in_place: bool) -> list[jax.Array]:
     swapped = {Kind.REAL_TO_HALF: Kind.HALF_TO_REAL, Kind.HALF_TO_REAL: Kind.REAL_TO_HALF}
-    return dataclasses.replace(dft, kind=swapped.get(dft.kind, dft.kind))(cotangent)
+    return [dataclasses.replace(dft, kind=swapped.get(dft.kind, dft.kind))(cotangent)]
 
 
-def _batch(x: jax.Array, batch_axis: int, *, dft: Dft) -> tuple[jax.Array, int]:
+def _batch(
+    operands: Sequence[jax.Array], batch_axes: Sequence[int], *, dft: Dft, in_place: bool
+) -> tuple[jax.Array, int]:
+    (x,), (batch_axis,) = operands, batch_axes
     axes = tuple(axis + (axis >= batch_axis) for axis in dft.axes)
-    return dataclasses.replace(dft, axes=axes)(x), batch_axis
+    return dft_p.bind(x, dft=dataclasses.replace(dft, axes=axes), in_place=in_place), batch_axis
 
 
-def _native(target: Target, x: jax.Array, *, dft: Dft) -> jax.Array:
+def _native(target: Target, x: jax.Array, *, dft: Dft, in_place: bool) -> jax.Array:
     shape = tuple(dft.n if axis == dft.axes[-1] else size for axis, size in enumerate(x.shape))
     is_too_long = max(shape[axis] for axis in dft.axes) > _KERNEL_MAX_LENGTH
-    # On several devices the kernel is kept, since it never makes the compiler gather a batch.
-    is_slower = not target.is_partitioned and xla_is_faster(
+    # XLA's FFT cannot work in place, and may make the partitioner gather a batch.
+    is_slower = not (in_place or target.is_partitioned) and xla_is_faster(
         loader.load().instruction_set, shape, dft.axes, is_real=dft.kind is not Kind.COMPLEX
     )
     if is_too_long or is_slower:
@@ -96,7 +101,7 @@ def _native(target: Target, x: jax.Array, *, dft: Dft) -> jax.Array:
     if target.is_partitioned and min(dft.axes) < batch_rank:
         innermost = tuple(range(batch_rank, x.ndim))
         moved = jnp.moveaxis(x, dft.axes, innermost)
-        y = _native(target, moved, dft=dataclasses.replace(dft, axes=innermost))
+        y = _native(target, moved, dft=dataclasses.replace(dft, axes=innermost), in_place=in_place)
         return jnp.moveaxis(y, innermost, dft.axes)
 
     result = _result(jax.typeof(x), dft=dft)
@@ -105,6 +110,7 @@ def _native(target: Target, x: jax.Array, *, dft: Dft) -> jax.Array:
         jax.ShapeDtypeStruct(result.shape, result.dtype),
         x,
         batch_rank=batch_rank if target.is_partitioned else None,
+        in_place=in_place,
         attributes={
             "axes": dft.axes,
             "sign": np.int64(dft.sign),
@@ -114,7 +120,7 @@ def _native(target: Target, x: jax.Array, *, dft: Dft) -> jax.Array:
     )
 
 
-def _portable(target: Target, x: jax.Array, *, dft: Dft) -> jax.Array:
+def _portable(target: Target, x: jax.Array, *, dft: Dft, in_place: bool = False) -> jax.Array:
     """XLA transforms up to three innermost axes, so more are taken in groups."""
     if 0 in x.shape:
         result = _result(jax.typeof(x), dft=dft)
@@ -136,13 +142,22 @@ def _portable(target: Target, x: jax.Array, *, dft: Dft) -> jax.Array:
     innermost = tuple(range(x.ndim - len(inner), x.ndim))
     x = jnp.moveaxis(x, inner, innermost)
     lengths = x.shape[innermost[0] :]
+    x = _row_major(target, x)
     if dft.kind is Kind.COMPLEX:
         y = _complex(x, lengths, dft)
     elif dft.kind is Kind.REAL_TO_HALF:
         y = _real_to_half(x, lengths, dft)
     else:
         y = _half_to_real(x, (*lengths[:-1], dft.n), dft, target)
-    return jnp.moveaxis(y, innermost, inner)
+    return jnp.moveaxis(_row_major(target, y), innermost, inner)
+
+
+def _row_major(target: Target, x: jax.Array) -> jax.Array:
+    """No layout spreads through a flat array."""
+    is_local = target.is_cpu and target.is_manual and not target.is_partitioned
+    if not (is_local and _compat.CPU_FFT_INHERITS_LAYOUTS):
+        return x
+    return lax.optimization_barrier(x.ravel()).reshape(x.shape)
 
 
 def _complex(x: jax.Array, lengths: tuple[int, ...], dft: Dft) -> jax.Array:

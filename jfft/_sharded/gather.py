@@ -4,16 +4,21 @@ from collections.abc import Collection
 
 import jax
 
+from jfft import _compat
+
 
 def gather_axes(x: jax.Array, axes: Collection[int]) -> jax.Array:
     """x with none of the axes split over an explicit mesh. An automatic mesh needs no help."""
     sharding = jax.typeof(x).sharding
-    if all(sharding.spec[axis] is None for axis in axes):
+    parts = _compat.partitions(x)
+    whole = tuple(None if axis in axes else part for axis, part in enumerate(parts))
+    # XLA's FFT also refuses an array that is marked as a partial sum, or as the adjoint of one.
+    if whole == parts and not (sharding.spec.unreduced or sharding.spec.reduced):
         return x
-    parts = [None if axis in axes else part for axis, part in enumerate(sharding.spec)]
-    return jax.reshard(x, sharding.update(spec=sharding.spec.update(partitions=parts)))
+    return jax.reshard(x, jax.NamedSharding(sharding.mesh, jax.P(*whole)))
 
 
 def reshard_like(x: jax.Array, model: jax.Array) -> jax.Array:
-    sharding = jax.typeof(model).sharding
-    return x if jax.typeof(x).sharding == sharding else jax.reshard(x, sharding)
+    if _compat.partitions(x) == _compat.partitions(model):
+        return x
+    return jax.reshard(x, jax.typeof(model).sharding)

@@ -2,11 +2,13 @@
 
 import jax
 
-from jfft._arguments import ArrayLike, Integers
+from jfft._arguments import ArrayLike, Integers, Out
 from jfft._transforms.fourier import Fourier, Norm
 
 
-def fft(x: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None) -> jax.Array:
+def fft(
+    x: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None, *, out: Out = None
+) -> jax.Array:
     """The discrete Fourier transform along one axis, as `scipy.fft.fft`.
 
     Differentiable in `x`.
@@ -17,15 +19,18 @@ def fft(x: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None) -
         axis: the axis to transform.
         norm: which direction divides by the length: "backward" (the default), "forward", or
             "ortho" for a square root on both.
+        out: a buffer for the result, as in `jfft.into`. With `out=x` the transform is in place.
 
     Example:
         >>> jfft.fft(jnp.array([1.0, 2.0, 3.0, 4.0]))
         Array([10.+0.j, -2.+2.j, -2.+0.j, -2.-2.j], dtype=complex64)
     """
-    return Fourier.along("jfft.fft", n, axis, norm).run(x)
+    return Fourier.along("jfft.fft", n, axis, norm).run(x, out)
 
 
-def ifft(x: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None) -> jax.Array:
+def ifft(
+    x: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None, *, out: Out = None
+) -> jax.Array:
     """The inverse of `fft`, as `scipy.fft.ifft`.
 
     Differentiable in `x`.
@@ -36,16 +41,22 @@ def ifft(x: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None) 
         axis: the axis to transform.
         norm: which direction divides by the length: "backward" (the default), "forward", or
             "ortho" for a square root on both.
+        out: a buffer for the result, as in `jfft.into`. With `out=x` the transform is in place.
 
     Example:
         >>> jfft.ifft(jnp.array([10, -2 + 2j, -2, -2 - 2j])).real
         Array([1., 2., 3., 4.], dtype=float32)
     """
-    return Fourier.along("jfft.ifft", n, axis, norm).run(x)
+    return Fourier.along("jfft.ifft", n, axis, norm).run(x, out)
 
 
 def fft2(
-    x: ArrayLike, s: Integers | None = None, axes: Integers = (-2, -1), norm: Norm = None
+    x: ArrayLike,
+    s: Integers | None = None,
+    axes: Integers = (-2, -1),
+    norm: Norm = None,
+    *,
+    out: Out = None,
 ) -> jax.Array:
     """The discrete Fourier transform of images, as `scipy.fft.fft2`.
 
@@ -55,11 +66,16 @@ def fft2(
         >>> jfft.fft2(jnp.ones((8, 30, 30)), s=(32, 32)).shape
         (8, 32, 32)
     """
-    return Fourier.over("jfft.fft2", s, axes, norm).run(x)
+    return Fourier.over("jfft.fft2", s, axes, norm).run(x, out)
 
 
 def ifft2(
-    x: ArrayLike, s: Integers | None = None, axes: Integers = (-2, -1), norm: Norm = None
+    x: ArrayLike,
+    s: Integers | None = None,
+    axes: Integers = (-2, -1),
+    norm: Norm = None,
+    *,
+    out: Out = None,
 ) -> jax.Array:
     """The inverse of `fft2`, as `scipy.fft.ifft2`.
 
@@ -70,11 +86,16 @@ def ifft2(
         >>> jnp.allclose(jfft.ifft2(jfft.fft2(image)), image)
         Array(True, dtype=bool)
     """
-    return Fourier.over("jfft.ifft2", s, axes, norm).run(x)
+    return Fourier.over("jfft.ifft2", s, axes, norm).run(x, out)
 
 
 def fftn(
-    x: ArrayLike, s: Integers | None = None, axes: Integers | None = None, norm: Norm = None
+    x: ArrayLike,
+    s: Integers | None = None,
+    axes: Integers | None = None,
+    norm: Norm = None,
+    *,
+    out: Out = None,
 ) -> jax.Array:
     """The discrete Fourier transform over any number of axes, as `scipy.fft.fftn`.
 
@@ -87,16 +108,22 @@ def fftn(
         axes: the axes to transform. By default the last `len(s)`, or all.
         norm: which direction divides by the length: "backward" (the default), "forward", or
             "ortho" for a square root on both.
+        out: a buffer for the result, as in `jfft.into`. With `out=x` the transform is in place.
 
     Example:
         >>> jfft.fftn(jnp.ones((2, 2, 2, 2)))[0, 0, 0].real
         Array([16.,  0.], dtype=float32)
     """
-    return Fourier.over("jfft.fftn", s, axes, norm).run(x)
+    return Fourier.over("jfft.fftn", s, axes, norm).run(x, out)
 
 
 def ifftn(
-    x: ArrayLike, s: Integers | None = None, axes: Integers | None = None, norm: Norm = None
+    x: ArrayLike,
+    s: Integers | None = None,
+    axes: Integers | None = None,
+    norm: Norm = None,
+    *,
+    out: Out = None,
 ) -> jax.Array:
     """The inverse of `fftn`, as `scipy.fft.ifftn`.
 
@@ -109,9 +136,10 @@ def ifftn(
         axes: the axes to transform. By default the last `len(s)`, or all.
         norm: which direction divides by the length: "backward" (the default), "forward", or
             "ortho" for a square root on both.
+        out: a buffer for the result, as in `jfft.into`. With `out=x` the transform is in place.
 
     Example:
         >>> jfft.ifftn(jnp.ones((5, 6, 7)), s=(-1, 8), axes=(0, 2)).shape
         (5, 6, 8)
     """
-    return Fourier.over("jfft.ifftn", s, axes, norm).run(x)
+    return Fourier.over("jfft.ifftn", s, axes, norm).run(x, out)

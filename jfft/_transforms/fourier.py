@@ -1,15 +1,17 @@
 """SciPy's arguments for an FFT, turned into padding, cropping and one DFT."""
 
-import functools
 import math
 from typing import Literal, NamedTuple, Self, TypeAlias, get_args
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import lax
 
 from jfft import _arguments
-from jfft._arguments import ArrayLike, Integers
+from jfft._arguments import ArrayLike, Integers, Out
+from jfft._memory.run import run
+from jfft._memory.writer import OutShapeError
 from jfft._primitives.dft import Dft, Kind
 from jfft._sharded.gather import gather_axes
 
@@ -48,9 +50,14 @@ class Fourier(NamedTuple):
         axes = None if axes is None else _arguments.static_ints(caller, "axes", axes)
         return cls(caller, s, axes, _checked_norm(caller, norm))
 
-    def run(self, x: ArrayLike) -> jax.Array:
+    def run(self, x: ArrayLike, out: Out) -> jax.Array:
         """Transform whatever a user passed."""
-        return _run(self, _arguments.as_signal(self.caller, "x", x))
+        x = _arguments.as_signal(self.caller, "x", x)
+        try:
+            return run(self.caller, _transform, x, out=out, transform=self)
+        except OutShapeError as error:
+            remedy = self._length_to_fit(error.shape, error.expected)
+            raise OutShapeError(self.caller, error.shape, error.expected, remedy) from None
 
     def __call__(self, x: jax.Array) -> jax.Array:
         """Transform an array that is being traced."""
@@ -73,6 +80,14 @@ class Fourier(NamedTuple):
         x = _resize(gather_axes(x, axes), dict(zip(axes, points, strict=True)))
         scale = _scale(self.norm, sign, math.prod(lengths))
         return Dft(kind, axes, n, sign, scale, 2 if kind is Kind.HALF_TO_REAL else 1)(x)
+
+    def _length_to_fit(self, wanted: tuple[int, ...], shape: tuple[int, ...]) -> str:
+        """The usual slip is to leave out the length of a real result."""
+        if not self.caller.endswith((".irfft", ".hfft")) or len(wanted) != len(shape):
+            return ""
+        (axis,) = _arguments.resolve_axes(self.caller, self.axes or (), shape)
+        fitted = (*shape[:axis], wanted[axis], *shape[axis + 1 :])
+        return f"n={wanted[axis]}" if fitted == wanted else ""
 
     def _resolve_axes(self, shape: tuple[int, ...], kind: Kind) -> tuple[int, ...]:
         caller, lengths, axes, _ = self
@@ -125,8 +140,7 @@ class Fourier(NamedTuple):
         return tuple(lengths)
 
 
-@functools.partial(jax.jit, static_argnums=0, inline=True)
-def _run(transform: Fourier, x: jax.Array) -> jax.Array:
+def _transform(caller: str, x: jax.Array, *, transform: Fourier) -> jax.Array:
     return transform(x)
 
 
@@ -148,4 +162,4 @@ def _resize(x: jax.Array, lengths: dict[int, int]) -> jax.Array:
     growth = [lengths.get(axis, size) - size for axis, size in enumerate(x.shape)]
     if all(amount == 0 for amount in growth):
         return x
-    return lax.pad(x, jnp.zeros((), x.dtype), [(0, amount, 0) for amount in growth])
+    return lax.pad(x, np.zeros((), x.dtype), [(0, amount, 0) for amount in growth])

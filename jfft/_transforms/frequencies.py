@@ -1,7 +1,5 @@
 """The frequency of each bin."""
 
-import functools
-import numbers
 from typing import TypeAlias
 
 import jax
@@ -11,6 +9,7 @@ from jax.typing import DTypeLike
 
 from jfft import _arguments
 from jfft._arguments import ArrayLike
+from jfft._memory.run import run
 
 _Placement: TypeAlias = "jax.Device | jax.sharding.Sharding | None"
 
@@ -54,14 +53,14 @@ def _frequencies(
     dtype = jax.dtypes.canonicalize_dtype(float if dtype is None else dtype)
     if not jnp.issubdtype(dtype, np.inexact):
         raise TypeError(f"{caller}: dtype is {dtype}. Pass a floating-point dtype.")
-    if isinstance(d, numbers.Real) and d == 0:
+    d = _arguments.as_signal(caller, "d", d)
+    if isinstance(d, float | np.ndarray) and not np.all(d):
         raise ValueError(f"{caller}: d is {d}. Pass the spacing of the samples, which is not zero.")
-    result = _grid(caller, _arguments.as_signal(caller, "d", d), n, dtype, is_half)
+    result = run(caller, _grid, d, n=n, dtype=dtype, is_half=is_half)
     return result if device is None else jax.device_put(result, device)
 
 
-@functools.partial(jax.jit, static_argnums=(0, 2, 3, 4), inline=True)
-def _grid(caller: str, d: jax.Array, n: int, dtype: np.dtype, is_half: bool) -> jax.Array:
+def _grid(caller: str, d: jax.Array, *, n: int, dtype: np.dtype, is_half: bool) -> jax.Array:
     d = _arguments.to_inexact(caller, "d", d)
     if d.ndim or jnp.iscomplexobj(d):
         raise ValueError(

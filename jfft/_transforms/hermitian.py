@@ -2,11 +2,13 @@
 
 import jax
 
-from jfft._arguments import ArrayLike, Integers
+from jfft._arguments import ArrayLike, Integers, Out
 from jfft._transforms.fourier import Fourier, Norm
 
 
-def hfft(x: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None) -> jax.Array:
+def hfft(
+    x: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None, *, out: Out = None
+) -> jax.Array:
     """The real spectrum of a Hermitian signal, as `scipy.fft.hfft`.
 
     Differentiable in `x`.
@@ -18,15 +20,18 @@ def hfft(x: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None) 
         axis: the axis to transform.
         norm: which direction divides by the length: "backward" (the default), "forward", or
             "ortho" for a square root on both.
+        out: a buffer for the result, as in `jfft.into`.
 
     Example:
         >>> jfft.hfft(jnp.array([1, 1j, 0]))
         Array([ 1.,  3.,  1., -1.], dtype=float32)
     """
-    return Fourier.along("jfft.hfft", n, axis, norm).run(x)
+    return Fourier.along("jfft.hfft", n, axis, norm).run(x, out)
 
 
-def ihfft(x: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None) -> jax.Array:
+def ihfft(
+    x: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None, *, out: Out = None
+) -> jax.Array:
     """The inverse of `hfft`, as `scipy.fft.ihfft`.
 
     Differentiable in `x`.
@@ -37,16 +42,22 @@ def ihfft(x: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None)
         axis: the axis to transform.
         norm: which direction divides by the length: "backward" (the default), "forward", or
             "ortho" for a square root on both.
+        out: a buffer for the result, as in `jfft.into`.
 
     Example:
         >>> jfft.ihfft(jnp.array([1.0, 3.0, 1.0, -1.0]))[1].imag
         Array(1., dtype=float32)
     """
-    return Fourier.along("jfft.ihfft", n, axis, norm).run(x)
+    return Fourier.along("jfft.ihfft", n, axis, norm).run(x, out)
 
 
 def hfft2(
-    x: ArrayLike, s: Integers | None = None, axes: Integers = (-2, -1), norm: Norm = None
+    x: ArrayLike,
+    s: Integers | None = None,
+    axes: Integers = (-2, -1),
+    norm: Norm = None,
+    *,
+    out: Out = None,
 ) -> jax.Array:
     """The real spectrum of Hermitian images, as `scipy.fft.hfft2`.
 
@@ -56,11 +67,16 @@ def hfft2(
         >>> jfft.hfft2(jnp.ones((4, 3))).shape
         (4, 4)
     """
-    return Fourier.over("jfft.hfft2", s, axes, norm).run(x)
+    return Fourier.over("jfft.hfft2", s, axes, norm).run(x, out)
 
 
 def ihfft2(
-    x: ArrayLike, s: Integers | None = None, axes: Integers = (-2, -1), norm: Norm = None
+    x: ArrayLike,
+    s: Integers | None = None,
+    axes: Integers = (-2, -1),
+    norm: Norm = None,
+    *,
+    out: Out = None,
 ) -> jax.Array:
     """The inverse of `hfft2`, as `scipy.fft.ihfft2`.
 
@@ -70,11 +86,16 @@ def ihfft2(
         >>> jfft.ihfft2(jnp.ones((4, 4))).shape
         (4, 3)
     """
-    return Fourier.over("jfft.ihfft2", s, axes, norm).run(x)
+    return Fourier.over("jfft.ihfft2", s, axes, norm).run(x, out)
 
 
 def hfftn(
-    x: ArrayLike, s: Integers | None = None, axes: Integers | None = None, norm: Norm = None
+    x: ArrayLike,
+    s: Integers | None = None,
+    axes: Integers | None = None,
+    norm: Norm = None,
+    *,
+    out: Out = None,
 ) -> jax.Array:
     """The real spectrum of a Hermitian array over any number of axes, as `scipy.fft.hfftn`.
 
@@ -88,16 +109,22 @@ def hfftn(
             all.
         norm: which direction divides by the length: "backward" (the default), "forward", or
             "ortho" for a square root on both.
+        out: a buffer for the result, as in `jfft.into`.
 
     Example:
         >>> jfft.hfftn(jnp.ones((4, 4, 3)), s=(4, 4, 5)).shape
         (4, 4, 5)
     """
-    return Fourier.over("jfft.hfftn", s, axes, norm).run(x)
+    return Fourier.over("jfft.hfftn", s, axes, norm).run(x, out)
 
 
 def ihfftn(
-    x: ArrayLike, s: Integers | None = None, axes: Integers | None = None, norm: Norm = None
+    x: ArrayLike,
+    s: Integers | None = None,
+    axes: Integers | None = None,
+    norm: Norm = None,
+    *,
+    out: Out = None,
 ) -> jax.Array:
     """The inverse of `hfftn`, as `scipy.fft.ihfftn`.
 
@@ -111,9 +138,10 @@ def ihfftn(
             all.
         norm: which direction divides by the length: "backward" (the default), "forward", or
             "ortho" for a square root on both.
+        out: a buffer for the result, as in `jfft.into`.
 
     Example:
         >>> jfft.ihfftn(jnp.ones((4, 4, 5))).shape
         (4, 4, 3)
     """
-    return Fourier.over("jfft.ihfftn", s, axes, norm).run(x)
+    return Fourier.over("jfft.ihfftn", s, axes, norm).run(x, out)

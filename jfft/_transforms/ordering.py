@@ -1,13 +1,12 @@
 """Rearrangements of a spectrum's bins."""
 
-import functools
-
 import jax
 import jax.numpy as jnp
 from jax import lax
 
 from jfft import _arguments
 from jfft._arguments import ArrayLike, Integers
+from jfft._memory.run import run
 from jfft._primitives.dft import negate_indices
 from jfft._sharded.gather import gather_axes, reshard_like
 
@@ -16,7 +15,7 @@ def fftshift(x: ArrayLike, axes: Integers | None = None) -> jax.Array:
     """Move the zero frequency to the centre, as `scipy.fft.fftshift`.
 
     Args:
-        x: an array of any dtype, which is kept. Differentiable.
+        x: an array of any numeric dtype, which is kept. Differentiable.
         axes: the axes to shift. By default all, batch axes too.
 
     Example:
@@ -38,35 +37,37 @@ def ifftshift(x: ArrayLike, axes: Integers | None = None) -> jax.Array:
     return _shift("jfft.ifftshift", x, axes, -1)
 
 
-def full_spectrum(half: ArrayLike, n: int, axes: Integers = (-1,)) -> jax.Array:
+def full_spectrum(half: ArrayLike, n: int, axes: Integers | None = (-1,)) -> jax.Array:
     """A result of `rfftn` with its redundant half restored, which is what `fftn` would give.
 
     Args:
         half: a half spectrum. A real one, such as a power spectrum, stays real. Differentiable.
         n: the length of the signal on the last of `axes`.
-        axes: the axes that were transformed.
+        axes: the axes that were transformed, or None for all.
 
     Example:
         >>> jfft.full_spectrum(jnp.array([10, -2 + 2j, -2]), n=4)
         Array([10.+0.j, -2.+2.j, -2.+0.j, -2.-2.j], dtype=complex64)
     """
     caller = "jfft.full_spectrum"
-    return _mirror(
+    return run(
         caller,
+        _mirror,
         _arguments.as_signal(caller, "half", half),
-        _arguments.static_length(caller, "n", n),
-        _arguments.static_ints(caller, "axes", axes),
+        n=_arguments.static_length(caller, "n", n),
+        axes=None if axes is None else _arguments.static_ints(caller, "axes", axes),
     )
 
 
 def _shift(caller: str, x: ArrayLike, axes: Integers | None, direction: int) -> jax.Array:
     axes = None if axes is None else _arguments.static_ints(caller, "axes", axes)
-    return _roll_by_half(caller, _arguments.as_array(caller, "x", x), axes, direction)
+    return run(
+        caller, _roll_by_half, _arguments.as_array(caller, "x", x), axes=axes, direction=direction
+    )
 
 
-@functools.partial(jax.jit, static_argnums=(0, 2, 3), inline=True)
 def _roll_by_half(
-    caller: str, x: jax.Array, axes: tuple[int, ...] | None, direction: int
+    caller: str, x: jax.Array, *, axes: tuple[int, ...] | None, direction: int
 ) -> jax.Array:
     axes = _arguments.resolve_axes(caller, range(x.ndim) if axes is None else axes, x.shape)
     if not axes:
@@ -75,12 +76,12 @@ def _roll_by_half(
     return reshard_like(jnp.roll(gather_axes(x, axes), shifts, axes), x)
 
 
-@functools.partial(jax.jit, static_argnums=(0, 2, 3), inline=True)
-def _mirror(caller: str, half: jax.Array, n: int, axes: tuple[int, ...]) -> jax.Array:
+def _mirror(caller: str, half: jax.Array, *, n: int, axes: tuple[int, ...] | None) -> jax.Array:
+    axes = _arguments.resolve_axes(caller, range(half.ndim) if axes is None else axes, half.shape)
     if not axes:
         raise ValueError(f"{caller}: axes is empty. Pass the axes that were transformed.")
-    axes = _arguments.resolve_axes(caller, axes, half.shape)
-    last, bins = axes[-1], half.shape[axes[-1]]
+    *_, bins = (_arguments.static_int(caller, f"axis {a} of half", half.shape[a]) for a in axes)
+    last = axes[-1]
     if bins != n // 2 + 1:
         lengths = " or ".join(f"n={m}" for m in (2 * bins - 2, 2 * bins - 1) if m > 0)
         raise ValueError(

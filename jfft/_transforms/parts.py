@@ -1,6 +1,5 @@
 """Runs a Fourier transform on separate real and imaginary parts, as one program."""
 
-import functools
 from typing import Any
 
 import jax
@@ -10,18 +9,21 @@ from jax import lax
 
 from jfft import _arguments
 from jfft._arguments import ArrayLike
+from jfft._memory.run import run
 from jfft._transforms.fourier import Fourier
 
 
-def run_on_parts(transform: Fourier, **parts: ArrayLike) -> Any:
+def run_on_parts(transform: Fourier, out: Any, **parts: ArrayLike) -> Any:
     """Transform `x`, or `real` and `imag`. A complex result comes back as its two parts."""
-    arrays = (_arguments.as_signal(transform.caller, name, part) for name, part in parts.items())
-    return _run(transform, *arrays)
+    caller = transform.caller
+    arrays = (_arguments.as_signal(caller, name, part) for name, part in parts.items())
+    return run(caller, _transform, *arrays, out=out, transform=transform)
 
 
-@functools.partial(jax.jit, static_argnums=0, inline=True)
-def _run(transform: Fourier, x: jax.Array, imag: jax.Array | None = None) -> Any:
-    y = transform(x if imag is None else _join(transform.caller, x, imag))
+def _transform(
+    caller: str, x: jax.Array, imag: jax.Array | None = None, *, transform: Fourier
+) -> Any:
+    y = transform(x if imag is None else _join(caller, x, imag))
     return (y.real, y.imag) if jnp.iscomplexobj(y) else y
 
 

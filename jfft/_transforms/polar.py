@@ -1,6 +1,5 @@
 """Magnitude and phase, with derivatives that stay finite at and near zero."""
 
-import functools
 import numbers
 
 import jax
@@ -9,6 +8,7 @@ from jax import lax
 
 from jfft import _arguments
 from jfft._arguments import ArrayLike
+from jfft._memory.run import run
 
 _Pair = tuple[jax.Array, jax.Array]
 _Triple = tuple[jax.Array, jax.Array, jax.Array]
@@ -29,10 +29,11 @@ def magnitude(z: ArrayLike, exponent: ArrayLike = 1) -> jax.Array:
         >>> jax.grad(jfft.magnitude)(0.0, 0.3)
         Array(0., dtype=float32...)
     """
-    z = _arguments.as_signal("jfft.magnitude", "z", z)
+    caller = "jfft.magnitude"
+    z = _arguments.as_signal(caller, "z", z)
     if isinstance(exponent, numbers.Real) and (exponent == 1 or _is_even(float(exponent))):
-        return _whole_power(z, int(float(exponent)))
-    return _any_power(z, _arguments.as_signal("jfft.magnitude", "exponent", exponent))
+        return run(caller, _whole_power, z, exponent=int(float(exponent)))
+    return run(caller, _any_power, z, _arguments.as_signal(caller, "exponent", exponent))
 
 
 def phase(z: ArrayLike) -> jax.Array:
@@ -45,7 +46,7 @@ def phase(z: ArrayLike) -> jax.Array:
         >>> jfft.phase(jnp.array([1j, -1, 0])) / jnp.pi
         Array([0.5, 1. , 0. ], dtype=float32)
     """
-    return _phase(_arguments.as_signal("jfft.phase", "z", z))
+    return run("jfft.phase", _phase, _arguments.as_signal("jfft.phase", "z", z))
 
 
 def _is_even(exponent: float) -> bool:
@@ -57,17 +58,14 @@ def _parts(caller: str, z: jax.Array) -> _Pair:
     return z.real, z.imag
 
 
-@functools.partial(jax.jit, static_argnums=1, inline=True)
-def _whole_power(z: jax.Array, exponent: int) -> jax.Array:
-    x, y = _parts("jfft.magnitude", z)
+def _whole_power(caller: str, z: jax.Array, *, exponent: int) -> jax.Array:
+    x, y = _parts(caller, z)
     if exponent == 1:
         return _polar(x, y)[0]
     return (lax.square(x) + lax.square(y)) ** (exponent // 2)
 
 
-@functools.partial(jax.jit, inline=True)
-def _any_power(z: jax.Array, exponent: jax.Array) -> jax.Array:
-    caller = "jfft.magnitude"
+def _any_power(caller: str, z: jax.Array, exponent: jax.Array) -> jax.Array:
     radius = _polar(*_parts(caller, z))[0]
     if jnp.iscomplexobj(_arguments.to_inexact(caller, "exponent", exponent)):
         raise TypeError(f"{caller}: exponent has dtype {exponent.dtype}. Pass a real exponent.")
@@ -79,9 +77,8 @@ def _any_power(z: jax.Array, exponent: jax.Array) -> jax.Array:
     return jnp.where(is_zero, at_zero, jnp.where(is_zero, 1, radius) ** exponent)
 
 
-@functools.partial(jax.jit, inline=True)
-def _phase(z: jax.Array) -> jax.Array:
-    return _angle(*_parts("jfft.phase", z))
+def _phase(caller: str, z: jax.Array) -> jax.Array:
+    return _angle(*_parts(caller, z))
 
 
 def _is_zero(radius: jax.Array) -> jax.Array:

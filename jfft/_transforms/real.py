@@ -2,11 +2,13 @@
 
 import jax
 
-from jfft._arguments import ArrayLike, Integers
+from jfft._arguments import ArrayLike, Integers, Out
 from jfft._transforms.fourier import Fourier, Norm
 
 
-def rfft(x: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None) -> jax.Array:
+def rfft(
+    x: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None, *, out: Out = None
+) -> jax.Array:
     """The `n // 2 + 1` non-negative frequencies of a real signal, as `scipy.fft.rfft`.
 
     Differentiable in `x`. The gradient is real, and costs one real transform.
@@ -17,15 +19,18 @@ def rfft(x: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None) 
         axis: the axis to transform.
         norm: which direction divides by the length: "backward" (the default), "forward", or
             "ortho" for a square root on both.
+        out: a buffer for the result, as in `jfft.into`.
 
     Example:
         >>> jfft.rfft(jnp.array([1.0, 2.0, 3.0, 4.0]))
         Array([10.+0.j, -2.+2.j, -2.+0.j], dtype=complex64)
     """
-    return Fourier.along("jfft.rfft", n, axis, norm).run(x)
+    return Fourier.along("jfft.rfft", n, axis, norm).run(x, out)
 
 
-def irfft(x: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None) -> jax.Array:
+def irfft(
+    x: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None, *, out: Out = None
+) -> jax.Array:
     """The inverse of `rfft`, as `scipy.fft.irfft`.
 
     What no real signal's spectrum could hold, such as an imaginary part at the zero frequency, is
@@ -38,16 +43,22 @@ def irfft(x: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None)
         axis: the axis to transform.
         norm: which direction divides by the length: "backward" (the default), "forward", or
             "ortho" for a square root on both.
+        out: a buffer for the result, as in `jfft.into`.
 
     Example:
         >>> jfft.irfft(jnp.array([10, -2 + 2j, -2]))
         Array([1., 2., 3., 4.], dtype=float32)
     """
-    return Fourier.along("jfft.irfft", n, axis, norm).run(x)
+    return Fourier.along("jfft.irfft", n, axis, norm).run(x, out)
 
 
 def rfft2(
-    x: ArrayLike, s: Integers | None = None, axes: Integers = (-2, -1), norm: Norm = None
+    x: ArrayLike,
+    s: Integers | None = None,
+    axes: Integers = (-2, -1),
+    norm: Norm = None,
+    *,
+    out: Out = None,
 ) -> jax.Array:
     """The half spectrum of real images, as `scipy.fft.rfft2`.
 
@@ -57,11 +68,16 @@ def rfft2(
         >>> jfft.rfft2(jnp.ones((8, 32, 32))).shape
         (8, 32, 17)
     """
-    return Fourier.over("jfft.rfft2", s, axes, norm).run(x)
+    return Fourier.over("jfft.rfft2", s, axes, norm).run(x, out)
 
 
 def irfft2(
-    x: ArrayLike, s: Integers | None = None, axes: Integers = (-2, -1), norm: Norm = None
+    x: ArrayLike,
+    s: Integers | None = None,
+    axes: Integers = (-2, -1),
+    norm: Norm = None,
+    *,
+    out: Out = None,
 ) -> jax.Array:
     """The inverse of `rfft2`, as `scipy.fft.irfft2`.
 
@@ -72,11 +88,16 @@ def irfft2(
         >>> jfft.irfft2(jfft.rfft2(image), s=image.shape).shape
         (4, 5)
     """
-    return Fourier.over("jfft.irfft2", s, axes, norm).run(x)
+    return Fourier.over("jfft.irfft2", s, axes, norm).run(x, out)
 
 
 def rfftn(
-    x: ArrayLike, s: Integers | None = None, axes: Integers | None = None, norm: Norm = None
+    x: ArrayLike,
+    s: Integers | None = None,
+    axes: Integers | None = None,
+    norm: Norm = None,
+    *,
+    out: Out = None,
 ) -> jax.Array:
     """The half spectrum of a real array over any number of axes, as `scipy.fft.rfftn`.
 
@@ -90,16 +111,22 @@ def rfftn(
             all.
         norm: which direction divides by the length: "backward" (the default), "forward", or
             "ortho" for a square root on both.
+        out: a buffer for the result, as in `jfft.into`.
 
     Example:
         >>> jfft.rfftn(jnp.ones((8, 8, 8)), axes=(2, 0)).shape
         (5, 8, 8)
     """
-    return Fourier.over("jfft.rfftn", s, axes, norm).run(x)
+    return Fourier.over("jfft.rfftn", s, axes, norm).run(x, out)
 
 
 def irfftn(
-    x: ArrayLike, s: Integers | None = None, axes: Integers | None = None, norm: Norm = None
+    x: ArrayLike,
+    s: Integers | None = None,
+    axes: Integers | None = None,
+    norm: Norm = None,
+    *,
+    out: Out = None,
 ) -> jax.Array:
     """The inverse of `rfftn`, as `scipy.fft.irfftn`.
 
@@ -114,9 +141,10 @@ def irfftn(
             all.
         norm: which direction divides by the length: "backward" (the default), "forward", or
             "ortho" for a square root on both.
+        out: a buffer for the result, as in `jfft.into`.
 
     Example:
         >>> jfft.irfftn(jnp.ones((8, 8, 5))).shape
         (8, 8, 8)
     """
-    return Fourier.over("jfft.irfftn", s, axes, norm).run(x)
+    return Fourier.over("jfft.irfftn", s, axes, norm).run(x, out)

@@ -28,9 +28,12 @@ class Case(NamedTuple):
     is_linear: bool = True
 
     @property
+    def public(self):
+        return functools.reduce(getattr, self.name.split("."), jfft)
+
+    @property
     def function(self):
-        public = functools.reduce(getattr, self.name.split("."), jfft)
-        return lambda *arrays: public(*arrays, **self.options)
+        return functools.partial(self.public, **self.options)
 
     def expected(self, *arrays):
         wide = (np.asarray(x, np.promote_types(x.dtype, np.float64)) for x in arrays)
@@ -85,6 +88,31 @@ def full_spectrum_by_index(half, n, axes):
     return np.dstack([half, *tail])
 
 
+def assignment(*index):
+    def reference(base, src, **options):
+        result = base.copy()
+        result[:, *index] = src
+        return result
+
+    return reference
+
+
+def flat_places(shape, strides, offset=0):
+    return offset + np.tensordot(strides, np.indices(shape), 1)
+
+
+def flat_assignment(base, src, **view):
+    result = base.copy()
+    result.flat[flat_places(**view)] = src
+    return result
+
+
+def alone(*shape):
+    return Argument(shape, has_batch=False)
+
+
+BASE = Argument((5, 4))
+WINDOWS = {"shape": (4, 3), "strides": (2, 1), "offset": 5}
 SPECTRUM = Argument((5, 4), is_complex=True)
 
 CASES = [
@@ -111,7 +139,30 @@ CASES = [
         for e in (1, 2)
     ),
     Case("magnitude", lambda z, e: abs(z) ** e, (SPECTRUM, Argument((1, 4))), {}, is_linear=False),
+    Case("add", np.add, (BASE, Argument((1, 4))), {}),
+    Case("subtract", np.subtract, (SPECTRUM, SPECTRUM), {}),
+    Case("multiply", np.multiply, (SPECTRUM, SPECTRUM), {}, is_linear=False),
+    Case("divide", np.divide, (SPECTRUM, SPECTRUM), {}, is_linear=False),
+    Case(
+        "slice_scatter",
+        assignment(slice(1, None, 2)),
+        (BASE, Argument((2, 4))),
+        {"axis": 1, "start": 1, "step": 2},
+    ),
+    Case("select_scatter", assignment(3), (BASE, Argument((4,))), {"axis": 1, "index": -2}),
+    Case(
+        "diagonal_scatter",
+        assignment([0, 1, 2], [1, 2, 3]),
+        (BASE, Argument((3,))),
+        {"offset": 1, "axis1": 1, "axis2": 2},
+    ),
+    Case("as_strided", lambda x, **view: x.flat[flat_places(**view)], (alone(5, 4),), WINDOWS),
+    Case("as_strided_scatter", flat_assignment, (alone(5, 4), alone(4, 3)), WINDOWS),
 ]
 
 # Public names that do not compute on arrays.
-NOT_ARRAY_FUNCTIONS = {"next_fast_len", "prev_fast_len", "show_config"}
+NOT_ARRAY_FUNCTIONS = {
+    *("next_fast_len", "prev_fast_len", "show_config"),
+    *("into", "plan", "Plan", "saved_for_backward"),
+    *("plan_cache.clear", "plan_cache.info", "plan_cache.resize"),
+}

@@ -16,7 +16,7 @@ from jax.test_util import check_grads
 import jfft
 from jfft._kernels import loader
 from tests.contract.cases import BATCH, CASES, NOT_ARRAY_FUNCTIONS
-from tests.helpers import assert_close, collectives, cpu_mesh, inner, lowered, noise
+from tests.helpers import address, assert_close, collectives, cpu_mesh, inner, lowered, noise, owned
 
 
 def over(cases):
@@ -90,6 +90,23 @@ def test_takes_lists_and_any_numpy_layout(case):
         lambda x: x.astype(np.promote_types(x.dtype, np.longdouble)),
     ):
         assert_close(case.function(*map(convert, args)), case.expected(*args))
+
+
+@over([case for case in CASES if "out" in inspect.signature(case.public).parameters])
+def test_the_result_takes_the_memory_of_out(case):
+    args = case.inputs()
+    out = jax.tree.map(owned, case.function(*case.inputs(seed=1)))
+    before = sorted(map(address, jax.tree.leaves(out)))
+    result = case.function(*args, out=out)
+    assert_close(result, case.expected(*args))
+    assert sorted(map(address, jax.tree.leaves(result))) == before
+    assert all(x.is_deleted() for x in jax.tree.leaves(out))
+
+
+@every_case
+def test_takes_refs(case):
+    args = case.inputs()
+    assert_close(case.function(*map(jax.new_ref, args)), case.expected(*args))
 
 
 @every_case

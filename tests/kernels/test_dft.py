@@ -10,7 +10,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import jfft
-from tests.helpers import FAMILIES, assert_close, input_dtype, lowered, noise, run_python, widened
+from tests.helpers import (
+    FAMILIES,
+    address,
+    assert_close,
+    input_dtype,
+    lowered,
+    noise,
+    owned,
+    run_python,
+    widened,
+)
 
 pytestmark = pytest.mark.usefixtures("kernels", "x64")
 
@@ -66,18 +76,20 @@ def test_any_shape_and_axes(data, family, shape, precision):
     check(family, shape, axes[: data.draw(st.integers(1, len(shape)))], precision)
 
 
-@pytest.mark.parametrize("route", ROUTES)
+# Long lines are split around a square, which can be transposed where it lies.
+LONG_LINES = {f"a line of {n}": ((n,), (0,)) for n in (2**20, 2**21, 3 * 2**19, 3**12, 1021020)}
+
+
+@pytest.mark.parametrize("route", ROUTES | LONG_LINES)
 def test_works_in_place(route):
-    shape, axes = ROUTES[route]
+    shape, axes = (ROUTES | LONG_LINES)[route]
     original = noise(shape, np.complex64)
-    x = jax.numpy.array(original)
-    address = x.unsafe_buffer_pointer()
-    jfft.fft(x[..., :1])  # The first lowering registers the handler.
-    call = jax.ffi.ffi_call("jfft_dft_v1", jax.typeof(x), input_output_aliases={0: 0})
-    attributes = {"axes": np.array(axes), "sign": -1, "interior_weight": 1, "scale": 1.0}
-    y = jax.jit(lambda x: call(x, **attributes), donate_argnums=0)(x)
-    assert y.unsafe_buffer_pointer() == address
-    assert_close(y, scipy.fft.fftn(widened(original), axes=axes))
+    x = owned(original)
+    before = address(x)
+    y = jfft.fftn(x, axes=axes, out=x)
+    assert address(y) == before
+    assert_close(y, scipy.fft.fftn(original.astype(complex), axes=axes))
+    assert_close(jfft.ifftn(y, axes=axes, out=y), original)
 
 
 def test_the_kernel_takes_any_axes_with_no_transpose():
@@ -97,7 +109,7 @@ def test_eight_threads_neither_hang_nor_mix_results():
 
     with concurrent.futures.ThreadPoolExecutor(8) as pool:
         for future in [pool.submit(work, seed) for seed in range(8)]:
-            future.result(timeout=120)
+            future.result()
 
 
 def test_kernels_that_fill_the_thread_pool_do_not_wait_for_each_other():

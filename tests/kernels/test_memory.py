@@ -26,8 +26,8 @@ def usage(kernels):
 def test_tables_are_reused_bounded_and_rebuilt(kernels):
     kernels.library.jfft_clear_tables()
     x = noise((20, 48), np.complex64)
-    for _ in range(3):
-        jfft.fft(x).block_until_ready()
+    for rows in (20, 20, 19, 18):
+        jfft.fft(x[:rows]).block_until_ready()
     assert usage(kernels).plans == 1
 
     # Each of these needs a plan for each axis.

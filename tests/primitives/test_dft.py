@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from jax.experimental.jet import jet
 from jax.sharding import AxisType, NamedSharding
 from jax.sharding import PartitionSpec as P
 
@@ -192,3 +193,26 @@ def test_inside_a_partly_manual_mesh(axis_type):
     )
     result = jax.jit(mapped)(jax.device_put(x, NamedSharding(mesh, P("a", "b"))))
     assert_close(result, np.fft.rfft(x.astype(float)))
+
+
+def test_takes_an_array_that_is_marked_as_reduced():
+    x, mesh = noise((4, 6)), cpu_mesh(a=2, b=2)
+    with jax.set_mesh(mesh):
+        marked = jax.device_put(x, P("a", reduced={"b"}))
+        assert_close(jfft.rfft(marked), np.fft.rfft(x.astype(float)))
+
+
+def test_taylor_mode_transforms_each_term():
+    x, terms = noise(6), [noise(6, seed=seed) for seed in (1, 2)]
+    value, series = jet(lambda x: jfft.rfft(x), (x,), (terms,))
+    assert_close([value, *series], [np.fft.rfft(term.astype(float)) for term in (x, *terms)])
+
+
+@pytest.mark.parametrize("axis_type", [AxisType.Explicit, AxisType.Auto])
+def test_between_two_gathers(axis_type):
+    x, mesh = noise((4, 6, 8), np.complex64), cpu_mesh(axis_type, a=2)
+    whole = NamedSharding(mesh, P())
+    result = jax.jit(jfft.fft2, out_shardings=whole)(
+        jax.device_put(x, NamedSharding(mesh, P(None, "a")))
+    )
+    assert_close(result, np.fft.fft2(x.astype(complex)))

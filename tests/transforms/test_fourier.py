@@ -155,7 +155,7 @@ ONES = np.ones((4, 6), np.float32)
         (lambda: jfft.fft(ONES, axis=2), np.exceptions.AxisError, r"axis 2 .* from -2 to 1"),
         (lambda: jfft.fft(ONES, axis=None), TypeError, r"axis is None"),
         (lambda: jfft.fft(1.0), np.exceptions.AxisError, r"not a scalar"),
-        (lambda: jfft.fft2(np.ones(4)), np.exceptions.AxisError, r"axis -2 is out of range"),
+        (lambda: jfft.fft2(np.ones(4)), np.exceptions.AxisError, r"axis -2 .* at least 2 axes"),
         (lambda: jfft.fft(ONES, norm="unitary"), ValueError, r"norm is 'unitary'"),
         (lambda: jfft.fft(ONES, norm=["ortho"]), ValueError, r"norm is \['ortho'\]"),
         (lambda: jfft.fftn(ONES, axes=(0, -2)), ValueError, r"repeats an axis"),
@@ -167,7 +167,7 @@ ONES = np.ones((4, 6), np.float32)
         (lambda: jfft.rfft(ONES + 0j), TypeError, r"takes real input"),
         (lambda: jfft.ihfft2(ONES + 0j), TypeError, r"takes real input"),
         (lambda: jfft.fft(["a", "b"]), TypeError, r"x has dtype <U1"),
-        (lambda: jfft.fft(None), TypeError, r"x has dtype object"),
+        (lambda: jfft.fft(None), TypeError, r"x is None"),
         (lambda: jfft.fft([[1, 2], [3]]), ValueError, r"x is not a rectangular array"),
         (lambda: jfft.fft(jax.random.split(jax.random.key(0))), TypeError, r"x has dtype key"),
         (lambda: jax.jit(jfft.fft)(ONES, 4), TypeError, r"n is traced.* static"),
@@ -185,3 +185,7 @@ def test_a_symbolic_length_is_refused():
     spec = jax.ShapeDtypeStruct(jax.export.symbolic_shape("n"), np.float32)
     with pytest.raises(TypeError, match="Only batch axes may be symbolic"):
         jax.export.export(jax.jit(jfft.fft))(spec)
+
+
+def test_a_python_integer_beyond_int32_does_not_wrap():
+    assert jfft.fft([2**40, 0])[1].real == jfft.magnitude(-(2**40)) == 2.0**40

@@ -6,8 +6,8 @@
 #pragma once
 
 #include <algorithm>
+#include <cstring>
 #include <memory>
-#include <optional>
 
 #include "dft/columns.h"
 #include "dft/lane_plan.h"
@@ -17,33 +17,25 @@
 namespace jfft {
 
 template <class T>
-class AxisPlan final : public CachedPlan {
+class AxisPlan {
  public:
-  static std::shared_ptr<const AxisPlan> get(const LineSpec& spec, size_t outer, size_t inner) {
-    // Past a few vectors, the number of lines no longer changes the choice.
-    constexpr size_t kMany = 4 * kLanes<T>;
-    const size_t lines = std::min(outer * inner, kMany), columns = std::min(inner, kMany);
-    const PlanParameters parameters{int64_t(spec.kind),   int64_t(spec.n), spec.sign,
-                                    spec.interior_weight, int64_t(lines),  int64_t(columns)};
-    return cached_plan<AxisPlan>(parameters,
-                                 [&] { return std::make_shared<AxisPlan>(spec, lines, columns); });
-  }
-
-  AxisPlan(const LineSpec& spec, size_t lines, size_t columns) : spec_(spec) {
+  // Cheap, once the tables for this spec are in the cache.
+  AxisPlan(const LineSpec& spec, size_t outer, size_t inner, bool in_place) : spec_(spec) {
     constexpr double kCopyCost = 6;  // For each point that goes into a row and back.
-    const double across = lane_cost(spec.complex_length()), alone = LinePlan<T>::cost(spec);
-    const auto per_line = [&](size_t count) { return across * ceil_div(count, kLanes<T>) / count; };
-    const double as_rows = std::min(per_line(lines), alone);
-    by_columns_ = columns > 1 && per_line(columns) <= as_rows + kCopyCost * spec.n;
-    if (by_columns_ || per_line(lines) <= alone) {
-      lanes_.emplace(spec);
-    } else {
-      line_.emplace(spec);
-    }
-  }
+    const Costs costs = costs_of(spec.complex_length());
+    const auto per_line = [&](size_t count) {
+      return costs.across * ceil_div(count, kLanes<T>) / count;
+    };
+    const double as_rows = std::min(per_line(outer * inner), costs.alone);
+    by_columns_ = inner > 1 && per_line(inner) <= as_rows + kCopyCost * spec.n;
 
-  size_t table_bytes() const override {
-    return lanes_ ? lanes_->table_bytes() : line_->table_bytes();
+    PlanParameters key{int64_t(spec.kind), int64_t(spec.n), spec.sign, spec.interior_weight};
+    if (by_columns_ || per_line(outer * inner) <= costs.alone) {
+      lanes_ = cached_plan<LanePlan<T>>(key, spec);
+    } else {
+      key.back() = in_place && spec.n * sizeof(Complex<T>) > kLongLineBytes;
+      line_ = cached_plan<LinePlan<T>>(key, spec, key.back());
+    }
   }
 
   void run(const T* input, T* output, size_t outer, size_t inner, T scale,
@@ -58,6 +50,20 @@ class AxisPlan final : public CachedPlan {
   }
 
  private:
+  struct Costs {
+    size_t n;
+    double across, alone;  // For a vector of lines, and for one line.
+  };
+
+  // Estimating them takes longer than a short transform, so each thread remembers some.
+  static Costs costs_of(size_t n) {
+    constexpr size_t kRemembered = 61;  // A prime, which spreads the usual lengths.
+    thread_local Costs known[kRemembered];
+    Costs& costs = known[n % kRemembered];
+    if (costs.n != n) costs = {n, lane_cost(n), LinePlan<T>::cost(n)};
+    return costs;
+  }
+
   // A block that is larger would push the one in use out of the second-level cache.
   static constexpr size_t kLargestPrefetchBytes = 160 << 10;
 
@@ -157,8 +163,8 @@ class AxisPlan final : public CachedPlan {
 
   LineSpec spec_;
   bool by_columns_;
-  std::optional<LanePlan<T>> lanes_;
-  std::optional<LinePlan<T>> line_;
+  std::shared_ptr<const LanePlan<T>> lanes_;
+  std::shared_ptr<const LinePlan<T>> line_;
 };
 
 }  // namespace jfft

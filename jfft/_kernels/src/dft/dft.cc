@@ -28,14 +28,14 @@ struct Pass {
   LineSpec spec;
   size_t outer, inner;
   T scale;
-  std::shared_ptr<const AxisPlan<T>> plan;
+  AxisPlan<T> plan;
 
   size_t input_scalars() const { return outer * spec.input_scalars() * inner; }
   size_t output_scalars() const { return outer * spec.output_scalars() * inner; }
 };
 
 template <class T>
-std::vector<Pass<T>> plan_passes(const Dft& dft) {
+std::vector<Pass<T>> plan_passes(const Dft& dft, bool in_place) {
   // Inner axes go next to the real pass, where slabs are smallest.
   std::vector<size_t> axes = dft.axes;
   const size_t real_axis = axes.back();
@@ -51,7 +51,7 @@ std::vector<Pass<T>> plan_passes(const Dft& dft) {
                               : LineSpec{Kind::kComplex, shape[axis], dft.last.sign, 1};
     const size_t outer = product(shape.data(), shape.data() + axis);
     const size_t inner = product(shape.data() + axis + 1, shape.data() + shape.size());
-    passes.push_back({spec, outer, inner, 1, AxisPlan<T>::get(spec, outer, inner)});
+    passes.push_back({spec, outer, inner, 1, {spec, outer, inner, in_place}});
     shape[axis] = spec.output_points();
   }
   passes.front().scale = static_cast<T>(dft.scale);
@@ -70,7 +70,7 @@ template <class T>
 void run_passes(const Pass<T>* first, const Pass<T>* last, Share share, const T* input, T* spare,
                 T* output, const Workers& workers) {
   if (first == last) {
-    first->plan->run(input, output, share.of(first->outer), first->inner, first->scale, workers);
+    first->plan.run(input, output, share.of(first->outer), first->inner, first->scale, workers);
     return;
   }
   size_t total = first->outer;
@@ -102,7 +102,7 @@ void run_passes(const Pass<T>* first, const Pass<T>* last, Share share, const T*
 template <class T>
 void run_dft(const Dft& dft, const T* input, T* output, const Workers& workers) {
   if (std::count(dft.shape.begin(), dft.shape.end(), 0) > 0) return;
-  const std::vector<Pass<T>> passes = plan_passes<T>(dft);
+  const std::vector<Pass<T>> passes = plan_passes<T>(dft, input == output);
   if (input != output) prefer_huge_pages(output, passes.back().output_scalars() * sizeof(T));
   run_passes<T>(&passes.front(), &passes.back(), {1, 1}, input, nullptr, output, workers);
 }

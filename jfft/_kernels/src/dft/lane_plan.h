@@ -15,7 +15,7 @@
 namespace jfft {
 
 template <class T>
-class LanePlan {
+class LanePlan final : public CachedPlan {
  public:
   explicit LanePlan(const LineSpec& spec)
       : spec_(spec), fft_(spec.complex_length()), twiddles_(folding_twiddles<T>(spec)) {
@@ -38,7 +38,9 @@ class LanePlan {
   const std::vector<Slot>& outputs() const { return outputs_; }
   size_t work_vectors() const { return 2 * (fft_.work_packs() + 1); }
   size_t packs_visited() const { return fft_.packs_visited(); }
-  size_t table_bytes() const { return fft_.table_bytes() + bytes_of(twiddles_, inputs_, outputs_); }
+  size_t table_bytes() const override {
+    return fft_.table_bytes() + bytes_of(twiddles_, inputs_, outputs_);
+  }
 
   void run(Vector<T>* vectors, Prefetcher& ahead) const {
     Pack<T>* work = reinterpret_cast<Pack<T>*>(vectors);

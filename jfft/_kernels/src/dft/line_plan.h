@@ -12,24 +12,23 @@
 namespace jfft {
 
 template <class T>
-class LinePlan {
+class LinePlan final : public CachedPlan {
  public:
-  static double cost(const LineSpec& spec) {
-    const size_t n = spec.complex_length();
-    return std::min(choose_split<T>(n).cost, chirp_cost<T>(n));
-  }
+  static double cost(size_t n) { return std::min(choose_split<T>(n).cost, chirp_cost<T>(n)); }
 
-  explicit LinePlan(const LineSpec& spec) : spec_(spec), twiddles_(folding_twiddles<T>(spec)) {
+  // Any plan may run in place, but one that is made for it needs less memory.
+  LinePlan(const LineSpec& spec, bool in_place)
+      : spec_(spec), twiddles_(folding_twiddles<T>(spec)) {
     const size_t n = spec.complex_length();
     if (const Split split = choose_split<T>(n); split.cost <= chirp_cost<T>(n)) {
-      fft_ = std::make_unique<SplitFft<T>>(split, spec.sign);
+      fft_ = std::make_unique<SplitFft<T>>(in_place ? split_for_in_place(split) : split, spec.sign);
     } else {
       fft_ = std::make_unique<ChirpFft<T>>(n, spec.sign);
     }
   }
 
   size_t packs_visited() const { return fft_->packs_visited(); }
-  size_t table_bytes() const { return fft_->table_bytes() + bytes_of(twiddles_); }
+  size_t table_bytes() const override { return fft_->table_bytes() + bytes_of(twiddles_); }
 
   void run(const T* input, T* output, T scale, const Workers& workers, Prefetcher* ahead) const {
     const size_t n = spec_.n;

@@ -4,9 +4,12 @@
 // and the matrix is stored transposed. Transforming the columns of that, in place, leaves the bins
 // in their natural order. Both passes run across lanes. A short line stays in the first-level
 // cache throughout, and a long one crosses memory twice with its panels shared among the threads.
+//
+// The transposed store needs a second line to go to. Where there is none, and rows is a multiple of
+// columns, the matrix is instead put back where it was and then transposed as a stack of squares.
 #pragma once
 
-#include <cstring>
+#include <cmath>
 #include <limits>
 #include <vector>
 
@@ -14,6 +17,7 @@
 #include "dft/line_fft.h"
 #include "dft/radices.h"
 #include "dft/roots.h"
+#include "dft/square_transpose.h"
 
 namespace jfft {
 
@@ -33,6 +37,20 @@ Split choose_split(size_t n) {
     if (cost <= best.cost) best = {rows, columns, cost};
   }
   return best;
+}
+
+// Below this, a second line is cheap scratch that saves a pass.
+constexpr size_t kLongLineBytes = 2 << 20;
+
+// The split that needs no second line, if the length has a large enough square factor for the work
+// arrays to be small beside it. Otherwise the usual one.
+inline Split split_for_in_place(Split usual) {
+  constexpr size_t kLeastSide = 128;
+  const size_t n = usual.rows * usual.columns;
+  for (size_t side = static_cast<size_t>(std::sqrt(n)); side >= kLeastSide; --side) {
+    if (n % (side * side) == 0) return {n / side, side, usual.cost};
+  }
+  return usual;
 }
 
 template <class T>
@@ -63,7 +81,10 @@ class SplitFft final : public LineFft<T> {
   void run(const T* input, T* output, T scale, const Workers& workers,
            Prefetcher* ahead) const override {
     if (input != output) return run(input, output, output, scale, workers, ahead);
-    const Scratch middle(rows_ * columns_ * sizeof(Complex<T>));
+    const size_t bytes = rows_ * columns_ * sizeof(Complex<T>);
+    if (bytes > kLongLineBytes && rows_ % columns_ == 0)
+      return run_in_place(output, scale, workers);
+    const Scratch middle(bytes);
     run(input, middle.as<T>(), output, scale, workers, ahead);
   }
 
@@ -89,6 +110,25 @@ class SplitFft final : public LineFft<T> {
                      }
                    });
     transform_columns<T>(second_, middle, output, 1, rows_, scale, workers, ahead);
+  }
+
+  void run_in_place(T* line, T scale, const Workers& workers) const {
+    // Bin k = square * columns + i goes to row (i, square), which the transpose turns into order.
+    const size_t squares = rows_ / columns_;
+    const auto put_back = [&](size_t, size_t first, size_t count, Vector<T>* work, Prefetcher&) {
+      for (size_t k = 0; k < rows_; ++k) {
+        T* row = line + 2 * columns_ * (k % columns_ * squares + k / columns_);
+        const Vector<T>* parts = work + first_.outputs()[2 * k];
+        for (size_t j = first; j < first + count; j += kLanes<T>, parts += first_.work_vectors()) {
+          const Pack<T> twiddle = lane_twiddles_[k] * vector_twiddles_[j / kLanes<T> * rows_ + k];
+          store_pack(row + 2 * j, Pack<T>{parts[0], parts[1]} * twiddle,
+                     std::min(kLanes<T>, columns_ - j));
+        }
+      }
+    };
+    for_each_panel(first_, line, 1, columns_, workers, nullptr, put_back);
+    transpose_squares(line, columns_, squares, workers);
+    transform_columns<T>(second_, line, line, 1, rows_, scale, workers, nullptr);
   }
 
   // Stores the vector of columns that starts at j as rows of `middle`.

@@ -9,6 +9,9 @@ namespace {
 constexpr size_t kMaxPlans = 128;
 constexpr size_t kMaxBytes = size_t{256} << 20;
 
+// However large they are, a transform and its inverse must not evict each other.
+constexpr size_t kAlwaysKept = 2;
+
 struct Entry {
   PlanKey key;
   std::shared_ptr<const CachedPlan> plan;
@@ -31,10 +34,9 @@ struct Cache {
   }
 
   void insert(Entry entry) {
-    if (entry.bytes > kMaxBytes) return;
     entries.push_front(std::move(entry));
     bytes += entries.front().bytes;
-    while (entries.size() > kMaxPlans || bytes > kMaxBytes) {
+    while (entries.size() > kMaxPlans || (bytes > kMaxBytes && entries.size() > kAlwaysKept)) {
       bytes -= entries.back().bytes;
       entries.pop_back();
     }

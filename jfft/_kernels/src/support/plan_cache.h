@@ -23,7 +23,7 @@ size_t bytes_of(const Tables&... tables) {
   return ((tables.capacity() * sizeof(typename Tables::value_type)) + ...);
 }
 
-using PlanParameters = std::array<int64_t, 6>;
+using PlanParameters = std::array<int64_t, 5>;
 using PlanKey = std::pair<std::type_index, PlanParameters>;
 
 // The plan for the key, built by `make` if it is missing. The least recently used plans are
@@ -31,8 +31,11 @@ using PlanKey = std::pair<std::type_index, PlanParameters>;
 std::shared_ptr<const CachedPlan> find_or_make_plan(
     const PlanKey& key, const std::function<std::shared_ptr<const CachedPlan>()>& make);
 
-template <class Plan, class Make>
-std::shared_ptr<const Plan> cached_plan(const PlanParameters& parameters, const Make& make) {
+// The plan for these parameters, constructed from the arguments if it is missing.
+template <class Plan, class... Arguments>
+std::shared_ptr<const Plan> cached_plan(const PlanParameters& parameters,
+                                        const Arguments&... arguments) {
+  const auto make = [&] { return std::make_shared<Plan>(arguments...); };
   return std::static_pointer_cast<const Plan>(
       find_or_make_plan({typeid(Plan), parameters}, std::cref(make)));
 }

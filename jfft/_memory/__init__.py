@@ -1,0 +1,1 @@
+"""Where results go: running a call as one program, `out=`, and plans."""

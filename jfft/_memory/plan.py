@@ -1,0 +1,218 @@
+"""A function compiled and warmed for fixed shapes."""
+
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax.extend.core import jaxpr_as_fun
+
+from jfft import _compat
+from jfft._arguments import is_ref
+from jfft._memory.buffers import Buffers
+from jfft._memory.run import donate, may_donate, run, spec_of
+from jfft._memory.task import Task
+from jfft._memory.writer import Writer, check_fit, wrong_sharding
+
+
+class Memory(NamedTuple):
+    """Bytes on each device. A call takes `argument + output + temporary - aliased`."""
+
+    argument: int
+    output: int
+    temporary: int
+    aliased: int  # The part of the output that lies in the memory of an argument.
+
+
+class Plan:
+    """A function that is compiled and warmed for fixed shapes. `jfft.plan` makes one.
+
+    It is safe to call from several threads at once.
+
+    Example:
+        >>> jfft.plan(jfft.rfft, jnp.ones((4, 256)), norm="ortho")
+        <Plan rfft(float32[4,256], norm='ortho') -> complex64[4,129] on 1 x ...>
+    """
+
+    def __init__(
+        self, name: str, fn: Callable[..., Any], specs: tuple[Any, ...], options: str, inplace: bool
+    ) -> None:
+        self._name, self._options, self._inplace = name, options, inplace
+        self._caller = f"jfft.plan({name})"
+        self._arguments: Any
+        self._structure: Any
+        self._specs, self._arguments = jax.tree.flatten(specs)
+
+        # This is the only time that fn is traced. Every program is built from its jaxpr.
+        jaxpr, results = jax.make_jaxpr(fn, return_shape=True)(*specs)
+        self._results, self._structure = jaxpr.out_avals, jax.tree.structure(results)
+        self._has_effects = bool(jaxpr.effects)
+        self._function = _function_of(jaxpr, self._structure)
+        self._task = Task(self._caller, self._function)
+
+        self._lock = threading.Lock()
+        self._writers: dict[tuple[int, ...], Any] = {}
+        plain = jax.jit(self._task.apply, keep_unused=True).lower(*self._specs).compile()
+        self._shardings = jax.tree.leaves(plain.output_shardings)
+        self._input_shardings = jax.tree.leaves(plain.input_shardings)
+        if inplace:
+            if not specs:
+                raise ValueError(f"{self._caller}: inplace=True needs an argument to overwrite.")
+            self._check_out(*jax.tree.flatten(specs[0]))
+            self._program = self._writer(self._sources(0))
+        else:
+            self._program = self._warmed(plain, self._specs)
+            for overwritten in (None, *self._arguments_like_the_result()):
+                self._writer(self._sources(overwritten))
+
+    @property
+    def memory(self) -> Memory:
+        """What XLA sets aside for a call with no `out`. docs/memory.md says what it cannot see."""
+        sizes = self._program.memory_analysis()
+        kinds = ("argument", "output", "temp", "alias")
+        return Memory(*(getattr(sizes, f"{kind}_size_in_bytes") for kind in kinds))
+
+    def __call__(self, *args: Any, out: Any = None) -> Any:
+        """Run it on arguments of the planned shapes, dtypes and shardings.
+
+        Args:
+            args: one for each spec.
+            out: a buffer for the result, as in `jfft.into`.
+        """
+        operands, structure = jax.tree.flatten(args)
+        if self._arguments != structure:
+            raise TypeError(
+                f"{self._caller}: the arguments are {_describe(args)}, but it was planned for "
+                f"{_describe(self._arguments.unflatten(self._specs))}. Pass arrays in that form."
+            )
+        if self._inplace:
+            if out is not None and out is not args[0]:
+                raise ValueError(
+                    f"{self._caller}: it was planned with inplace=True, so the result goes into "
+                    f"the first argument. Leave out out=, or plan it with inplace=False."
+                )
+            out = args[0]
+
+        is_eager = not _compat.is_transforming() if out is None else may_donate()
+        if not is_eager or any(map(is_ref, operands)) or any(map(is_ref, jax.tree.leaves(out))):
+            self._check_arguments(operands)
+            return run(self._caller, self._function, *operands, out=out)
+        try:
+            return self._program(*operands) if out is None else self._write(operands, out)
+        except (TypeError, ValueError):
+            # JAX has checked the arguments already, so it is enough to explain a refusal.
+            self._check_arguments(operands)
+            raise
+
+    def __repr__(self) -> str:
+        arguments = _describe(self._arguments.unflatten(self._specs))[1:-1].rstrip(",")
+        result = _describe(self._structure.unflatten(self._results))
+        devices = self._input_shardings[0].device_set if self._specs else jax.devices()[:1]
+        place = f"{len(devices)} x {next(iter(devices)).device_kind}"
+        sizes = ", ".join(f"{k} {_in_units(size)}" for k, size in self.memory._asdict().items())
+        return (
+            f"<Plan {self._name}({', '.join(filter(None, [arguments, self._options]))}) -> {result}"
+            f"{' in place' * self._inplace} on {place}; {sizes}>"
+        )
+
+    def _write(self, operands: list[Any], out: Any) -> Any:
+        outs, others, sources, structure, _ = Buffers.sort(self._caller, out, operands)
+        # JAX would move an uncommitted out to where it is needed, and then consume the copy.
+        if structure != self._structure or [x.sharding for x in outs] != self._shardings:
+            self._check_out(outs, structure)
+        try:
+            return structure.unflatten(donate(self._caller, self._writer(sources), outs, others))
+        except (TypeError, ValueError):
+            self._check_out(outs, structure)
+            raise
+
+    def _arguments_like_the_result(self) -> list[int]:
+        """The first leaf of each argument that could serve as `out`."""
+        firsts, first = [], 0
+        for argument in self._arguments.unflatten(self._specs):
+            leaves, structure = jax.tree.flatten(argument)
+            try:
+                self._check_out(leaves, structure)
+                firsts.append(first)
+            except (TypeError, ValueError):
+                pass
+            first += len(leaves)
+        return firsts
+
+    def _sources(self, first: int | None) -> tuple[int, ...]:
+        """`Buffers.sources` for when `out` is the operands from `first` on, or none of them."""
+        count = len(self._results)
+        sources = list(range(count, count + len(self._specs) - (0 if first is None else count)))
+        if first is not None:
+            sources[first:first] = range(count)
+        return tuple(sources)
+
+    def _writer(self, sources: tuple[int, ...]) -> Any:
+        if sources not in self._writers:
+            with self._lock:
+                if sources not in self._writers:
+                    self._writers[sources] = self._compile_writer(sources)
+        return self._writers[sources]
+
+    def _compile_writer(self, sources: tuple[int, ...]) -> Any:
+        is_placed = any(spec.sharding for spec in self._specs)
+        outs = [
+            jax.ShapeDtypeStruct(aval.shape, aval.dtype, sharding=sharding if is_placed else None)
+            for aval, sharding in zip(self._results, self._shardings, strict=True)
+        ]
+        others = [spec for spec, at in zip(self._specs, sources, strict=True) if at >= len(outs)]
+        placement: dict[str, Any] = {"out_shardings": self._shardings} if is_placed else {}
+        writer = Writer(self._task, sources, self._structure)
+        jitted = jax.jit(writer.write, donate_argnums=0, keep_unused=True, **placement)
+        return self._warmed(jitted.lower(outs, others).compile(), (outs, others))
+
+    def _warmed(self, program: Any, specs: Sequence[Any]) -> Any:
+        """A first run builds cuFFT's plans and the kernels' tables."""
+        if not self._has_effects:
+            zeros = jax.tree.map(lambda s: jnp.zeros(s.shape, s.dtype, device=s.sharding), specs)
+            with jax.debug_nans(False), jax.debug_infs(False):
+                jax.block_until_ready(program(*zeros))
+        return program
+
+    def _check_arguments(self, operands: list[Any]) -> None:
+        planned = zip(operands, self._specs, self._input_shardings, strict=True)
+        for position, (operand, spec, sharding) in enumerate(planned):
+            given = spec_of(operand)
+            if (given.shape, given.dtype) != (spec.shape, spec.dtype):
+                kind = ValueError if given.shape != spec.shape else TypeError
+                has, needs = _describe(given), _describe(spec)
+            elif given.sharding and not given.sharding.is_equivalent_to(sharding, spec.ndim):
+                kind, has, needs = ValueError, f"on {given.sharding}", str(sharding)
+            else:
+                continue
+            raise kind(
+                f"{self._caller}: argument {position} is {has}, but it was planned for {needs}. "
+                f"Pass that, or make another plan."
+            ) from None
+
+    def _check_out(self, outs: list[Any], structure: Any) -> None:
+        check_fit(self._caller, outs, structure, self._results, self._structure)
+        for out, sharding in zip(outs, self._shardings, strict=True):
+            if out.sharding and not out.sharding.is_equivalent_to(sharding, out.ndim):
+                raise wrong_sharding(self._caller, out.sharding, sharding)
+
+
+def _function_of(jaxpr: Any, structure: Any) -> Callable[..., Any]:
+    """The function of a Task. It holds no reference to the plan, which is then freed at once."""
+    evaluate = jaxpr_as_fun(jaxpr)
+    return lambda caller, *operands: structure.unflatten(evaluate(*operands))
+
+
+def _describe(tree: Any) -> str:
+    def describe(x: Any) -> str:
+        if not hasattr(x, "shape"):
+            return type(x).__name__
+        return f"{x.dtype}[{','.join(map(str, x.shape))}]"
+
+    return str(jax.tree.map(describe, tree)).replace("'", "")
+
+
+def _in_units(size: int) -> str:
+    power = min(max(size.bit_length() - 1, 0) // 10, 4)
+    return f"{size / 1024**power:.4g} {('B', 'KiB', 'MiB', 'GiB', 'TiB')[power]}"

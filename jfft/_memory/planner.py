@@ -1,0 +1,174 @@
+"""Makes plans, and shares them between equal requests."""
+
+import collections
+import functools
+import hashlib
+import inspect
+import threading
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+from jax.sharding import SingleDeviceSharding
+
+from jfft import _arguments, _compat
+from jfft._memory.plan import Plan
+from jfft._memory.run import spec_of
+from jfft._memory.task import check_hashable
+
+_CALLER = "jfft.plan"
+
+
+class CacheInfo(NamedTuple):
+    """As from `functools.lru_cache`."""
+
+    hits: int
+    misses: int
+    maxsize: int
+    currsize: int
+
+
+class Cache:
+    """The most recently requested plans."""
+
+    def __init__(self, capacity: int) -> None:
+        self._lock = threading.Lock()
+        self._plans: collections.OrderedDict[Hashable, Plan] = collections.OrderedDict()
+        self._capacity, self._hits, self._misses = capacity, 0, 0
+
+    def find_or_make(self, key: Hashable, make: Callable[[], Plan]) -> Plan:
+        with self._lock:
+            if key in self._plans:
+                self._hits += 1
+                self._plans.move_to_end(key)
+                return self._plans[key]
+            self._misses += 1
+        made = make()  # With no lock held: this is slow, and the function may make plans itself.
+        with self._lock:
+            made = self._plans.setdefault(key, made)
+            self._evict()
+            return made
+
+    def info(self) -> CacheInfo:
+        with self._lock:
+            return CacheInfo(self._hits, self._misses, self._capacity, len(self._plans))
+
+    def clear(self) -> None:
+        with self._lock:
+            self._plans.clear()
+            self._hits = self._misses = 0
+
+    def resize(self, capacity: int) -> None:
+        with self._lock:
+            self._capacity = capacity
+            self._evict()
+
+    def _evict(self) -> None:
+        while len(self._plans) > self._capacity:
+            self._plans.popitem(last=False)
+
+
+CACHE = Cache(capacity=64)
+
+
+def plan(fn: Callable[..., Any], /, *specs: Any, inplace: bool = False, **static: Any) -> Plan:
+    """Compile `fn` for fixed shapes and run it once on zeros, so that later calls only compute.
+
+    The plan takes `out=`, and can be called under `jit`, `grad` and `vmap`. Equal requests get the
+    same plan, from `jfft.plan_cache`.
+
+    Args:
+        fn: a jfft function, or any function that `jax.jit` can trace.
+        specs: an array, a `jax.ShapeDtypeStruct` or a pytree of them for each positional argument.
+            Only their shapes, dtypes and shardings are used.
+        inplace: whether a call writes its result into its first argument, and so consumes it.
+        static: fixed keyword arguments for `fn`.
+
+    Example:
+        >>> spec = jax.ShapeDtypeStruct((8, 1024), jnp.complex64)
+        >>> forward = jfft.plan(jfft.fft, spec, inplace=True, norm="ortho")
+        >>> forward.memory.aliased
+        65536
+        >>> forward(jnp.ones(spec.shape, spec.dtype))[0, 0].real
+        Array(32., dtype=float32)
+    """
+    if not callable(fn):
+        raise TypeError(f"{_CALLER}: fn has type {type(fn).__name__}. Pass a function.")
+    check_hashable(_CALLER, "fn", fn)
+    if "out" in static:
+        raise TypeError(f"{_CALLER}: out is not fixed in a plan. Pass it when you call the plan.")
+    specs = jax.tree.map(_as_spec, specs)
+    frozen = tuple(sorted((name, _freeze(name, value)) for name, value in static.items()))
+    leaves, structure = jax.tree.flatten(specs)
+    key = (fn, tuple(leaves), structure, bool(inplace), frozen, _settings())
+    return CACHE.find_or_make(key, functools.partial(_make, fn, specs, bool(inplace), static))
+
+
+def _make(
+    fn: Callable[..., Any], specs: tuple[Any, ...], inplace: bool, static: dict[str, Any]
+) -> Plan:
+    passes_out = inplace and _requires_out(fn)
+
+    def bound(*args: Any) -> Any:
+        return fn(*args, **static, **({"out": args[0]} if passes_out else {}))
+
+    name = getattr(getattr(fn, "func", fn), "__name__", type(fn).__name__)
+    options = ", ".join(f"{k}={'...' if _is_array(v) else repr(v)}" for k, v in static.items())
+    with _compat.outside_transformations():
+        return Plan(name, bound, specs, options, inplace)
+
+
+def _requires_out(fn: Callable[..., Any]) -> bool:
+    try:
+        parameter = inspect.signature(fn).parameters["out"]
+    except (KeyError, ValueError):
+        return False
+    return parameter.default is parameter.empty
+
+
+def _as_spec(leaf: Any) -> jax.ShapeDtypeStruct:
+    is_spec = isinstance(leaf, jax.ShapeDtypeStruct)
+    spec = leaf if is_spec else spec_of(_arguments.as_array(_CALLER, "a spec", leaf))
+    is_default = spec.sharding == SingleDeviceSharding(_default_device())
+    return jax.ShapeDtypeStruct(
+        spec.shape,
+        jax.dtypes.canonicalize_dtype(spec.dtype, allow_extended_dtype=True),
+        sharding=None if is_default else spec.sharding,
+        weak_type=spec.weak_type,
+    )
+
+
+def _freeze(name: str, value: Any) -> Hashable:
+    """A key that is equal for equal values of the same type."""
+
+    def freeze(leaf: Any) -> tuple[Any, ...]:
+        if _compat.is_traced(leaf):
+            raise TypeError(
+                f"{_CALLER}: {name} is traced, but keyword arguments are fixed in the plan. "
+                f"Make it a positional argument of fn."
+            )
+        if _is_array(leaf):
+            return leaf.shape, leaf.dtype, hashlib.sha256(np.asarray(leaf).tobytes()).digest()
+        check_hashable(_CALLER, name, leaf)
+        return type(leaf), leaf
+
+    leaves, structure = jax.tree.flatten(value)
+    return tuple(map(freeze, leaves)), structure
+
+
+def _is_array(value: Any) -> bool:
+    return isinstance(value, jax.Array | np.ndarray)
+
+
+def _default_device() -> Any:
+    config: Any = jax.config
+    device = config.jax_default_device
+    return jax.local_devices(backend=device)[0] if isinstance(device, str | None) else device
+
+
+def _settings() -> Hashable:
+    """What else changes the program."""
+    config: Any = jax.config
+    mesh = jax.sharding.get_abstract_mesh()
+    return config.jax_enable_x64, config.jax_default_matmul_precision, _default_device(), mesh

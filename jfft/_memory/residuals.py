@@ -1,0 +1,50 @@
+"""What a backward pass keeps."""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+from jax.extend.core import Var, primitives
+
+from jfft._arguments import is_ref
+from jfft._memory.run import spec_of
+from jfft._memory.task import UserCall
+
+
+def saved_for_backward(fn: Callable[..., Any], *args: Any) -> list[jax.ShapeDtypeStruct]:
+    """The arrays that reverse-mode differentiation of `fn` keeps for its backward pass.
+
+    Each is listed once, however many steps use it. Arguments and arrays that `fn` closes over count
+    if they are kept. `fn` is only traced, so nothing is computed or consumed. Under `jit`, XLA may
+    recompute some of these and so keep less.
+
+    Args:
+        fn: a function that `jax.vjp` can differentiate.
+        args: arrays, floats or `jax.ShapeDtypeStruct`s, with respect to all of which it is
+            differentiated. Anything else is passed on as it is.
+
+    Example:
+        >>> x = jnp.ones((8, 64))
+        >>> jfft.saved_for_backward(jfft.rfft, x)
+        []
+        >>> jfft.saved_for_backward(lambda x: jfft.rfft(x * x), x)
+        [ShapeDtypeStruct(shape=(8, 64), dtype=float32)]
+    """
+    caller = "jfft.saved_for_backward"
+    call, operands = UserCall.split(caller, fn, args, {})
+
+    def pullback(*operands: jax.Array) -> Any:
+        return jax.vjp(lambda *operands: call(caller, *operands), *operands)[1]
+
+    jaxpr = jax.make_jaxpr(pullback)(*(spec_of(x) if is_ref(x) else x for x in operands)).jaxpr
+    kept: list[Any] = [var for var in jaxpr.outvars if not _is_literal(var, jaxpr)]
+    return [jax.ShapeDtypeStruct(var.aval.shape, var.aval.dtype) for var in dict.fromkeys(kept)]
+
+
+def _is_literal(atom: Any, jaxpr: Any) -> bool:
+    """A literal is part of the program and holds no memory, also if an inner jit returns it."""
+    for equation in jaxpr.eqns:
+        if equation.primitive is primitives.jit_p and any(atom is v for v in equation.outvars):
+            inner = equation.params["jaxpr"].jaxpr
+            return _is_literal(inner.outvars[equation.outvars.index(atom)], inner)
+    return not isinstance(atom, Var)

@@ -1,0 +1,74 @@
+"""A call with its arrays taken out: what is left is hashable, and names one compiled program."""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple, Self
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jfft._arguments import is_ref
+
+
+class Task(NamedTuple):
+    """`function(caller, *arrays, **options)`, where `caller` is the public name for errors."""
+
+    caller: str
+    function: Callable[..., Any]
+    options: tuple[tuple[str, Hashable], ...] = ()
+
+    def apply(self, *arrays: jax.Array) -> Any:
+        # Without jit, Python numbers and NumPy arrays arrive as they were passed.
+        arrays = tuple(x if isinstance(x, jax.Array) else jnp.asarray(x) for x in arrays)
+        with jax.named_scope(self.caller):
+            return self.function(self.caller, *arrays, **dict(self.options))
+
+
+@dataclasses.dataclass(frozen=True)
+class UserCall:
+    """A user's `fn(*args, **kwargs)`, as the function of a Task."""
+
+    fn: Callable[..., Any]
+    structure: Any
+    # One for each leaf of the arguments: None for an operand, or else its type and value. The
+    # type keeps 1, 1.0 and True apart.
+    leaves: tuple[tuple[type, Any] | None, ...]
+
+    @classmethod
+    def split(
+        cls, caller: str, fn: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> tuple[Self, list[Any]]:
+        """Arrays are operands, and so are positional floats. All else is static."""
+        if not callable(fn):
+            raise TypeError(f"{caller}: fn has type {type(fn).__name__}. Pass a function.")
+        leaves, structure = jax.tree.flatten((args, kwargs))
+        positional = len(jax.tree.leaves(args))
+        is_operand = [
+            _is_array(leaf) or (i < positional and isinstance(leaf, float | complex | np.inexact))
+            for i, leaf in enumerate(leaves)
+        ]
+        pairs = list(zip(leaves, is_operand, strict=True))
+        static = tuple(None if chosen else (type(leaf), leaf) for leaf, chosen in pairs)
+        return cls(fn, structure, static), [leaf for leaf, chosen in pairs if chosen]
+
+    def __call__(self, caller: str, *operands: jax.Array) -> Any:
+        take = functools.partial(next, iter(operands))
+        leaves = [take() if leaf is None else leaf[1] for leaf in self.leaves]
+        args, kwargs = jax.tree.unflatten(self.structure, leaves)
+        return self.fn(*args, **kwargs)
+
+
+def check_hashable(caller: str, name: str, value: object) -> None:
+    try:
+        hash(value)
+    except TypeError:
+        raise TypeError(
+            f"{caller}: {name} has type {type(value).__name__}, which cannot be hashed to find its "
+            f"compiled program. Pass an array or a hashable value, or close over it in a function."
+        ) from None
+
+
+def _is_array(leaf: object) -> bool:
+    return isinstance(leaf, jax.Array | np.ndarray | jax.ShapeDtypeStruct) or is_ref(leaf)

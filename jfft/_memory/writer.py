@@ -1,0 +1,106 @@
+"""The traced side of `out=`: compute a result, check that it fits, and tie it to `out`."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import jax
+from jax.extend.core import jaxpr_as_fun
+
+from jfft import _compat
+from jfft._arguments import is_ref
+from jfft._memory.in_place import reuse_dead_operands
+from jfft._memory.task import Task
+from jfft._primitives.tie import tie
+
+
+class OutShapeError(ValueError):
+    """Carries the shapes, for a caller that knows a second remedy."""
+
+    def __init__(
+        self, caller: str, shape: tuple[int, ...], expected: tuple[int, ...], remedy: str = ""
+    ) -> None:
+        super().__init__(caller, shape, expected, remedy)
+        self.shape, self.expected = shape, expected
+
+    def __str__(self) -> str:
+        caller, shape, expected, remedy = self.args
+        return (
+            f"{caller}: out has shape {shape}, but the result has shape {expected}. "
+            f"Pass {remedy and f'{remedy}, or '}an out of shape {expected}."
+        )
+
+
+class Writer(NamedTuple):
+    """A task, and which of its operands are also its outputs (see `Buffers`)."""
+
+    task: Task
+    sources: tuple[int, ...]
+    structure: Any
+
+    def compute(self, *buffers: Any) -> Any:
+        return self.task.apply(*(_value(buffers[source]) for source in self.sources))
+
+    def write(self, outs: Sequence[Any], others: Sequence[Any]) -> list[jax.Array]:
+        """Returns the arrays that replace `outs`. Refs are written instead."""
+        buffers = [*outs, *others]
+        used = sorted(set(self.sources))
+        values = [_value(buffers[source]) for source in used]
+
+        def compute(*values: jax.Array) -> Any:
+            return self.task.apply(*(values[used.index(source)] for source in self.sources))
+
+        program, shapes = jax.make_jaxpr(compute, return_shape=True)(*values)
+        check_fit(
+            self.task.caller, outs, self.structure, program.out_avals, jax.tree.structure(shapes)
+        )
+        program = reuse_dead_operands(program, [source < len(outs) for source in used])
+        results = []
+        for source, (out, result) in enumerate(
+            zip(outs, jaxpr_as_fun(program)(*values), strict=True)
+        ):
+            if is_ref(out):
+                out[...] = result
+            elif source in used or not _compat.is_traced(out):
+                results.append(result)
+            else:
+                results.append(tie(result, out))
+        return results
+
+
+def check_fit(
+    caller: str, outs: Sequence[Any], structure: Any, results: Sequence[Any], expected: Any
+) -> None:
+    """Raise unless the leaves and structure of `out` are those of the result."""
+    if structure != expected:
+        raise ValueError(
+            f"{caller}: out is {_outline(structure)}, but the result is {_outline(expected)}. "
+            f"Pass an out of that form."
+        )
+    for out, result in zip(outs, results, strict=True):
+        if out.shape != result.shape:
+            raise OutShapeError(caller, out.shape, result.shape)
+        if out.dtype != result.dtype:
+            raise TypeError(
+                f"{caller}: out has dtype {out.dtype}, but the result has dtype {result.dtype}. "
+                f"Pass an out of dtype {result.dtype}, or convert the arguments."
+            )
+        has, needs = _compat.partitions(out), _compat.partitions(result)
+        if has != needs:
+            raise wrong_sharding(caller, jax.P(*has), jax.P(*needs))
+
+
+def wrong_sharding(caller: str, has: object, needs: object) -> ValueError:
+    return ValueError(
+        f"{caller}: out has sharding {has}, but the result has sharding {needs}. "
+        f"Pass an out with that sharding; jax.device_put can move one."
+    )
+
+
+def _value(buffer: Any) -> Any:
+    return buffer[...] if is_ref(buffer) else buffer
+
+
+def _outline(structure: Any) -> str:
+    if jax.tree_util.treedef_is_leaf(structure) and structure.num_leaves:
+        return "one array"
+    return str(structure).removeprefix("PyTreeDef(").removesuffix(")").replace("*", "array")

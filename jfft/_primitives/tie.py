@@ -1,0 +1,55 @@
+"""An identity that JAX takes to depend on a second array, though nothing reads that array."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+import numpy as np
+from jax import lax
+from jax.extend.core import Primitive
+from jax.interpreters import ad, batching, mlir
+
+from jfft import _compat
+
+
+def tie(value: jax.typing.ArrayLike, anchor: jax.Array) -> jax.Array:
+    """`value`, made to depend on `anchor`.
+
+    JAX then keeps a donated `anchor` that it would drop as unused. On an automatic mesh, a `value`
+    of the same type also takes its sharding.
+    """
+    return tie_p.bind(value, anchor)
+
+
+def zero_tangent(aval: Any, beside: jax.Array) -> jax.Array:
+    """Zeros that are made along with another tangent, and so are not kept as a residual."""
+    zero = tie(np.zeros((), aval.dtype), beside)
+    sharding = aval.sharding if any(_compat.partitions(aval)) else None
+    return lax.broadcast_in_dim(zero, aval.shape, (), out_sharding=sharding)
+
+
+def _jvp(primals: Sequence[Any], tangents: Sequence[Any]) -> tuple[Any, Any]:
+    return tie(*primals), tangents[0]
+
+
+def _transpose(cotangent: Any, value: Any, anchor: Any) -> list[Any]:
+    return [cotangent if ad.is_undefined_primal(value) else None, None]
+
+
+def _lower(context: _compat.LoweringContext, value: Any, anchor: Any) -> Any:
+    if context.avals_in[0] != context.avals_in[1] or not _compat.is_partitioned(context):
+        return [value]
+    # XLA removes this, but only once shardings have been propagated through it.
+    choose = mlir.lower_fun(functools.partial(lax.select, True), multiple_results=False)
+    return choose(context, value, anchor)
+
+
+tie_p = Primitive("jfft_tie")
+tie_p.def_impl(functools.partial(_compat.apply_primitive, tie_p))
+tie_p.def_abstract_eval(lambda value, anchor: value)
+ad.primitive_jvps[tie_p] = _jvp
+ad.primitive_transposes[tie_p] = _transpose
+batching.primitive_batchers[tie_p] = lambda operands, axes: (tie(*operands), axes[0])
+_compat.define_taylor_rule(tie_p, _jvp)
+mlir.register_lowering(tie_p, _lower)

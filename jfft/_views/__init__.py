@@ -1,0 +1,1 @@
+"""Strided views and scatters: each checks its arguments, then binds a strided primitive."""

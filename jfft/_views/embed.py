@@ -1,0 +1,37 @@
+"""The step that every scatter ends with."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jfft._primitives.strided import pair
+from jfft._primitives.strided.view import View
+from jfft._sharded.gather import gather_axes, reshard_like
+
+_KINDS = (np.bool_, np.integer, np.floating, np.complexfloating)
+
+
+def fitted(caller: str, src: jax.Array, shape: tuple[int, ...], dtype: np.dtype) -> jax.Array:
+    """`src` in the base's dtype, if it has the view's shape and loses at most precision."""
+    if src.shape != shape:
+        raise ValueError(
+            f"{caller}: src has shape {src.shape}, but the view has shape {shape}. "
+            f"Pass a src of that shape; jnp.broadcast_to can make one."
+        )
+    if src.dtype != dtype and not _kind(src.dtype) <= _kind(dtype) < len(_KINDS):
+        raise TypeError(
+            f"{caller}: src has dtype {src.dtype}, which base's dtype {dtype} cannot hold. "
+            f"Convert one of them with astype."
+        )
+    return src if src.dtype == dtype else src.astype(dtype)
+
+
+def embed(
+    base: jax.Array, src: jax.Array, view: View, *position: jax.Array, mode: pair.Mode = "set"
+) -> jax.Array:
+    written = pair.write(gather_axes(base, view.axes), src, view, *position, mode=mode)
+    return reshard_like(written, base)
+
+
+def _kind(dtype: np.dtype) -> int:
+    return next((i for i, kind in enumerate(_KINDS) if jnp.issubdtype(dtype, kind)), len(_KINDS))

@@ -1,0 +1,165 @@
+"""Copies of an array with a slice, an index or a diagonal replaced."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jfft import _arguments, _compat
+from jfft._arguments import ArrayLike, Out
+from jfft._memory.run import run
+from jfft._primitives.strided.view import View
+from jfft._views.embed import embed, fitted
+
+
+def slice_scatter(
+    base: ArrayLike,
+    src: ArrayLike,
+    axis: int = 0,
+    start: int | None = None,
+    stop: int | None = None,
+    step: int = 1,
+    *,
+    out: Out = None,
+) -> jax.Array:
+    """`base` with `start:stop:step` along an axis replaced by `src`, as `torch.slice_scatter`.
+
+    Args:
+        base: the array whose shape, dtype and sharding the result has. Differentiable.
+        src: the new values, in the shape of the slice. Differentiable.
+        axis: the axis to slice.
+        start, stop, step: as in a Python slice, so the ends are clipped to the axis.
+        out: a buffer for the result, as in `jfft.into`. With `out=base` the update is in place.
+
+    Example:
+        >>> jfft.slice_scatter(jnp.zeros(5), jnp.array([1.0, 2.0]), start=1, step=2)
+        Array([0., 1., 0., 2., 0.], dtype=float32)
+    """
+    caller = "jfft.slice_scatter"
+    bounds = tuple(
+        None if value is None else _arguments.static_int(caller, name, value)
+        for name, value in (("start", start), ("stop", stop), ("step", step))
+    )
+    if bounds[2] == 0:
+        raise ValueError(f"{caller}: step is 0. Pass a step that is not zero.")
+    operands = _arguments.as_arrays(caller, base=base, src=src)
+    axis = _arguments.static_int(caller, "axis", axis)
+    return run(caller, _slice_scatter, *operands, out=out, axis=axis, bounds=bounds)
+
+
+def select_scatter(
+    base: ArrayLike, src: ArrayLike, axis: int, index: int | jax.Array, *, out: Out = None
+) -> jax.Array:
+    """`base` with one index along an axis replaced by `src`, as `torch.select_scatter`.
+
+    Args:
+        base: the array whose shape, dtype and sharding the result has. Differentiable.
+        src: the new values, in the shape of `base` without that axis. Differentiable.
+        axis: the axis to index.
+        index: an integer, which counts from the end if it is negative. It may be traced. Out of
+            range, a Python or NumPy integer is an `IndexError`, and a JAX array changes nothing.
+        out: a buffer for the result, as in `jfft.into`. With `out=base` the update is in place.
+
+    Example:
+        >>> set_row = jax.vmap(jfft.select_scatter, in_axes=(None, None, None, 0))
+        >>> set_row(jnp.zeros(3), 1.0, 0, jnp.array([0, -1, 7]))
+        Array([[1., 0., 0.],
+               [0., 0., 1.],
+               [0., 0., 0.]], dtype=float32)
+    """
+    caller = "jfft.select_scatter"
+    operands = _arguments.as_arrays(caller, base=base, src=src)
+    shape = np.shape(operands[0])
+    (axis,) = _arguments.resolve_axes(caller, [_arguments.static_int(caller, "axis", axis)], shape)
+    if not isinstance(index, jax.Array) and not _arguments.is_ref(index):
+        index, length = _arguments.static_int(caller, "index", index), shape[axis]
+        if not -length <= index < length:
+            raise IndexError(
+                f"{caller}: index is {index}, but axis {axis} of base has length {length}. "
+                f"Pass an index of at least {-length} and below {length}."
+            )
+        if _compat.is_transforming():
+            return run(caller, _select_known, *operands, out=out, axis=axis, index=index % length)
+    # In eager code even a known index is an operand, so that a loop over indices compiles once.
+    return run(caller, _select_scatter, *operands, index, out=out, axis=axis)
+
+
+def diagonal_scatter(
+    base: ArrayLike,
+    src: ArrayLike,
+    offset: int = 0,
+    axis1: int = 0,
+    axis2: int = 1,
+    *,
+    out: Out = None,
+) -> jax.Array:
+    """`base` with a diagonal replaced by `src`, as `torch.diagonal_scatter`.
+
+    Args:
+        base: the array whose shape, dtype and sharding the result has. Differentiable.
+        src: the new values, in the shape of `jnp.diagonal(base, offset, axis1, axis2)`, which has
+            the diagonal last. Differentiable.
+        offset: how far the diagonal is above the main one, or below it if negative.
+        axis1, axis2: the axes of the rows and of the columns.
+        out: a buffer for the result, as in `jfft.into`. With `out=base` the update is in place.
+
+    Example:
+        >>> jfft.diagonal_scatter(jnp.zeros((2, 3), int), jnp.array([1, 2]), offset=1)
+        Array([[0, 1, 0],
+               [0, 0, 2]], dtype=int32)
+    """
+    caller = "jfft.diagonal_scatter"
+    operands = _arguments.as_arrays(caller, base=base, src=src)
+    offset = _arguments.static_int(caller, "offset", offset)
+    axes = (
+        _arguments.static_int(caller, "axis1", axis1),
+        _arguments.static_int(caller, "axis2", axis2),
+    )
+    return run(caller, _diagonal_scatter, *operands, out=out, offset=offset, axes=axes)
+
+
+def _slice_scatter(
+    caller: str, base: jax.Array, src: jax.Array, *, axis: int, bounds: tuple[int | None, ...]
+) -> jax.Array:
+    (axis,) = _arguments.resolve_axes(caller, [axis], base.shape)
+    length = _arguments.static_int(caller, f"axis {axis} of base", base.shape[axis])
+    places = range(length)[slice(*bounds)]
+    ascending = places if places.step > 0 else places[::-1]
+    view = View((axis,), (ascending.start,), (len(places),), (ascending.step,))
+    src = fitted(caller, src, view.arrange(base.shape, view.shape), base.dtype)
+    return embed(base, src if places.step > 0 else jnp.flip(src, axis), view)
+
+
+def _select_known(
+    caller: str, base: jax.Array, src: jax.Array, *, axis: int, index: int
+) -> jax.Array:
+    view = View((axis,), (index,))
+    return embed(base, fitted(caller, src, view.batches(base.shape), base.dtype), view)
+
+
+def _select_scatter(
+    caller: str, base: jax.Array, src: jax.Array, index: jax.Array, *, axis: int
+) -> jax.Array:
+    if index.ndim or not jnp.issubdtype(index.dtype, np.integer):
+        raise TypeError(
+            f"{caller}: index has shape {index.shape} and dtype {index.dtype}. "
+            f"Pass one integer; jax.vmap maps over several."
+        )
+    view = View((axis,), (0,))
+    src = fitted(caller, src, view.batches(base.shape), base.dtype)
+    position = index.astype(int)
+    # A negative position is out of range, which suits an unsigned index that has wrapped.
+    if jnp.issubdtype(index.dtype, np.signedinteger):
+        position = jnp.where(position < 0, position + base.shape[axis], position)
+    return embed(base, src, view, position.reshape((1,) * src.ndim))
+
+
+def _diagonal_scatter(
+    caller: str, base: jax.Array, src: jax.Array, *, offset: int, axes: tuple[int, int]
+) -> jax.Array:
+    rows, columns = _arguments.resolve_axes(caller, axes, base.shape)
+    starts = dict(sorted({rows: max(-offset, 0), columns: max(offset, 0)}.items()))
+    sizes = (_arguments.static_int(caller, f"axis {a} of base", base.shape[a]) for a in starts)
+    length = max(0, min(size - start for size, start in zip(sizes, starts.values(), strict=True)))
+    view = View(tuple(starts), tuple(starts.values()), (length,), (1,))
+    src = fitted(caller, src, (*view.batches(base.shape), length), base.dtype)
+    return embed(base, jnp.moveaxis(src, -1, view.axes[0]), view)

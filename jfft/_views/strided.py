@@ -1,0 +1,111 @@
+"""Views with arbitrary strides into an array's elements in row-major order."""
+
+from typing import get_args
+
+import jax
+
+from jfft import _arguments
+from jfft._arguments import ArrayLike, Integers, Out
+from jfft._memory.run import run
+from jfft._primitives.strided import pair
+from jfft._primitives.strided.view import View, extent_of
+from jfft._primitives.tie import tie
+from jfft._sharded.gather import gather_axes, reshard_like
+from jfft._views.embed import embed, fitted
+
+
+def as_strided(x: ArrayLike, shape: Integers, strides: Integers, offset: int = 0) -> jax.Array:
+    """The array whose element `i` is `x.ravel()[offset + sum(i * strides)]`, as `torch.as_strided`.
+
+    The result is a value and shares no memory with `x`; `as_strided_scatter` writes it back.
+
+    Args:
+        x: an array. Differentiable. Under `vmap`, strides and offset refer to one example.
+        shape: of the result.
+        strides: one for each of its axes, in elements. None may be negative.
+        offset: the place of its first element.
+
+    Example:
+        >>> jfft.as_strided(jnp.arange(5), shape=(3, 3), strides=(1, 1))
+        Array([[0, 1, 2],
+               [1, 2, 3],
+               [2, 3, 4]], dtype=int32)
+    """
+    caller = "jfft.as_strided"
+    view = _flat_view(caller, shape, strides, offset)
+    return run(caller, _read, _arguments.as_array(caller, "x", x), view=view)
+
+
+def as_strided_scatter(
+    base: ArrayLike,
+    src: ArrayLike,
+    shape: Integers,
+    strides: Integers,
+    offset: int = 0,
+    *,
+    mode: pair.Mode = "set",
+    out: Out = None,
+) -> jax.Array:
+    """`base` with the view of `as_strided` replaced by `src`, as `torch.as_strided_scatter`.
+
+    Args:
+        base: the array whose shape, dtype and sharding the result has. Differentiable.
+        src: the new values, of shape `shape`. Differentiable.
+        shape, strides, offset: the view, as in `as_strided`.
+        mode: with "set", where elements of the view share a place, the last in row-major order
+            wins. With "add", all of them are added to what `base` has there.
+        out: a buffer for the result, as in `jfft.into`. With `out=base` the update is in place.
+
+    Example:
+        >>> src = jnp.array([[1, 2], [3, 4]])
+        >>> jfft.as_strided_scatter(jnp.zeros(4, int), src, (2, 2), (1, 1))
+        Array([1, 3, 4, 0], dtype=int32)
+        >>> jfft.as_strided_scatter(jnp.zeros(4, int), src, (2, 2), (1, 1), mode="add")
+        Array([1, 5, 4, 0], dtype=int32)
+    """
+    caller = "jfft.as_strided_scatter"
+    if not isinstance(mode, str) or mode not in get_args(pair.Mode):
+        raise ValueError(f'{caller}: mode is {mode!r}. Pass "set" or "add".')
+    view = _flat_view(caller, shape, strides, offset)
+    operands = _arguments.as_arrays(caller, base=base, src=src)
+    return run(caller, _write, *operands, out=out, view=view, mode=mode)
+
+
+def _flat_view(caller: str, shape: Integers, strides: Integers, offset: int) -> View:
+    shape = _arguments.static_ints(caller, "shape", shape)
+    strides = _arguments.static_ints(caller, "strides", strides)
+    offset = _arguments.static_int(caller, "offset", offset)
+    if len(shape) != len(strides):
+        raise ValueError(
+            f"{caller}: shape is {shape}, but strides is {strides}. Pass one stride for each axis."
+        )
+    if min(offset, *shape, *strides, 0) < 0:
+        raise ValueError(
+            f"{caller}: shape is {shape}, strides is {strides} and offset is {offset}. "
+            f"None may be negative; jnp.flip reverses an axis."
+        )
+    return View((0,), (offset,), shape, strides)
+
+
+def _flattened(caller: str, name: str, x: jax.Array, view: View) -> jax.Array:
+    size = _arguments.static_int(caller, f"the size of {name}", x.size)
+    last = view.offsets[0] + extent_of(view.dimensions) - 1
+    if last >= size and 0 not in view.shape:
+        raise ValueError(
+            f"{caller}: shape {view.shape}, strides {view.strides} and offset {view.offsets[0]} "
+            f"reach element {last}, which is out of bounds: {name} has {size}. Pass a smaller view."
+        )
+    return gather_axes(x, range(x.ndim)).ravel()
+
+
+def _read(caller: str, x: jax.Array, *, view: View) -> jax.Array:
+    return pair.read(_flattened(caller, "x", x, view), view)
+
+
+def _write(
+    caller: str, base: jax.Array, src: jax.Array, *, view: View, mode: pair.Mode
+) -> jax.Array:
+    flat = _flattened(caller, "base", base, view)
+    written = embed(flat, fitted(caller, src, view.shape, base.dtype), view, mode=mode)
+    # On an automatic mesh, the tie restores the sharding that flattening has lost.
+    return tie(reshard_like(written.reshape(base.shape), base), base)

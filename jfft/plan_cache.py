@@ -1,0 +1,49 @@
+"""The cache behind `jfft.plan`, which keeps the 64 most recently requested plans.
+
+A plan that you hold goes on working after it has left the cache.
+"""
+
+from jfft import _arguments
+from jfft._kernels import loader
+from jfft._memory.planner import CACHE as _CACHE
+from jfft._memory.planner import CacheInfo as _CacheInfo
+
+__all__ = ["clear", "info", "resize"]
+
+
+def info() -> _CacheInfo:
+    """The counts of `hits` and `misses`, and the sizes `maxsize` and `currsize`.
+
+    Example:
+        >>> jfft.plan_cache.clear()
+        >>> jfft.plan(jfft.rfft, jnp.ones(8)) is jfft.plan(jfft.rfft, jnp.zeros(8))
+        True
+        >>> jfft.plan_cache.info()
+        CacheInfo(hits=1, misses=1, maxsize=64, currsize=1)
+    """
+    return _CACHE.info()
+
+
+def clear() -> None:
+    """Release the cached plans, their programs and the CPU kernels' tables, and reset the counts.
+
+    Example:
+        >>> jfft.plan_cache.clear()
+        >>> jfft.plan_cache.info().currsize
+        0
+    """
+    _CACHE.clear()
+    loader.clear_tables()
+
+
+def resize(n: int) -> None:
+    """Keep at most `n` plans, dropping the least recently requested. Zero turns the cache off.
+
+    Example:
+        >>> jfft.plan_cache.resize(64)
+    """
+    caller = "jfft.plan_cache.resize"
+    n = _arguments.static_int(caller, "n", n)
+    if n < 0:
+        raise ValueError(f"{caller}: n is {n}. Pass a number of plans that is not negative.")
+    _CACHE.resize(n)
