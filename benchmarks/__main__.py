@@ -2,7 +2,7 @@ import argparse
 import functools
 
 import jfft
-from benchmarks import fft, harness, overhead, sweep
+from benchmarks import fft, harness, memory, overhead, sweep
 from benchmarks.peers import CORES
 
 
@@ -17,6 +17,8 @@ def main() -> None:
         for name, group in (fft.GROUPS | overhead.GROUPS).items()
     }
     reports["first-call"] = overhead.report_first_calls
+    reports["memory"] = memory.report
+    reports["plan"] = functools.partial(overhead.report_plans, options.rounds)
     reports["sweep"] = functools.partial(sweep.report, options.rounds)
     if unknown := set(options.names) - set(reports):
         parser.error(f"no report is named {', '.join(unknown)}; there are {', '.join(reports)}")
@@ -27,4 +29,5 @@ def main() -> None:
         reports[name]()
 
 
-main()
+if __name__ == "__main__":
+    main()

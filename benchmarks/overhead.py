@@ -1,7 +1,7 @@
 """What a call costs apart from its arithmetic."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import jax
 import jax.numpy as jnp
@@ -9,7 +9,7 @@ import numpy as np
 
 import jfft
 from benchmarks.fft import describe
-from benchmarks.harness import OURS, Group, Workload, print_row
+from benchmarks.harness import OURS, Group, Workload, median_seconds, print_row
 from benchmarks.peers import noise
 
 
@@ -43,6 +43,33 @@ def report_first_calls() -> None:
             compiled(x).block_until_ready()
             marks.append(time.perf_counter())
         print_row(describe("fft", x.shape), (f"{t * 1e3:.3g}" for t in np.diff(marks)))
+
+
+def report_plans(rounds: int) -> None:
+    """A transform so short that dispatch is nearly all of the time."""
+    x = jnp.asarray(noise((64,), np.complex64))
+    jitted, plan = jax.jit(jfft.fft), jfft.plan(jfft.fft, x)
+    buffer = jnp.zeros_like(x)
+
+    def overwriting(function: Callable[[jax.Array], jax.Array]) -> Callable[[], None]:
+        def run() -> None:
+            nonlocal buffer
+            buffer = function(buffer).block_until_ready()
+
+        return run
+
+    contenders = {
+        "jax.jit": lambda: jitted(x).block_until_ready(),
+        "a plan": lambda: plan(x).block_until_ready(),
+        "jax.jit, donating": overwriting(jax.jit(lambda x: jfft.fft(x, out=x), donate_argnums=0)),
+        "a plan, in place": overwriting(jfft.plan(jfft.fft, x, inplace=True)),
+        "an eager call, with out=": overwriting(lambda x: jfft.fft(x, out=x)),
+    }
+    print("\n## Planned call\n")
+    print_row("fft 64", ["µs"])
+    print_row("-" * 28, ["-------:"])
+    for name, seconds in median_seconds(contenders, rounds).items():
+        print_row(name, [f"{seconds * 1e6:.1f}"])
 
 
 GROUPS = {"eager": Group("Eager call", eager_calls, target=1.0, least=1.0)}

@@ -44,7 +44,7 @@ class Buffers(NamedTuple):
 
 
 def address_of(x: jax.Array) -> Address:
-    if type(x.sharding) is jax.sharding.SingleDeviceSharding:
+    if x.sharding.num_devices == 1:
         return (x.unsafe_buffer_pointer(),)
     return tuple(shard.data.unsafe_buffer_pointer() for shard in x.addressable_shards)
 

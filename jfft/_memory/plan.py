@@ -1,5 +1,6 @@
 """A function compiled and warmed for fixed shapes."""
 
+import functools
 import threading
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from jfft._memory.buffers import Buffers
 from jfft._memory.run import donate, may_donate, run, spec_of
 from jfft._memory.task import Task
 from jfft._memory.writer import Writer, check_fit, wrong_sharding
+from jfft._primitives.tie import tie
 
 
 class Memory(NamedTuple):
@@ -53,7 +55,7 @@ class Plan:
 
         self._lock = threading.Lock()
         self._writers: dict[tuple[int, ...], Any] = {}
-        plain = jax.jit(self._task.apply, keep_unused=True).lower(*self._specs).compile()
+        plain = jax.jit(_keeping_arguments(self._task.apply)).lower(*self._specs).compile()
         self._shardings = jax.tree.leaves(plain.output_shardings)
         self._input_shardings = jax.tree.leaves(plain.input_shardings)
         if inplace:
@@ -80,6 +82,13 @@ class Plan:
             args: one for each spec.
             out: a buffer for the result, as in `jfft.into`.
         """
+        is_plain = out is None and not self._inplace and not _compat.is_transforming()
+        if is_plain and all(map(_compat.is_concrete, args)):
+            try:
+                return self._program(*args)
+            except (TypeError, ValueError):
+                pass  # The checks below name the mistake.
+
         operands, structure = jax.tree.flatten(args)
         if self._arguments != structure:
             raise TypeError(
@@ -164,7 +173,7 @@ class Plan:
         others = [spec for spec, at in zip(self._specs, sources, strict=True) if at >= len(outs)]
         placement: dict[str, Any] = {"out_shardings": self._shardings} if is_placed else {}
         writer = Writer(self._task, sources, self._structure)
-        jitted = jax.jit(writer.write, donate_argnums=0, keep_unused=True, **placement)
+        jitted = jax.jit(_keeping_arguments(writer.write), donate_argnums=0, **placement)
         return self._warmed(jitted.lower(outs, others).compile(), (outs, others))
 
     def _warmed(self, program: Any, specs: Sequence[Any]) -> Any:
@@ -202,6 +211,17 @@ def _function_of(jaxpr: Any, structure: Any) -> Callable[..., Any]:
     """The function of a Task. It holds no reference to the plan, which is then freed at once."""
     evaluate = jaxpr_as_fun(jaxpr)
     return lambda caller, *operands: structure.unflatten(evaluate(*operands))
+
+
+def _keeping_arguments(function: Callable[..., Any]) -> Callable[..., Any]:
+    """As jit's `keep_unused`, with which JAX 0.12 never frees the program."""
+
+    def planned(*args: Any) -> Any:
+        results, structure = jax.tree.flatten(function(*args))
+        results[:1] = [functools.reduce(tie, jax.tree.leaves(args), x) for x in results[:1]]
+        return jax.tree.unflatten(structure, results)
+
+    return planned
 
 
 def _describe(tree: Any) -> str:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import jax
 import numpy as np
-from jax.sharding import SingleDeviceSharding
+from jax.sharding import make_single_device_sharding
 
 from jfft import _arguments, _compat
 from jfft._memory.plan import Plan
@@ -130,7 +130,7 @@ def _requires_out(fn: Callable[..., Any]) -> bool:
 def _as_spec(leaf: Any) -> jax.ShapeDtypeStruct:
     is_spec = isinstance(leaf, jax.ShapeDtypeStruct)
     spec = leaf if is_spec else spec_of(_arguments.as_array(_CALLER, "a spec", leaf))
-    is_default = spec.sharding == SingleDeviceSharding(_default_device())
+    is_default = spec.sharding == make_single_device_sharding(_default_device())
     return jax.ShapeDtypeStruct(
         spec.shape,
         jax.dtypes.canonicalize_dtype(spec.dtype, allow_extended_dtype=True),

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import jax
-from jax.sharding import Sharding, SingleDeviceSharding
+from jax.sharding import Sharding
 
 from jfft import _compat
 from jfft._arguments import is_ref
@@ -78,14 +78,14 @@ _write = jax.jit(Writer.write, static_argnums=0)
 @functools.lru_cache(maxsize=64)
 def _donating(shardings: tuple[Sharding, ...] | None) -> Callable[..., list[jax.Array]]:
     placement: dict[str, Any] = {"out_shardings": list(shardings)} if shardings else {}
-    return jax.jit(Writer.write, static_argnums=0, donate_argnums=1, keep_unused=True, **placement)
+    return jax.jit(Writer.write, static_argnums=0, donate_argnums=1, **placement)
 
 
 def _checked_shardings(writer: Writer, buffers: Buffers) -> tuple[Sharding, ...] | None:
     """The shardings of the outs, or None if all is on one device."""
     arrays = [x for x in (*buffers.outs, *buffers.others) if hasattr(x, "sharding")]
     shardings = {x.sharding for x in arrays}
-    if all(type(sharding) is SingleDeviceSharding for sharding in shardings) and (
+    if all(sharding.num_devices == 1 for sharding in shardings) and (
         len(shardings) < 2 or len({x.sharding for x in arrays if x.committed}) < 2
     ):
         return None

@@ -55,15 +55,11 @@ class Writer(NamedTuple):
         )
         program = reuse_dead_operands(program, [source < len(outs) for source in used])
         results = []
-        for source, (out, result) in enumerate(
-            zip(outs, jaxpr_as_fun(program)(*values), strict=True)
-        ):
+        for out, result in zip(outs, jaxpr_as_fun(program)(*values), strict=True):
             if is_ref(out):
                 out[...] = result
-            elif source in used or not _compat.is_traced(out):
-                results.append(result)
             else:
-                results.append(tie(result, out))
+                results.append(tie(result, out) if _compat.is_traced(out) else result)
         return results
 
 

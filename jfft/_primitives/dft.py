@@ -154,8 +154,8 @@ def _portable(target: Target, x: jax.Array, *, dft: Dft, in_place: bool = False)
 
 def _row_major(target: Target, x: jax.Array) -> jax.Array:
     """No layout spreads through a flat array."""
-    is_local = target.is_cpu and target.is_manual and not target.is_partitioned
-    if not (is_local and _compat.CPU_FFT_INHERITS_LAYOUTS):
+    has_collectives = target.is_manual or target.is_partitioned
+    if not (target.is_cpu and has_collectives and _compat.CPU_FFT_INHERITS_LAYOUTS):
         return x
     return lax.optimization_barrier(x.ravel()).reshape(x.shape)
 

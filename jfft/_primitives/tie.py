@@ -14,11 +14,7 @@ from jfft import _compat
 
 
 def tie(value: jax.typing.ArrayLike, anchor: jax.Array) -> jax.Array:
-    """`value`, made to depend on `anchor`.
-
-    JAX then keeps a donated `anchor` that it would drop as unused. On an automatic mesh, a `value`
-    of the same type also takes its sharding.
-    """
+    """`value`. If `anchor` is a donated argument, JAX no longer drops it as unused."""
     return tie_p.bind(value, anchor)
 
 
@@ -37,14 +33,6 @@ def _transpose(cotangent: Any, value: Any, anchor: Any) -> list[Any]:
     return [cotangent if ad.is_undefined_primal(value) else None, None]
 
 
-def _lower(context: _compat.LoweringContext, value: Any, anchor: Any) -> Any:
-    if context.avals_in[0] != context.avals_in[1] or not _compat.is_partitioned(context):
-        return [value]
-    # XLA removes this, but only once shardings have been propagated through it.
-    choose = mlir.lower_fun(functools.partial(lax.select, True), multiple_results=False)
-    return choose(context, value, anchor)
-
-
 tie_p = Primitive("jfft_tie")
 tie_p.def_impl(functools.partial(_compat.apply_primitive, tie_p))
 tie_p.def_abstract_eval(lambda value, anchor: value)
@@ -52,4 +40,4 @@ ad.primitive_jvps[tie_p] = _jvp
 ad.primitive_transposes[tie_p] = _transpose
 batching.primitive_batchers[tie_p] = lambda operands, axes: (tie(*operands), axes[0])
 _compat.define_taylor_rule(tie_p, _jvp)
-mlir.register_lowering(tie_p, _lower)
+mlir.register_lowering(tie_p, lambda context, value, anchor: [value])

@@ -4,12 +4,11 @@ from typing import get_args
 
 import jax
 
-from jfft import _arguments
+from jfft import _arguments, _compat
 from jfft._arguments import ArrayLike, Integers, Out
 from jfft._memory.run import run
 from jfft._primitives.strided import pair
 from jfft._primitives.strided.view import View, extent_of
-from jfft._primitives.tie import tie
 from jfft._sharded.gather import gather_axes, reshard_like
 from jfft._views.embed import embed, fitted
 
@@ -68,7 +67,12 @@ def as_strided_scatter(
         raise ValueError(f'{caller}: mode is {mode!r}. Pass "set" or "add".')
     view = _flat_view(caller, shape, strides, offset)
     operands = _arguments.as_arrays(caller, base=base, src=src)
-    return run(caller, _write, *operands, out=out, view=view, mode=mode)
+    result = run(caller, _write, *operands, out=out, view=view, mode=mode)
+    # On an automatic mesh, flattening loses the sharding of all axes but the first.
+    if out is None and _compat.is_concrete(base) and _compat.is_concrete(result):
+        is_moved = base.sharding.num_devices > 1 and result.sharding != base.sharding
+        return jax.device_put(result, base.sharding) if is_moved else result
+    return result
 
 
 def _flat_view(caller: str, shape: Integers, strides: Integers, offset: int) -> View:
@@ -107,5 +111,4 @@ def _write(
 ) -> jax.Array:
     flat = _flattened(caller, "base", base, view)
     written = embed(flat, fitted(caller, src, view.shape, base.dtype), view, mode=mode)
-    # On an automatic mesh, the tie restores the sharding that flattening has lost.
-    return tie(reshard_like(written.reshape(base.shape), base), base)
+    return reshard_like(written.reshape(base.shape), base)

@@ -1,5 +1,7 @@
 """The promised accuracy at every kind of length, against SciPy in extended precision."""
 
+import itertools
+
 import jax
 import numpy as np
 import pytest
@@ -18,37 +20,35 @@ PRIMES = [521, 1021, 2039, 4099, 8191, 16381, 65537, 131071, 524287, 1048573, 41
 precisions = pytest.mark.parametrize("precision", [np.float32, np.float64])
 
 
-def check_length(n, precision):
+def check_lengths(lengths, precision):
     """One line alone and a batch take different routes through the kernel."""
-    batch = 1 if n > 2**16 else max(2, min(19, 2**17 // n))
     inputs, expected = {}, {}
-    for name in ("fft", "ifft", "rfft", "irfft"):
+    for n, name in itertools.product(lengths, ("fft", "ifft", "rfft", "irfft")):
+        batch = 1 if n > 2**16 else max(2, min(19, 2**17 // n))
         points = n // 2 + 1 if name == "irfft" else n
-        inputs[name] = noise((batch, points), input_dtype(name, precision), seed=n)
-        expected[name] = getattr(scipy.fft, name)(widened(inputs[name]), n)
+        x = noise((batch, points), input_dtype(name, precision), seed=n)
+        y = getattr(scipy.fft, name)(widened(x), n)
+        for rows in {1, batch}:
+            inputs[name, rows, n], expected[name, rows, n] = x[:rows], y[:rows]
 
     def transform(inputs):
-        return {name: getattr(jfft, name)(x, n) for name, x in inputs.items()}
+        return {key: getattr(jfft, key[0])(x, key[2]) for key, x in inputs.items()}
 
-    for rows in {1, batch}:
-        results = jax.jit(transform)({name: x[:rows] for name, x in inputs.items()})
-        for name, result in results.items():
-            error = relative_error(result, expected[name][:rows])
-            assert error <= FFT_ERROR[np.dtype(precision)], f"{name} of {rows} x {n}"
+    for key, result in jax.jit(transform)(inputs).items():
+        assert relative_error(result, expected[key]) <= FFT_ERROR[np.dtype(precision)], key
 
 
 @precisions
 @pytest.mark.parametrize("n", QUICK)
 def test_sample_of_lengths(n, precision, x64):
-    check_length(n, precision)
+    check_lengths([n], precision)
 
 
 @pytest.mark.slow
 @precisions
 @pytest.mark.parametrize("first", range(1, 513, 64))
 def test_every_short_length(first, precision, x64):
-    for n in range(first, first + 64):
-        check_length(n, precision)
+    check_lengths(range(first, first + 64), precision)
     jax.clear_caches()
 
 
@@ -56,4 +56,4 @@ def test_every_short_length(first, precision, x64):
 @precisions
 @pytest.mark.parametrize("n", POWERS + MIXED + PRIMES)
 def test_long_lengths(n, precision, x64):
-    check_length(n, precision)
+    check_lengths([n], precision)

@@ -1,0 +1,76 @@
+"""The memory that a process really takes. Each case runs in a process of its own."""
+
+import concurrent.futures
+import multiprocessing
+import resource
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+
+import jfft
+from benchmarks.harness import print_row
+
+GIB, MIB = 2**30, 2**20
+PEAK_TARGET_GIB = 1.15
+CALLS = 10_000
+
+TRANSFORMS: dict[str, Callable[[jax.Array], jax.Array]] = {
+    "jfft, out=x": lambda x: jfft.fft(x, out=x),
+    "jfft": jfft.fft,
+    "jnp.fft": jnp.fft.fft,
+    "jnp.fft, donating": jax.jit(jnp.fft.fft, donate_argnums=0),
+}
+
+
+def peak_bytes() -> int:
+    """The most that the device, or for a CPU the process, has held so far."""
+    if statistics := jax.devices()[0].memory_stats():
+        return statistics["peak_bytes_in_use"]
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
+
+
+def peak_of_transform(name: str, shape: tuple[int, ...]) -> int:
+    TRANSFORMS[name](jnp.ones(8, jnp.complex64)).block_until_ready()
+    idle = peak_bytes()
+    spectrum = TRANSFORMS[name](jnp.ones(shape, jnp.complex64))
+    if abs(spectrum[(0,) * len(shape)] / shape[-1] - 1) > 1e-5:
+        raise RuntimeError(f"{name} has a wrong result")
+    return peak_bytes() - idle
+
+
+def growth_over_calls() -> int:
+    def peak_after(calls: int) -> int:
+        nonlocal x
+        for _ in range(calls):
+            x = jfft.fft(x, norm="ortho", out=x)
+        x.block_until_ready()
+        return peak_bytes()
+
+    x = jnp.ones((16, 1024), jnp.complex64)
+    warm = peak_after(100)
+    return peak_after(CALLS) - warm
+
+
+def apart(function: Callable[..., int], *args: Any) -> int:
+    # A child inherits its parent's peak, unless it comes from a small server process.
+    context = multiprocessing.get_context("forkserver")
+    with concurrent.futures.ProcessPoolExecutor(1, context) as pool:
+        return pool.submit(function, *args).result()
+
+
+def report() -> None:
+    print("\n## Memory\n")
+    shapes = [(2**17, 2**10), (2**27,)]
+    print_row("Peak above idle, GiB", [" x ".join(map(str, shape)) for shape in shapes])
+    print_row("-" * 28, ["-------:"] * len(shapes))
+    peaks = {}
+    for name in TRANSFORMS:
+        peaks[name] = [apart(peak_of_transform, name, shape) / GIB for shape in shapes]
+        print_row(name, (f"{peak:.2f}" for peak in peaks[name]))
+    is_met = peaks["jfft, out=x"][0] < PEAK_TARGET_GIB
+    print(f"\nTarget under {PEAK_TARGET_GIB} GiB in place: {'met' if is_met else 'MISSED'}.")
+    print(f"{CALLS:,} calls with out= raise the peak by {apart(growth_over_calls) / MIB:.2f} MiB.")
