@@ -38,9 +38,10 @@ def noise(shape, dtype=np.float32, seed=0):
 
 
 def widened(x):
-    """x in the widest precision that SciPy computes in, for a reference."""
+    """x in the next precision up, for a reference."""
     x = np.asarray(x)
-    return x.astype(np.promote_types(x.dtype, np.longdouble))
+    is_single = x.dtype in (np.float32, np.complex64)
+    return x.astype(np.promote_types(x.dtype, np.float64 if is_single else np.longdouble))
 
 
 def relative_error(actual, expected):

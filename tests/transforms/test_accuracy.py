@@ -1,4 +1,4 @@
-"""The promised accuracy at every kind of length, against SciPy in extended precision."""
+"""The promised accuracy at every kind of length, against SciPy in a higher precision."""
 
 import itertools
 
