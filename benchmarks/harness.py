@@ -22,6 +22,7 @@ class Workload(NamedTuple):
     label: str
     expected: np.ndarray
     contenders: dict[str, Callable[[], Any]]
+    largest_error: float = LARGEST_ERROR
 
 
 class Group(NamedTuple):
@@ -29,6 +30,7 @@ class Group(NamedTuple):
     workloads: Callable[[], Iterable[Workload]]
     target: float  # For the geometric mean of the ratios.
     least: float | None = None  # For each ratio.
+    columns: tuple[str, ...] = ()  # All contenders, if a workload may lack some.
 
 
 def relative_error(actual: Any, expected: np.ndarray) -> float:
@@ -65,7 +67,7 @@ def checked_error(workload: Workload) -> float:
         for name, run in workload.contenders.items()
         if name != FLOOR
     }
-    if not all(error <= LARGEST_ERROR for error in errors.values()):
+    if not all(error <= workload.largest_error for error in errors.values()):
         raise RuntimeError(f"{workload.label} has a wrong result; the errors are {errors}")
     return errors[OURS]
 
@@ -81,12 +83,13 @@ def report(group: Group, rounds: int) -> None:
     for workload in group.workloads():
         error = checked_error(workload)
         seconds = median_seconds(workload.contenders, rounds)
+        columns = group.columns or tuple(seconds)
         if not ratios:
-            print_row("Median time, ms", [*seconds, "ratio", "error"])
-            print_row("-" * 28, ["-------:"] * (len(seconds) + 2))
+            print_row("Median time, ms", [*columns, "ratio", "error"])
+            print_row("-" * 28, ["-------:"] * (len(columns) + 2))
         fastest_peer = min(time for name, time in seconds.items() if name not in (OURS, FLOOR))
         ratios[workload.label] = ratio = fastest_peer / seconds[OURS]
-        times = (f"{time * 1e3:.3g}" for time in seconds.values())
+        times = (f"{seconds[name] * 1e3:.3g}" if name in seconds else "" for name in columns)
         print_row(workload.label, [*times, f"{ratio:.2f}", f"{error:.0e}"])
 
     mean, lowest = statistics.geometric_mean(ratios.values()), min(ratios, key=ratios.__getitem__)

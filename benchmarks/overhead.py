@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -43,6 +44,28 @@ def report_first_calls() -> None:
             compiled(x).block_until_ready()
             marks.append(time.perf_counter())
         print_row(describe("fft", x.shape), (f"{t * 1e3:.3g}" for t in np.diff(marks)))
+
+
+def report_compile_times() -> None:
+    """One second of audio and ten minutes should cost the compiler the same."""
+    programs: dict[str, Callable[[jax.Array], Any]] = {
+        "istft of stft": lambda x: jfft.audio.istft(jfft.audio.stft(x)),
+        "mfcc": jfft.audio.mfcc,
+        "welch": jfft.signal.welch,
+        "gradient of the STFT loss": jax.grad(
+            lambda x: jfft.audio.multi_resolution_stft_loss(x, x[::-1])
+        ),
+    }
+    print("\n## Compile time\n")
+    print_row("Tracing and compiling, ms", ["1 s", "10 min"])
+    print_row("-" * 28, ["-------:"] * 2)
+    for name, program in programs.items():
+        times = []
+        for seconds in (2, 1, 600):  # The first pays for imports.
+            start = time.perf_counter()
+            jax.jit(program).lower(jax.ShapeDtypeStruct((seconds * 16000,), np.float32)).compile()
+            times.append(f"{(time.perf_counter() - start) * 1e3:.0f}")
+        print_row(name, times[1:])
 
 
 def report_plans(rounds: int) -> None:

@@ -1,6 +1,6 @@
 """Differentiable signal processing for JAX."""
 
-from jfft import plan_cache, planar
+from jfft import audio, plan_cache, planar, signal
 from jfft._config import __version__, show_config
 from jfft._memory.arithmetic import add, divide, multiply, subtract
 from jfft._memory.into import into
@@ -8,6 +8,7 @@ from jfft._memory.plan import Plan
 from jfft._memory.planner import plan
 from jfft._memory.residuals import saved_for_backward
 from jfft._transforms.complex import fft, fft2, fftn, ifft, ifft2, ifftn
+from jfft._transforms.cosine import dct, dctn, dst, dstn, idct, idctn, idst, idstn
 from jfft._transforms.frequencies import fftfreq, rfftfreq
 from jfft._transforms.hermitian import hfft, hfft2, hfftn, ihfft, ihfft2, ihfftn
 from jfft._transforms.lengths import next_fast_len, prev_fast_len
@@ -23,8 +24,13 @@ __all__ = [
     "add",
     "as_strided",
     "as_strided_scatter",
+    "audio",
+    "dct",
+    "dctn",
     "diagonal_scatter",
     "divide",
+    "dst",
+    "dstn",
     "fft",
     "fft2",
     "fftfreq",
@@ -34,6 +40,10 @@ __all__ = [
     "hfft",
     "hfft2",
     "hfftn",
+    "idct",
+    "idctn",
+    "idst",
+    "idstn",
     "ifft",
     "ifft2",
     "ifftn",
@@ -60,6 +70,7 @@ __all__ = [
     "saved_for_backward",
     "select_scatter",
     "show_config",
+    "signal",
     "slice_scatter",
     "subtract",
 ]

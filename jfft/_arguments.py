@@ -3,9 +3,11 @@
 Each takes the public name of the calling function first, and starts its errors with it.
 """
 
+import inspect
 import operator
-from collections.abc import Iterable, Sequence
-from typing import Any, TypeAlias
+import warnings
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from typing import Any, TypeAlias, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -18,11 +20,22 @@ ArrayLike: TypeAlias = jax.typing.ArrayLike | jax.Ref | Sequence[Any]
 Integers: TypeAlias = int | Sequence[int]
 Out: TypeAlias = jax.Array | jax.Ref | None
 
+_T = TypeVar("_T")
+
 
 def is_ref(value: object) -> bool:
     # The test for a Ref is slow, so the usual types are ruled out first.
     usual = (jax.Array, np.ndarray, int, float, complex)
     return not isinstance(value, usual) and isinstance(value, jax.Ref)
+
+
+def is_jax(value: object) -> bool:
+    return isinstance(value, jax.Array) or is_ref(value)
+
+
+def shape_of(array: Any) -> tuple[int, ...]:
+    """Of what `as_array` returns."""
+    return tuple(getattr(array, "shape", ()))
 
 
 def as_array(caller: str, name: str, value: ArrayLike) -> Any:
@@ -78,6 +91,20 @@ def to_inexact(caller: str, name: str, x: jax.Array) -> jax.Array:
     return lax.convert_element_type(x, computing_dtype(x.dtype))
 
 
+def to_real(caller: str, name: str, x: jax.Array, like: jax.Array | None = None) -> jax.Array:
+    """As floats, in the precision of `like` if that is given."""
+    x = to_inexact(caller, name, x)
+    if jnp.iscomplexobj(x):
+        raise TypeError(f"{caller}: {name} has dtype {x.dtype}. Pass real values.")
+    return x if like is None else x.astype(jnp.finfo(like.dtype).dtype)
+
+
+def to_precision(x: jax.Array, like: jax.Array) -> jax.Array:
+    """Real or complex as it is, in the precision of a signal."""
+    real = jnp.finfo(like.dtype).dtype
+    return x.astype(np.promote_types(real, np.complex64) if jnp.iscomplexobj(x) else real)
+
+
 def to_complex(x: jax.Array) -> jax.Array:
     return x.astype(np.promote_types(x.dtype, np.complex64))
 
@@ -119,6 +146,53 @@ def static_length(caller: str, name: str, value: Any) -> int:
     return length
 
 
+def static_flag(caller: str, name: str, value: object) -> bool:
+    check_static(caller, name, value)
+    return bool(value)
+
+
+def static_float(caller: str, name: str, value: Any) -> float:
+    check_static(caller, name, value)
+    if isinstance(value, str) or np.ndim(value) or not np.isrealobj(value) or value is None:
+        raise TypeError(f"{caller}: {name} is {value!r}. Pass a real number.")
+    return float(value)
+
+
+def choice(caller: str, name: str, value: _T, choices: Collection[_T]) -> _T:
+    if not isinstance(value, Hashable) or value not in choices:
+        *others, last = map(repr, choices)
+        raise ValueError(f"{caller}: {name} is {value!r}. Pass {', '.join(others)} or {last}.")
+    return value
+
+
+def known(value: Any) -> np.ndarray | None:
+    """The value on the host, for a check, unless it is traced or is a Ref."""
+    return None if _compat.is_traced(value) or is_ref(value) else np.array(value)
+
+
+def scalar(caller: str, name: str, value: ArrayLike) -> Any:
+    """One real number, which may be traced."""
+    number = as_signal(caller, name, value)
+    if shape_of(number) or jnp.issubdtype(jax.dtypes.result_type(number), np.complexfloating):
+        raise TypeError(f"{caller}: {name} is {value!r}. Pass one real number.")
+    return number
+
+
+def positive(caller: str, name: str, value: ArrayLike) -> Any:
+    """A scalar that has to be above zero, unless it is traced."""
+    number = scalar(caller, name, value)
+    if (on_host := known(number)) is not None and not on_host > 0:
+        raise ValueError(f"{caller}: {name} is {on_host}. Pass a number above zero.")
+    return number
+
+
+def optional_dtype(caller: str, dtype: Any, kind: type[np.generic]) -> np.dtype | None:
+    if dtype is not None and not jnp.issubdtype(dtype, kind):
+        wanted = "complex" if kind is np.complexfloating else "real floating-point"
+        raise TypeError(f"{caller}: dtype is {np.dtype(dtype)}. Pass a {wanted} dtype.")
+    return None if dtype is None else jax.dtypes.canonicalize_dtype(dtype)
+
+
 def static_ints(caller: str, name: str, values: Integers) -> tuple[int, ...]:
     """A tuple from one integer or from several."""
     if not isinstance(values, Iterable) or getattr(values, "ndim", None) == 0:
@@ -144,3 +218,15 @@ def resolve_axes(caller: str, axes: Sequence[int], shape: Sequence[int]) -> tupl
             f"Name each axis once."
         )
     return resolved
+
+
+def resolve_axis(caller: str, axis: int, shape: Sequence[int]) -> int:
+    return resolve_axes(caller, [axis], shape)[0]
+
+
+def warn(caller: str, message: str) -> None:
+    """A warning that points at the first frame outside jfft."""
+    level, frame = 1, inspect.currentframe()
+    while frame and frame.f_globals.get("__name__", "").startswith("jfft."):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(f"{caller}: {message}", stacklevel=level)

@@ -5,6 +5,7 @@ A plan that you hold goes on working after it has left the cache.
 
 from jfft import _arguments
 from jfft._kernels import loader
+from jfft._memory.into import programs_of as _programs_of
 from jfft._memory.planner import CACHE as _CACHE
 from jfft._memory.planner import CacheInfo as _CacheInfo
 
@@ -25,7 +26,7 @@ def info() -> _CacheInfo:
 
 
 def clear() -> None:
-    """Release the cached plans, their programs and the CPU kernels' tables, and reset the counts.
+    """Release the plans, the programs of `into` and the CPU kernels' tables, and reset the counts.
 
     Example:
         >>> jfft.plan_cache.clear()
@@ -33,6 +34,7 @@ def clear() -> None:
         0
     """
     _CACHE.clear()
+    _programs_of.cache_clear()
     loader.clear_tables()
 
 

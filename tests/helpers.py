@@ -72,10 +72,12 @@ def fft_types(program):
 
 
 def collectives(function, *args):
-    program = jax.jit(function).lower(*args).compile().as_text()
-    return re.findall(
-        r" (all-gather|all-to-all|all-reduce|collective-permute)(?:-start)?\(", program
-    )
+    return collectives_in(jax.jit(function).lower(*args).compile())
+
+
+def collectives_in(compiled):
+    names = "all-gather|all-to-all|all-reduce|collective-permute"
+    return re.findall(rf" ({names})(?:-start)?\(", compiled.as_text())
 
 
 def cpu_mesh(axis_type=AxisType.Explicit, **sizes):

@@ -40,7 +40,7 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")  # The loops are unrolled and vectorised by hand.
-add_compile_options(-ffp-contract=fast -Wall -Wextra $<$<BOOL:${JFFT_WERROR}>:-Werror>)
+add_compile_options(-ffp-contract=fast -fno-math-errno -Wall -Wextra $<$<BOOL:${JFFT_WERROR}>:-Werror>)
 include_directories(src)
 include_directories(SYSTEM "${jaxlib}/include")
 find_package(Threads REQUIRED)
@@ -61,9 +61,12 @@ add_library(scalar_code OBJECT
 function(add_kernels instruction_set)
   set(target jfft_${instruction_set})
   add_library(${target} MODULE
+    src/cosine/cosine.cc
     src/dft/dft.cc
     src/dft/lane_fft.cc
-    src/dft/radices.cc)
+    src/dft/radices.cc
+    src/short_time/analysis.cc
+    src/short_time/synthesis.cc)
   target_compile_options(${target} PRIVATE ${ARGN})
   target_link_libraries(${target} PRIVATE scalar_code Threads::Threads)
   set_target_properties(${target} PROPERTIES PREFIX lib SUFFIX .so)

@@ -13,7 +13,12 @@ import jax
 INSTRUCTION_SETS = ("baseline", "avx2", "avx512")
 
 # The persistent compilation cache finds a handler by its name, hence the versions.
-HANDLERS = {"dft": "jfft_dft_v1"}
+HANDLERS = {
+    "dft": "jfft_dft_v1",
+    "cosine": "jfft_cosine_v1",
+    "short_time": "jfft_short_time_v1",
+    "spectrogram": "jfft_spectrogram_v1",
+}
 
 
 class Kernels(NamedTuple):

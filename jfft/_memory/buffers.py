@@ -1,14 +1,12 @@
 """Sorts out the buffers of a call that has an `out`, before anything is donated."""
 
-import inspect
-import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 import jax
 
 from jfft import _compat
-from jfft._arguments import is_ref
+from jfft._arguments import is_ref, warn
 
 Address = tuple[int, ...]
 
@@ -24,6 +22,8 @@ class Buffers(NamedTuple):
 
     @classmethod
     def sort(cls, caller: str, out: Any, operands: Sequence[Any]) -> Self:
+        if hasattr(out, "transforms"):
+            raise TypeError(f"{caller}: out is a part of a Ref. Pass a whole one, or assign to it.")
         outs, structure = jax.tree.flatten(out)
         refs = [_check_out(caller, leaf) for leaf in outs]
         if len(outs) > 1:
@@ -31,16 +31,22 @@ class Buffers(NamedTuple):
 
         found, sources = list(outs), []
         for operand in operands:
-            if _compat.is_concrete(operand) and operand.is_deleted():
-                raise _consumed(caller, "an argument")
+            check_not_consumed(caller, [operand])
             for source, known in enumerate(found if is_ref(operand) else outs):  # noqa: B007
                 if _is_same(operand, known):
                     break
             else:
                 source = len(found)
-                found.append(operand)
+                is_entangled = any(_shares_a_shard(operand, known) for known in outs)
+                found.append(operand.copy() if is_entangled else operand)
             sources.append(source)
         return cls(outs, found[len(outs) :], tuple(sources), structure, any(refs))
+
+
+def check_not_consumed(caller: str, operands: Sequence[Any]) -> None:
+    for operand in operands:
+        if _compat.is_concrete(operand) and operand.is_deleted():
+            raise _consumed(caller, "an argument") from None
 
 
 def address_of(x: jax.Array) -> Address:
@@ -50,14 +56,11 @@ def address_of(x: jax.Array) -> Address:
 
 
 def warn_not_reused(caller: str) -> None:
-    level, frame = 1, inspect.currentframe()
-    while frame and frame.f_globals.get("__name__", "").startswith("jfft."):
-        level, frame = level + 1, frame.f_back
-    warnings.warn(
-        f"{caller}: the result is right, but it is in new memory, because out's is shared with a "
-        f"NumPy array or another library. Delete any view from np.asarray(out) first, and make out "
-        f"from NumPy data with jnp.array, which copies, and not with jnp.asarray or device_put.",
-        stacklevel=level,
+    warn(
+        caller,
+        "the result is right, but it is in new memory, because out's is shared with a NumPy array "
+        "or another library. Delete any view from np.asarray(out) first, and make out from NumPy "
+        "data with jnp.array, which copies, and not with jnp.asarray or device_put.",
     )
 
 
@@ -100,4 +103,14 @@ def _is_same(a: Any, b: Any) -> bool:
         and a.size > 0
         and address_of(a) == address_of(b)
         and a.sharding.is_equivalent_to(b.sharding, a.ndim)
+    )
+
+
+def _shares_a_shard(a: Any, b: Any) -> bool:
+    """Replicating an array keeps its buffer as one shard, and XLA cannot both read and reuse it."""
+    return (
+        _compat.is_concrete(a)
+        and _compat.is_concrete(b)
+        and a.sharding.num_devices + b.sharding.num_devices > 2
+        and not set(address_of(a)).isdisjoint(address_of(b))
     )

@@ -1,13 +1,20 @@
 """`out=` for any function."""
 
+import functools
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 from jfft import _arguments
-from jfft._memory.run import run
-from jfft._memory.task import UserCall, check_hashable
+from jfft._memory.run import Programs
+from jfft._memory.task import Task, UserCall, check_hashable
 
 _Out = TypeVar("_Out")
+
+
+@functools.lru_cache(maxsize=64)
+def programs_of(fn: Callable[..., Any]) -> Programs:
+    """Bounded, since each holds on to its function and to all that it closes over."""
+    return Programs()
 
 
 def into(out: _Out, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> _Out:
@@ -19,9 +26,10 @@ def into(out: _Out, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> _Ou
     Args:
         out: a JAX array with the result's shape, dtype and sharding, which may be one of the
             arguments; or a `jax.Ref`, which is written and returned; or a pytree of either.
-        fn: a function that `jax.jit` can trace. As there, it is compiled once for each function
-            object, so define it outside a loop.
-        args: arrays, Refs and floats are traced. Anything else is static, and must be hashable.
+        fn: a function that `jax.jit` can trace. It is compiled once for each function object, so
+            define it outside a loop. The last 64 are kept, until `jfft.plan_cache.clear()`.
+        args: arrays and floats are traced, and `fn` gets the value of a Ref. Anything else is
+            static, and must be hashable.
         kwargs: the same, except that floats are static too.
 
     Example:
@@ -38,4 +46,4 @@ def into(out: _Out, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> _Ou
     for leaf in filter(None, call.leaves):
         check_hashable(caller, "an argument", leaf[1])
     operands = [_arguments.as_array(caller, "an argument", operand) for operand in operands]
-    return run(caller, call, *operands, out=out)
+    return programs_of(fn).run(Task(caller, call), operands, out)

@@ -11,8 +11,9 @@ from jax.extend.core import jaxpr_as_fun
 
 from jfft import _compat
 from jfft._arguments import is_ref
-from jfft._memory.buffers import Buffers
-from jfft._memory.run import donate, may_donate, run, spec_of
+from jfft._memory.buffers import Buffers, check_not_consumed
+from jfft._memory.placement import spec_of
+from jfft._memory.run import Programs, donate, may_donate
 from jfft._memory.task import Task
 from jfft._memory.writer import Writer, check_fit, wrong_sharding
 from jfft._primitives.tie import tie
@@ -46,12 +47,11 @@ class Plan:
         self._structure: Any
         self._specs, self._arguments = jax.tree.flatten(specs)
 
-        # This is the only time that fn is traced. Every program is built from its jaxpr.
         jaxpr, results = jax.make_jaxpr(fn, return_shape=True)(*specs)
         self._results, self._structure = jaxpr.out_avals, jax.tree.structure(results)
         self._has_effects = bool(jaxpr.effects)
-        self._function = _function_of(jaxpr, self._structure)
-        self._task = Task(self._caller, self._function)
+        self._task = Task(self._caller, _function_of(fn, jaxpr, self._arguments, self._structure))
+        self._nested = Programs()  # For calls under a transformation, and with Refs.
 
         self._lock = threading.Lock()
         self._writers: dict[tuple[int, ...], Any] = {}
@@ -61,6 +61,10 @@ class Plan:
         if inplace:
             if not specs:
                 raise ValueError(f"{self._caller}: inplace=True needs an argument to overwrite.")
+            # The compiler may prefer another sharding, but the result has to take this one.
+            for i, spec in enumerate(jax.tree.leaves(specs[0])[: len(self._shardings)]):
+                if spec.sharding:
+                    self._shardings[i] = spec.sharding
             self._check_out(*jax.tree.flatten(specs[0]))
             self._program = self._writer(self._sources(0))
         else:
@@ -83,7 +87,7 @@ class Plan:
             out: a buffer for the result, as in `jfft.into`.
         """
         is_plain = out is None and not self._inplace and not _compat.is_transforming()
-        if is_plain and all(map(_compat.is_concrete, args)):
+        if is_plain and all(_compat.is_concrete(x) and not x.is_deleted() for x in args):
             try:
                 return self._program(*args)
             except (TypeError, ValueError):
@@ -95,6 +99,7 @@ class Plan:
                 f"{self._caller}: the arguments are {_describe(args)}, but it was planned for "
                 f"{_describe(self._arguments.unflatten(self._specs))}. Pass arrays in that form."
             )
+        check_not_consumed(self._caller, operands)
         if self._inplace:
             if out is not None and out is not args[0]:
                 raise ValueError(
@@ -106,7 +111,7 @@ class Plan:
         is_eager = not _compat.is_transforming() if out is None else may_donate()
         if not is_eager or any(map(is_ref, operands)) or any(map(is_ref, jax.tree.leaves(out))):
             self._check_arguments(operands)
-            return run(self._caller, self._function, *operands, out=out)
+            return self._nested.run(self._task, operands, out)
         try:
             return self._program(*operands) if out is None else self._write(operands, out)
         except (TypeError, ValueError):
@@ -207,10 +212,16 @@ class Plan:
                 raise wrong_sharding(self._caller, out.sharding, sharding)
 
 
-def _function_of(jaxpr: Any, structure: Any) -> Callable[..., Any]:
+def _function_of(fn: Callable[..., Any], jaxpr: Any, arguments: Any, results: Any) -> Any:
     """The function of a Task. It holds no reference to the plan, which is then freed at once."""
-    evaluate = jaxpr_as_fun(jaxpr)
-    return lambda caller, *operands: structure.unflatten(evaluate(*operands))
+
+    def replay(caller: str, *operands: jax.Array) -> Any:
+        # Inside shard_map, the trace would lack the casts that make its constants vary.
+        if any(map(_compat.varying_axes, operands)):
+            return fn(*arguments.unflatten(operands))
+        return results.unflatten(jaxpr_as_fun(jaxpr)(*operands))
+
+    return replay
 
 
 def _keeping_arguments(function: Callable[..., Any]) -> Callable[..., Any]:

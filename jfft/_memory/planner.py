@@ -13,8 +13,8 @@ import numpy as np
 from jax.sharding import make_single_device_sharding
 
 from jfft import _arguments, _compat
+from jfft._memory.placement import default_device, spec_of
 from jfft._memory.plan import Plan
-from jfft._memory.run import spec_of
 from jfft._memory.task import check_hashable
 
 _CALLER = "jfft.plan"
@@ -116,6 +116,8 @@ def _make(
     name = getattr(getattr(fn, "func", fn), "__name__", type(fn).__name__)
     options = ", ".join(f"{k}={'...' if _is_array(v) else repr(v)}" for k, v in static.items())
     with _compat.outside_transformations():
+        # The plan is found by the values of these, so the caller must not change or consume them.
+        static = jax.tree.map(lambda leaf: leaf.copy() if _is_array(leaf) else leaf, static)
         return Plan(name, bound, specs, options, inplace)
 
 
@@ -130,7 +132,7 @@ def _requires_out(fn: Callable[..., Any]) -> bool:
 def _as_spec(leaf: Any) -> jax.ShapeDtypeStruct:
     is_spec = isinstance(leaf, jax.ShapeDtypeStruct)
     spec = leaf if is_spec else spec_of(_arguments.as_array(_CALLER, "a spec", leaf))
-    is_default = spec.sharding == make_single_device_sharding(_default_device())
+    is_default = spec.sharding == make_single_device_sharding(default_device())
     return jax.ShapeDtypeStruct(
         spec.shape,
         jax.dtypes.canonicalize_dtype(spec.dtype, allow_extended_dtype=True),
@@ -161,14 +163,8 @@ def _is_array(value: Any) -> bool:
     return isinstance(value, jax.Array | np.ndarray)
 
 
-def _default_device() -> Any:
-    config: Any = jax.config
-    device = config.jax_default_device
-    return jax.local_devices(backend=device)[0] if isinstance(device, str | None) else device
-
-
 def _settings() -> Hashable:
     """What else changes the program."""
     config: Any = jax.config
     mesh = jax.sharding.get_abstract_mesh()
-    return config.jax_enable_x64, config.jax_default_matmul_precision, _default_device(), mesh
+    return config.jax_enable_x64, config.jax_default_matmul_precision, default_device(), mesh

@@ -7,7 +7,7 @@ import jax
 from jax.extend.core import Var, primitives
 
 from jfft._arguments import is_ref
-from jfft._memory.run import spec_of
+from jfft._memory.placement import spec_of
 from jfft._memory.task import UserCall
 
 

@@ -9,34 +9,79 @@ from jax.sharding import Sharding
 
 from jfft import _compat
 from jfft._arguments import is_ref
-from jfft._memory.buffers import Buffers, address_of, warn_not_reused
+from jfft._memory.buffers import Buffers, address_of, check_not_consumed, warn_not_reused
+from jfft._memory.placement import check_placement, is_on_one_device, spec_of
 from jfft._memory.task import Task
-from jfft._memory.writer import Writer, wrong_sharding
+from jfft._memory.writer import Writer
+
+_Shardings = tuple[Sharding, ...] | None
+
+
+class Programs:
+    """Compiles tasks, and keeps the programs and their constants for as long as it lives."""
+
+    def __init__(self) -> None:
+        # JAX's caches hold these new functions weakly.
+        self._apply = jax.jit(
+            functools.partial(Task.apply), static_argnums=0, inline=_compat.INLINE
+        )
+        self._compute = jax.jit(
+            functools.partial(Writer.compute), static_argnums=0, inline=_compat.INLINE
+        )
+        self._write = functools.partial(Writer.write)
+        self._write_refs = jax.jit(self._write, static_argnums=0)
+        self._donating: dict[_Shardings, Callable[..., list[jax.Array]]] = {}
+        self._placed: set[Hashable] = set()
+
+    def run(self, task: Task, operands: Sequence[Any], out: Any) -> Any:
+        if out is None and not any(map(is_ref, operands)):
+            try:
+                return self._apply(task, *operands)
+            except (RuntimeError, ValueError):
+                check_not_consumed(task.caller, operands)
+                raise
+
+        outs, others, sources, structure, has_refs = Buffers.sort(task.caller, out, operands)
+        writer = Writer(task, sources, structure)
+        if out is None:
+            return self._compute(writer, *others)
+        if not may_donate():
+            results = writer.write(outs, others)
+            return out if has_refs else structure.unflatten(results)
+
+        shardings = self._checked_shardings(writer, outs, others)
+        if has_refs:
+            self._write_refs(writer, outs, others)
+            return out
+        if shardings not in self._donating:
+            placement: dict[str, Any] = {"out_shardings": list(shardings)} if shardings else {}
+            jitted = jax.jit(self._write, static_argnums=0, donate_argnums=1, **placement)
+            self._donating[shardings] = jitted
+        program = functools.partial(self._donating[shardings], writer)
+        return structure.unflatten(donate(task.caller, program, outs, others))
+
+    def _checked_shardings(self, writer: Writer, outs: list[Any], others: list[Any]) -> _Shardings:
+        """Those of the outs, or None if they are on the one device that would compute anyway."""
+        if is_on_one_device(outs, others):
+            return None
+        specs = (
+            tuple(spec_of(out).update(sharding=out.sharding) for out in outs),
+            tuple(map(spec_of, others)),
+        )
+        if (writer, specs) not in self._placed:
+            check_placement(writer, *specs)
+            self._placed.add((writer, specs))
+        return tuple(out.sharding for out in outs)
+
+
+_PROGRAMS = Programs()
 
 
 def run(
     caller: str, function: Callable[..., Any], *operands: Any, out: Any = None, **options: Hashable
 ) -> Any:
     """`function(caller, *operands, **options)`, with the operands traced and the options static."""
-    task = Task(caller, function, tuple(options.items()))
-    if out is None and not any(map(is_ref, operands)):
-        return _apply(task, *operands)
-
-    buffers = Buffers.sort(caller, out, operands)
-    outs, others, sources, structure, has_refs = buffers
-    writer = Writer(task, sources, structure)
-    if out is None:
-        return _compute(writer, *others)
-    if not may_donate():
-        results = writer.write(outs, others)
-        return out if has_refs else structure.unflatten(results)
-
-    shardings = _checked_shardings(writer, buffers)
-    if has_refs:
-        _write(writer, outs, others)
-        return out
-    program = functools.partial(_donating(shardings), writer)
-    return structure.unflatten(donate(caller, program, outs, others))
+    return _PROGRAMS.run(Task(caller, function, tuple(options.items())), operands, out)
 
 
 def may_donate() -> bool:
@@ -59,68 +104,12 @@ def donate(
     before = {address_of(outs[i]) for i in watched}
     results = program(outs, others)
     if before != {address_of(results[i]) for i in watched}:
+        warn_not_reused(caller)
         for out in outs:
             out.delete()
-        warn_not_reused(caller)
     return results
 
 
 @functools.lru_cache(maxsize=64)
 def _is_on_cpu(sharding: Any) -> bool:
     return all(device.platform == "cpu" for device in sharding.device_set)
-
-
-_apply = jax.jit(Task.apply, static_argnums=0, inline=_compat.INLINE)
-_compute = jax.jit(Writer.compute, static_argnums=0, inline=_compat.INLINE)
-_write = jax.jit(Writer.write, static_argnums=0)
-
-
-@functools.lru_cache(maxsize=64)
-def _donating(shardings: tuple[Sharding, ...] | None) -> Callable[..., list[jax.Array]]:
-    placement: dict[str, Any] = {"out_shardings": list(shardings)} if shardings else {}
-    return jax.jit(Writer.write, static_argnums=0, donate_argnums=1, **placement)
-
-
-def _checked_shardings(writer: Writer, buffers: Buffers) -> tuple[Sharding, ...] | None:
-    """The shardings of the outs, or None if all is on one device."""
-    arrays = [x for x in (*buffers.outs, *buffers.others) if hasattr(x, "sharding")]
-    shardings = {x.sharding for x in arrays}
-    if all(sharding.num_devices == 1 for sharding in shardings) and (
-        len(shardings) < 2 or len({x.sharding for x in arrays if x.committed}) < 2
-    ):
-        return None
-    outs = tuple(spec_of(out).update(sharding=out.sharding) for out in buffers.outs)
-    _check_placement(writer, outs, tuple(map(spec_of, buffers.others)))
-    return tuple(out.sharding for out in buffers.outs)
-
-
-@functools.lru_cache(maxsize=256)
-def _check_placement(writer: Writer, outs: Sequence[Any], others: Sequence[Any]) -> None:
-    """An out has to lie like an operand, or else where the compiler would put the result."""
-    specs = [*outs, *others]
-    operands = [specs[source] for source in writer.sources]
-    if all(
-        any(_lies_like(out, x.sharding) for x in operands if x.ndim == out.ndim) for out in outs
-    ):
-        return
-    traced = jax.jit(writer.task.apply).trace(*operands)
-    results = jax.tree.leaves(traced.out_info)
-    if [result.shape for result in results] != [out.shape for out in outs]:
-        return  # The writer says what is wrong.
-    for out, natural in zip(
-        outs, jax.tree.leaves(traced.lower().compile().output_shardings), strict=True
-    ):
-        if out.sharding and not _lies_like(out, natural):
-            raise wrong_sharding(writer.task.caller, out.sharding, natural)
-
-
-def _lies_like(spec: jax.ShapeDtypeStruct, sharding: Sharding | None) -> bool:
-    return bool(sharding and spec.sharding and spec.sharding.is_equivalent_to(sharding, spec.ndim))
-
-
-def spec_of(x: Any) -> jax.ShapeDtypeStruct:
-    """The type of an array, Ref or scalar, with its sharding if it is committed to one."""
-    aval = jax.typeof(x)
-    sharding = None if _compat.is_traced(x) or not getattr(x, "committed", False) else x.sharding
-    weak_type = getattr(aval, "weak_type", False)
-    return jax.ShapeDtypeStruct(aval.shape, aval.dtype, sharding=sharding, weak_type=weak_type)

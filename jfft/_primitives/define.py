@@ -24,34 +24,57 @@ class Target(NamedTuple):
     is_manual: bool = False  # It is inside `shard_map`.
 
 
-def define_linear(
-    name: str,
-    *,
-    linear_operands: int = 1,
-    result: Rule,
-    transpose: Rule,
-    batch: Rule,
-    portable: Rule,
-    native: Rule | None = None,
+def define(
+    name: str, *, result: Rule, batch: Rule, portable: Rule, native: Rule | None = None
 ) -> Primitive:
-    """Make a primitive that is linear in its leading operands, and so is its own derivative.
+    """Make a primitive, with all its rules but the derivatives.
 
     Every rule also receives the primitive's parameters, as keywords. One named `in_place` says that
     the result may overwrite the first operand; `out=` sets it where that costs no copy.
 
     Args:
         name: the name in jaxprs, which starts with "jfft_".
-        linear_operands: how many operands it is jointly linear in. Any others are integers.
         result: `(*avals) -> aval`. It must derive the result with `aval.update`, which keeps the
             sharding and the mesh axes that the value varies over.
-        transpose: `(cotangent, *operands) -> a cotangent for each linear operand`. Of those
-            operands it may use only `.aval`.
         batch: `(operands, axes) -> (result, axis)`.
         portable: `(target, *operands) -> result` in plain JAX, for any backend.
         native: the same, for when the CPU kernels are loaded. It calls `portable` itself for the
             shapes where that is faster.
     """
     primitive = Primitive(name)
+    primitive.def_impl(functools.partial(_compat.apply_primitive, primitive))
+    primitive.def_abstract_eval(result)
+    batching.primitive_batchers[primitive] = batch
+
+    def lower(is_cpu: bool, context: _compat.LoweringContext, *operands: Any, **params: Any) -> Any:
+        target = Target(is_cpu, _compat.is_partitioned(context), _compat.is_manual(context))
+        # An export has to load where jfft is not installed.
+        wants_kernel = is_cpu and not _compat.is_for_export(context)
+        if (mesh := _explicit_mesh(context)) is not None:
+            rule = _on_each_shard(functools.partial(bind, primitive, **params), mesh, context)
+        elif native and wants_kernel and loader.load().library:
+            rule = functools.partial(native, target, **params)
+        else:
+            rule = functools.partial(portable, target, **params)
+        return mlir.lower_fun(rule, multiple_results=False)(context, *operands)
+
+    mlir.register_lowering(primitive, functools.partial(lower, False))
+    mlir.register_lowering(primitive, functools.partial(lower, True), platform="cpu")
+    return primitive
+
+
+def define_linear(
+    name: str, *, linear_operands: int = 1, transpose: Rule, **rules: Any
+) -> Primitive:
+    """A primitive that is linear in its leading operands, and so is its own derivative.
+
+    Args:
+        name, rules: as for `define`.
+        linear_operands: how many operands it is jointly linear in. Any others are integers.
+        transpose: `(cotangent, *operands) -> a cotangent for each linear operand`. Of those
+            operands it may use only `.aval`.
+    """
+    primitive = define(name, **rules)
 
     def jvp(primals: Sequence[Any], tangents: Sequence[Any], **params: Any) -> tuple[Any, Any]:
         if "in_place" in params:  # The backward pass may need the operand again.
@@ -78,28 +101,86 @@ def define_linear(
         pairs = itertools.zip_longest(operands, transpose(cotangent, *operands, **params))
         return [pulled if ad.is_undefined_primal(operand) else None for operand, pulled in pairs]
 
-    primitive.def_impl(functools.partial(_compat.apply_primitive, primitive))
-    primitive.def_abstract_eval(result)
     ad.primitive_jvps[primitive] = jvp
     ad.primitive_transposes[primitive] = transposed
-    batching.primitive_batchers[primitive] = batch
     _compat.define_taylor_rule(primitive, taylor)
-
-    def lower(is_cpu: bool, context: _compat.LoweringContext, *operands: Any, **params: Any) -> Any:
-        target = Target(is_cpu, _compat.is_partitioned(context), _compat.is_manual(context))
-        # An export has to load where jfft is not installed.
-        wants_kernel = is_cpu and not _compat.is_for_export(context)
-        if (mesh := _explicit_mesh(context)) is not None:
-            rule = _on_each_shard(functools.partial(primitive.bind, **params), mesh, context)
-        elif native and wants_kernel and loader.load().library:
-            rule = functools.partial(native, target, **params)
-        else:
-            rule = functools.partial(portable, target, **params)
-        return mlir.lower_fun(rule, multiple_results=False)(context, *operands)
-
-    mlir.register_lowering(primitive, functools.partial(lower, False))
-    mlir.register_lowering(primitive, functools.partial(lower, True), platform="cpu")
     return primitive
+
+
+def define_bilinear(name: str, *, transposes: tuple[Rule, Rule], **rules: Any) -> Primitive:
+    """A primitive of two operands that is linear in each, as a product is.
+
+    Args:
+        name, rules: as for `define`.
+        transposes: for each operand, `(cotangent, *operands) -> its cotangent`. Of that operand it
+            may use only `.aval`.
+    """
+    primitive = define(name, **rules)
+
+    def transposed(cotangent: Any, *operands: Any, **params: Any) -> list[Any]:
+        return [
+            transpose(cotangent, *operands, **params)
+            if ad.is_undefined_primal(operand) and not isinstance(cotangent, ad.Zero)
+            else None
+            for operand, transpose in zip(operands, transposes, strict=True)
+        ]
+
+    ad.defjvp(
+        primitive,
+        lambda da, a, b, **params: bind(primitive, da, b, **params),
+        lambda db, a, b, **params: bind(primitive, a, db, **params),
+    )
+    ad.primitive_transposes[primitive] = transposed
+    return primitive
+
+
+def define_fused(name: str, *, steps: Rule, **rules: Any) -> Primitive:
+    """A primitive that stands for `steps(*operands)`, and is differentiated as those steps are.
+
+    A kernel can then run them as one where no derivative needs what lies between them.
+    """
+    primitive = define(
+        name, portable=lambda target, *args, **params: steps(*args, **params), **rules
+    )
+
+    def jvp(primals: Sequence[Any], tangents: Sequence[Any], **params: Any) -> tuple[Any, Any]:
+        moving = [i for i, tangent in enumerate(tangents) if not isinstance(tangent, ad.Zero)]
+
+        def of_moving(*values: jax.Array) -> jax.Array:
+            operands = dict(enumerate(primals)) | dict(zip(moving, values, strict=True))
+            return steps(*operands.values(), **params)
+
+        return jax.jvp(of_moving, [primals[i] for i in moving], [tangents[i] for i in moving])
+
+    ad.primitive_jvps[primitive] = jvp
+    return primitive
+
+
+def batch_leading(primitive: Callable[[], Primitive], steps: Rule) -> Rule:
+    """The batching rule for a first operand with leading batch axes, and others that all share.
+
+    If one of those others is mapped, the primitive gives way to `steps`, which compute the same.
+    """
+
+    def batch(
+        operands: Sequence[Any], axes: Sequence[int | None], **params: Any
+    ) -> tuple[Any, int]:
+        if axes[0] is None or any(axis is not None for axis in axes[1:]):
+            return jax.vmap(functools.partial(steps, **params), tuple(axes))(*operands), 0
+        leading = jax.numpy.moveaxis(operands[0], axes[0], 0)
+        return bind(primitive(), leading, *operands[1:], **params), 0
+
+    return batch
+
+
+def with_core(x: _compat.Aval, rank: int, core: Sequence[int], dtype: Any) -> _compat.Aval:
+    """x with its last `rank` axes, which are not sharded, replaced by others."""
+    batch = x.ndim - rank
+    parts = *_compat.partitions(x)[:batch], *[None] * len(core)
+    sharding = _compat.with_partitions(x.sharding, parts)
+    return x.update(
+        shape=(*x.shape[:batch], *core), dtype=dtype, sharding=sharding, weak_type=False
+    )
 
 
 def bind(primitive: Primitive, *operands: jax.Array, **params: Any) -> jax.Array:

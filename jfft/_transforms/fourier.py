@@ -71,15 +71,26 @@ class Fourier(NamedTuple):
                 f"Pass x.real, or use a complex transform such as jfft.fft."
             )
 
-        axes = self._resolve_axes(x.shape, kind)
+        x, axes, lengths = self.fit(x, kind)
         if not axes:
             return x
+        scale = self.scale(math.prod(lengths), is_inverse=sign > 0)
+        return Dft(kind, axes, lengths[-1], sign, scale, 2 if kind is Kind.HALF_TO_REAL else 1)(x)
+
+    def fit(
+        self, x: jax.Array, kind: Kind = Kind.COMPLEX
+    ) -> tuple[jax.Array, tuple[int, ...], tuple[int, ...]]:
+        """x gathered, cropped and padded for the transform; its axes; and its lengths."""
+        axes = self._resolve_axes(x.shape, kind)
         lengths = self._resolve_lengths(x.shape, axes, kind)
-        n = lengths[-1]
-        points = (*lengths[:-1], n // 2 + 1) if kind is Kind.HALF_TO_REAL else lengths
-        x = _resize(gather_axes(x, axes), dict(zip(axes, points, strict=True)))
-        scale = _scale(self.norm, sign, math.prod(lengths))
-        return Dft(kind, axes, n, sign, scale, 2 if kind is Kind.HALF_TO_REAL else 1)(x)
+        points = (*lengths[:-1], lengths[-1] // 2 + 1) if kind is Kind.HALF_TO_REAL else lengths
+        return _resize(gather_axes(x, axes), dict(zip(axes, points, strict=True))), axes, lengths
+
+    def scale(self, size: int, is_inverse: bool) -> float:
+        """The norm names the direction that divides by the size."""
+        if self.norm == "ortho":
+            return 1 / math.sqrt(size)
+        return 1 / size if (self.norm == "forward") != is_inverse else 1.0
 
     def _length_to_fit(self, wanted: tuple[int, ...], shape: tuple[int, ...]) -> str:
         """The usual slip is to leave out the length of a real result."""
@@ -148,13 +159,6 @@ def _checked_norm(caller: str, norm: Norm) -> Norm:
     if not isinstance(norm, str | None) or norm not in _NORMS:
         raise ValueError(f'{caller}: norm is {norm!r}. Pass "backward", "ortho" or "forward".')
     return norm
-
-
-def _scale(norm: Norm, sign: int, size: int) -> float:
-    """The norm names the direction that divides by the size."""
-    if norm == "ortho":
-        return 1 / math.sqrt(size)
-    return 1 / size if (norm == "forward") == (sign < 0) else 1.0
 
 
 def _resize(x: jax.Array, lengths: dict[int, int]) -> jax.Array:

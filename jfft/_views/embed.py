@@ -1,9 +1,14 @@
-"""The step that every scatter ends with."""
+"""The steps that all scatters share."""
+
+from collections.abc import Callable
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
+from jfft import _compat
+from jfft._memory.run import run
 from jfft._primitives.strided import pair
 from jfft._primitives.strided.view import View
 from jfft._sharded.gather import gather_axes, reshard_like
@@ -11,8 +16,19 @@ from jfft._sharded.gather import gather_axes, reshard_like
 _KINDS = (np.bool_, np.integer, np.floating, np.complexfloating)
 
 
+def scatter(
+    caller: str, function: Callable[..., Any], base: Any, *others: Any, out: Any, **options: Any
+) -> jax.Array:
+    """`run`, with the result on the base's sharding where an automatic mesh has moved it."""
+    result = run(caller, function, base, *others, out=out, **options)
+    if out is None and _compat.is_concrete(base) and _compat.is_concrete(result):
+        is_moved = base.sharding.num_devices > 1 and result.sharding != base.sharding
+        return jax.device_put(result, base.sharding) if is_moved else result
+    return result
+
+
 def fitted(caller: str, src: jax.Array, shape: tuple[int, ...], dtype: np.dtype) -> jax.Array:
-    """`src` in the base's dtype, if it has the view's shape and loses at most precision."""
+    """`src` in the base's dtype, if it has the view's shape and is no wider kind of number."""
     if src.shape != shape:
         raise ValueError(
             f"{caller}: src has shape {src.shape}, but the view has shape {shape}. "

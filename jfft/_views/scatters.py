@@ -6,9 +6,8 @@ import numpy as np
 
 from jfft import _arguments, _compat
 from jfft._arguments import ArrayLike, Out
-from jfft._memory.run import run
 from jfft._primitives.strided.view import View
-from jfft._views.embed import embed, fitted
+from jfft._views.embed import embed, fitted, scatter
 
 
 def slice_scatter(
@@ -43,7 +42,7 @@ def slice_scatter(
         raise ValueError(f"{caller}: step is 0. Pass a step that is not zero.")
     operands = _arguments.as_arrays(caller, base=base, src=src)
     axis = _arguments.static_int(caller, "axis", axis)
-    return run(caller, _slice_scatter, *operands, out=out, axis=axis, bounds=bounds)
+    return scatter(caller, _slice_scatter, *operands, out=out, axis=axis, bounds=bounds)
 
 
 def select_scatter(
@@ -78,9 +77,11 @@ def select_scatter(
                 f"Pass an index of at least {-length} and below {length}."
             )
         if _compat.is_transforming():
-            return run(caller, _select_known, *operands, out=out, axis=axis, index=index % length)
+            return scatter(
+                caller, _select_known, *operands, out=out, axis=axis, index=index % length
+            )
     # In eager code even a known index is an operand, so that a loop over indices compiles once.
-    return run(caller, _select_scatter, *operands, index, out=out, axis=axis)
+    return scatter(caller, _select_scatter, *operands, index, out=out, axis=axis)
 
 
 def diagonal_scatter(
@@ -114,7 +115,7 @@ def diagonal_scatter(
         _arguments.static_int(caller, "axis1", axis1),
         _arguments.static_int(caller, "axis2", axis2),
     )
-    return run(caller, _diagonal_scatter, *operands, out=out, offset=offset, axes=axes)
+    return scatter(caller, _diagonal_scatter, *operands, out=out, offset=offset, axes=axes)
 
 
 def _slice_scatter(

@@ -4,13 +4,13 @@ from typing import get_args
 
 import jax
 
-from jfft import _arguments, _compat
+from jfft import _arguments
 from jfft._arguments import ArrayLike, Integers, Out
 from jfft._memory.run import run
 from jfft._primitives.strided import pair
 from jfft._primitives.strided.view import View, extent_of
 from jfft._sharded.gather import gather_axes, reshard_like
-from jfft._views.embed import embed, fitted
+from jfft._views.embed import embed, fitted, scatter
 
 
 def as_strided(x: ArrayLike, shape: Integers, strides: Integers, offset: int = 0) -> jax.Array:
@@ -67,12 +67,7 @@ def as_strided_scatter(
         raise ValueError(f'{caller}: mode is {mode!r}. Pass "set" or "add".')
     view = _flat_view(caller, shape, strides, offset)
     operands = _arguments.as_arrays(caller, base=base, src=src)
-    result = run(caller, _write, *operands, out=out, view=view, mode=mode)
-    # On an automatic mesh, flattening loses the sharding of all axes but the first.
-    if out is None and _compat.is_concrete(base) and _compat.is_concrete(result):
-        is_moved = base.sharding.num_devices > 1 and result.sharding != base.sharding
-        return jax.device_put(result, base.sharding) if is_moved else result
-    return result
+    return scatter(caller, _write, *operands, out=out, view=view, mode=mode)
 
 
 def _flat_view(caller: str, shape: Integers, strides: Integers, offset: int) -> View:

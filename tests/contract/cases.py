@@ -1,56 +1,14 @@
 """One row for each public function of arrays. A row gets every test in test_contract.py."""
 
 import functools
-from collections.abc import Callable
-from typing import NamedTuple
 
-import jax.numpy as jnp
 import numpy as np
 import scipy.fft
 
 import jfft
-from tests.helpers import FAMILIES, gives_real, noise, takes_real
-
-BATCH = 4
-
-
-class Argument(NamedTuple):
-    shape: tuple[int, ...]
-    is_complex: bool = False
-    has_batch: bool = True  # If so, an axis of independent examples goes before `shape`.
-
-
-class Case(NamedTuple):
-    name: str  # The path from `jfft`.
-    reference: Callable  # Takes the same arguments, as NumPy arrays.
-    arguments: tuple[Argument, ...]
-    options: dict
-    is_linear: bool = True
-
-    @property
-    def public(self):
-        return functools.reduce(getattr, self.name.split("."), jfft)
-
-    @property
-    def function(self):
-        return functools.partial(self.public, **self.options)
-
-    def expected(self, *arrays):
-        wide = (np.asarray(x, np.promote_types(x.dtype, np.float64)) for x in arrays)
-        return self.reference(*wide, **self.options)
-
-    def inputs(self, precision=np.float32, *, batch=BATCH, leading=(), seed=0):
-        return tuple(
-            jnp.asarray(
-                noise(
-                    (*leading, *(batch,) * argument.has_batch, *argument.shape),
-                    np.promote_types(precision, np.complex64) if argument.is_complex else precision,
-                    (seed, position),
-                )
-            )
-            for position, argument in enumerate(self.arguments)
-        )
-
+from tests.contract import spectral_cases
+from tests.contract.case import Argument, Case
+from tests.helpers import FAMILIES, gives_real, takes_real
 
 FOURIER_OPTIONS = {
     "": {"n": 6, "axis": 1},
@@ -74,11 +32,13 @@ def planar_case(name, options):
 
 
 def frequency_case(name):
-    class WithLength(Case):
-        function = property(lambda self: functools.partial(getattr(jfft, name), 7))
+    ours, reference = (functools.partial(getattr(module, name), 7) for module in (jfft, scipy.fft))
+    return Case(name, reference, (Argument((), has_batch=False),), {}, is_linear=False, call=ours)
 
-    reference = functools.partial(getattr(scipy.fft, name), 7)
-    return WithLength(name, reference, (Argument((), has_batch=False),), {}, is_linear=False)
+
+def cosine_case(name, type):
+    options = {"axes": (2, 1), "norm": "ortho"} if name.endswith("n") else {"n": 6, "axis": 1}
+    return Case(name, getattr(scipy.fft, name), (Argument((5, 4)),), {"type": type, **options})
 
 
 def full_spectrum_by_index(half, n, axes):
@@ -126,6 +86,10 @@ CASES = [
         for f in ("fft", "ifft", "rfft", "irfft")
         for rank, options in FOURIER_OPTIONS.items()
     ),
+    *(
+        cosine_case(name, i % 4 + 1)
+        for i, name in enumerate(["dct", "idct", "dst", "idst", "idstn", "dctn", "idctn", "dstn"])
+    ),
     frequency_case("fftfreq"),
     frequency_case("rfftfreq"),
     Case("fftshift", scipy.fft.fftshift, (SPECTRUM,), {"axes": (1, 2)}),
@@ -158,11 +122,13 @@ CASES = [
     ),
     Case("as_strided", lambda x, **view: x.flat[flat_places(**view)], (alone(5, 4),), WINDOWS),
     Case("as_strided_scatter", flat_assignment, (alone(5, 4), alone(4, 3)), WINDOWS),
+    *spectral_cases.CASES,
 ]
 
-# Public names that do not compute on arrays.
+# Public names that take no signal.
 NOT_ARRAY_FUNCTIONS = {
     *("next_fast_len", "prev_fast_len", "show_config"),
+    *("signal.get_window", "audio.mel_filters"),
     *("into", "plan", "Plan", "saved_for_backward"),
     *("plan_cache.clear", "plan_cache.info", "plan_cache.resize"),
 }

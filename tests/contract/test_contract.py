@@ -15,8 +15,18 @@ from jax.test_util import check_grads
 
 import jfft
 from jfft._kernels import loader
-from tests.contract.cases import BATCH, CASES, NOT_ARRAY_FUNCTIONS
-from tests.helpers import address, assert_close, collectives, cpu_mesh, inner, lowered, noise, owned
+from tests.contract.case import BATCH
+from tests.contract.cases import CASES, NOT_ARRAY_FUNCTIONS
+from tests.helpers import (
+    address,
+    assert_close,
+    collectives_in,
+    cpu_mesh,
+    inner,
+    lowered,
+    noise,
+    owned,
+)
 
 
 def over(cases):
@@ -73,11 +83,11 @@ def test_matches_its_reference_in_the_precision_of_its_input(case, precision, x6
     args = case.inputs(precision)
     copies = [np.array(x) for x in args]
     result = case.function(*args)
-    assert_close(result, case.expected(*args))
+    case.assert_close(result, case.expected(*args))
     chex.assert_trees_all_equal(list(args), copies)
     for y in jax.tree.leaves(result):
         assert not y.weak_type
-        assert jnp.finfo(y.dtype).dtype == (np.float64 if "freq" in case.name else precision)
+        assert jnp.finfo(y.dtype).dtype == (np.float64 if "fftfreq" in case.name else precision)
 
 
 @every_case
@@ -89,7 +99,7 @@ def test_takes_lists_and_any_numpy_layout(case):
         lambda x: np.stack([x, x], axis=-1)[..., 0],
         lambda x: x.astype(np.promote_types(x.dtype, np.longdouble)),
     ):
-        assert_close(case.function(*map(convert, args)), case.expected(*args))
+        case.assert_close(case.function(*map(convert, args)), case.expected(*args))
 
 
 @over([case for case in CASES if "out" in inspect.signature(case.public).parameters])
@@ -98,7 +108,7 @@ def test_the_result_takes_the_memory_of_out(case):
     out = jax.tree.map(owned, case.function(*case.inputs(seed=1)))
     before = sorted(map(address, jax.tree.leaves(out)))
     result = case.function(*args, out=out)
-    assert_close(result, case.expected(*args))
+    case.assert_close(result, case.expected(*args))
     assert sorted(map(address, jax.tree.leaves(result))) == before
     assert all(x.is_deleted() for x in jax.tree.leaves(out))
 
@@ -106,19 +116,19 @@ def test_the_result_takes_the_memory_of_out(case):
 @every_case
 def test_takes_refs(case):
     args = case.inputs()
-    assert_close(case.function(*map(jax.new_ref, args)), case.expected(*args))
+    case.assert_close(case.function(*map(jax.new_ref, args)), case.expected(*args))
 
 
 @every_case
 def test_agrees_under_jit_and_without_it(case):
     args = case.inputs()
     expected = case.expected(*args)
-    assert_close(jax.jit(case.function)(*args), expected)
+    case.assert_close(jax.jit(case.function)(*args), expected)
     with jax.disable_jit():
-        assert_close(case.function(*args), expected)
+        case.assert_close(case.function(*args), expected)
 
 
-@every_case
+@over([case for case in CASES if not inspect.isclass(case.public)])
 def test_an_eager_call_is_one_cached_program(case, caplog):
     first, second = case.inputs(batch=3), case.inputs(batch=3, seed=1)
     with jax.log_compiles():
@@ -148,7 +158,7 @@ def test_nested_vmap_on_any_axis(case):
     for outer, inner_axis in [(0, 0), (rank - 1, (rank - 1) // 2), (1, rank - 2)]:
         moved = [np.moveaxis(np.moveaxis(x, 1, inner_axis + 1), 0, outer) for x in args]
         mapped = jax.vmap(jax.vmap(case.function, in_axes=inner_axis), in_axes=outer)
-        assert_close(jax.jit(mapped)(*moved), expected)
+        case.assert_close(jax.jit(mapped)(*moved), expected)
 
 
 @over([case for case in CASES if len(case.arguments) > 1])
@@ -160,7 +170,7 @@ def test_vmap_over_some_arguments(case):
         tied = [x if axis == 0 else x[[0, 0, 0]] for x, axis in zip(args, axes, strict=True)]
         given = [x if axis == 0 else x[0] for x, axis in zip(args, axes, strict=True)]
         result = jax.jit(jax.vmap(case.function, in_axes=axes))(*given)
-        assert_close(result, looped(case.expected)(*tied))
+        case.assert_close(result, looped(case.expected)(*tied))
 
 
 @every_case
@@ -188,7 +198,7 @@ def test_differentiates_through_scan_and_checkpoint(case):
         return jax.lax.scan(step, None, args)[1]
 
     expected = jax.jit(gradient_of(jax.vmap(case.function), args))(*args)
-    assert_close(jax.jit(gradient_of(scanned, args))(*args), expected, CHAINED_ERROR)
+    assert_close(jax.jit(gradient_of(scanned, args))(*args), expected, case.steps * CHAINED_ERROR)
 
 
 @batched_cases
@@ -202,10 +212,10 @@ def test_an_empty_batch_is_legal(case):
 def test_a_nan_stays_in_its_example(case):
     args = [np.array(x) for x in case.inputs()]
     expected = case.expected(*args)
-    args[0][1] = np.nan
+    args[[argument.has_batch for argument in case.arguments].index(True)][1] = np.nan
     result = case.function(*args)
     others = functools.partial(jax.tree.map, lambda y: np.delete(np.asarray(y), 1, axis=0))
-    assert_close(others(result), others(expected))
+    case.assert_close(others(result), others(expected))
     assert all(np.isnan(y[1]).any() for y in jax.tree.leaves(result))
 
 
@@ -219,7 +229,9 @@ def test_exports_with_a_symbolic_batch_and_no_trace_of_jfft(case):
     ]
     exported = jax.export.export(jax.jit(case.function))(*specs)
     assert "@jfft" not in exported.mlir_module()
-    assert_close(jax.export.deserialize(exported.serialize()).call(*args), case.expected(*args))
+    case.assert_close(
+        jax.export.deserialize(exported.serialize()).call(*args), case.expected(*args)
+    )
 
 
 @every_case
@@ -250,12 +262,17 @@ def test_a_sharded_batch_stays_local(case, axis_type):
         return case.function(*args), gradient_of(case.function, args)(*args)
 
     program = jax.jit(both)
+    program = program.lower(*args).compile()
     result = program(*args)
-    assert_close(result, expected, CHAINED_ERROR)
+    assert_close(result, expected, case.steps * CHAINED_ERROR)
     # XLA's FFT gathers on an automatic mesh before JAX 0.12, which the docs list as a limit.
     if axis_type is AxisType.Explicit or loader.load().library or jax.__version_info__ >= (0, 12):
-        assert collectives(program, *args) == []
-        assert all(y.sharding.shard_shape(y.shape)[0] == 1 for y in jax.tree.leaves(result))
+        # The gradient of what the examples share is a sum over them.
+        is_shared = [not argument.has_batch for argument in case.arguments]
+        assert set(collectives_in(program)) <= ({"all-reduce"} if any(is_shared) else set())
+        value, gradients = result
+        own = [y for y, shared in zip(gradients, is_shared, strict=True) if not shared]
+        assert all(y.sharding.shard_shape(y.shape)[0] == 1 for y in jax.tree.leaves((value, own)))
 
 
 @batched_cases
@@ -265,4 +282,4 @@ def test_differentiates_through_shard_map(case):
     mesh, specs = cpu_mesh(AxisType.Auto, batch=BATCH), batch_specs(case)
     mapped = jax.shard_map(case.function, mesh=mesh, in_specs=specs, out_specs=P("batch"))
     gradient = jax.jit(gradient_of(mapped, args))(*shard(args, mesh, specs))
-    assert_close(gradient, expected, CHAINED_ERROR)
+    assert_close(gradient, expected, case.steps * CHAINED_ERROR)

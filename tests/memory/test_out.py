@@ -330,3 +330,30 @@ def test_into_refuses_what_it_cannot_use():
     with pytest.raises(TypeError, match="both arrays and Refs"):
         jfft.into((x, jax.new_ref(jnp.zeros(3))), lambda x: (x, x), x)
     assert not x.is_deleted()
+
+
+def test_an_operand_may_share_one_shard_with_out():
+    x = jnp.ones((4, 8))
+    replicated = jax.device_put(x, NamedSharding(cpu_mesh(AxisType.Auto, a=2), P()))
+    np.testing.assert_array_equal(jfft.add(replicated, x, out=replicated), 2)
+
+
+def test_a_consumed_argument_is_named_where_there_is_no_out():
+    for function in (jfft.fft, jfft.plan(jfft.fft, SIGNAL)):
+        with pytest.raises(ValueError, match="an argument has been consumed"):
+            function(consumed())
+
+
+def test_an_uncommitted_out_stays_on_its_device():
+    first, second = jax.devices("cpu")[:2]
+    with jax.default_device(second):
+        x = jnp.zeros(8)
+    with jax.default_device(first), warnings.catch_warnings(action="error"):
+        assert jfft.add(x, 1, out=x).devices() == {second}
+        with pytest.raises(ValueError, match="out has sharding"):
+            jfft.add(jax.device_put(np.ones(8), second), 1, out=jnp.zeros(8))
+
+
+def test_a_part_of_a_ref_is_refused():
+    with pytest.raises(TypeError, match="out is a part of a Ref"):
+        jfft.add(jnp.ones(2), 1, out=jax.new_ref(jnp.zeros((3, 2))).at[0])

@@ -263,6 +263,8 @@ def test_clearing_releases_programs_and_constants():
         gain = jnp.array(SIGNAL)
         plan = jfft.plan(lambda x: jfft.fft(x) * gain, SPEC)
         plan(owned(SIGNAL), out=owned(SIGNAL))
+        jax.vmap(plan)(SIGNAL[None])
+        jfft.into(owned(SIGNAL), lambda x: x * gain, SIGNAL)
         return weakref.ref(plan), weakref.ref(gain)
 
     request()  # Compiles what makes the arrays.
@@ -273,3 +275,26 @@ def test_clearing_releases_programs_and_constants():
     jfft.plan_cache.clear()
     assert live() == before
     assert [reference() for reference in references] == [None, None]
+
+
+@pytest.mark.parametrize("array", [np.array, jnp.array])
+def test_keeps_its_own_copy_of_a_static_array(array):
+    x, gains = jnp.arange(4.0), array([1, 2, 3, 4], np.float32)
+    plan = jfft.plan(jfft.multiply, x, x2=gains)
+    gains.fill(0) if array is np.array else gains.delete()
+    np.testing.assert_array_equal(jax.grad(lambda x: plan(x).sum())(x), [1, 2, 3, 4])
+
+
+def test_works_inside_shard_map():
+    gains = jnp.arange(256.0).astype(np.complex64)[None]
+    plan = jfft.plan(lambda x: jfft.fft(x) * gains, SIGNAL[:8])
+    mesh = cpu_mesh(AxisType.Auto, rows=2)
+    mapped = jax.shard_map(plan, mesh=mesh, in_specs=P("rows"), out_specs=P("rows"))
+    assert_close(jax.jit(mapped)(SIGNAL), SPECTRUM * np.arange(256))
+
+
+def test_in_place_keeps_a_sharding_that_the_compiler_would_drop():
+    sharding = NamedSharding(cpu_mesh(AxisType.Auto, a=2), P(None, "a"))
+    base, src = owned(jax.device_put(np.zeros((4, 8), np.float32), sharding)), jnp.ones(2)
+    plan = jfft.plan(jfft.as_strided_scatter, base, src, shape=2, strides=3, inplace=True)
+    assert plan(base, src).sharding == sharding

@@ -250,3 +250,10 @@ def test_a_replicated_operand_sums_its_gradient_over_devices(name, varying):
         *args
     )
     assert_close(jax.jit(with_gradients(local))(*args), expected)
+
+
+def test_keeps_the_sharding_of_the_base_against_that_of_the_source():
+    mesh = cpu_mesh(AxisType.Auto, a=2)
+    whole, split = (jax.device_put(noise((4, 8)), NamedSharding(mesh, s)) for s in (P(), P("a")))
+    for base, src in [(whole, split), (split, whole)]:
+        assert jfft.slice_scatter(base, src).sharding == base.sharding

@@ -3,10 +3,14 @@
 // Compiled programs outlive the process in JAX's persistent cache and find their handlers by
 // name, so a handler gets a new version suffix whenever the meaning of its arguments changes.
 #include <exception>
+#include <functional>
 #include <new>
+#include <numeric>
 #include <string>
 
+#include "cosine/cosine.h"
 #include "dft/dft.h"
+#include "short_time/short_time.h"
 #include "support/plan_cache.h"
 #include "xla/ffi/api/ffi.h"
 
@@ -22,11 +26,13 @@ Workers workers_on(ffi::ThreadPool& pool) {
           [&pool](std::function<void()> task) { pool.Schedule(std::move(task)); }};
 }
 
-// No exception may cross into XLA, which reports the returned error to Python.
+// Calls body(T{}) with the scalar type of the buffer. No exception may cross into XLA, which
+// reports the returned error to Python.
 template <class F>
-ffi::Error guarded(const char* kernel, F body) {
+ffi::Error guarded(const char* kernel, const ffi::AnyBuffer& buffer, F body) {
   try {
-    body();
+    const ffi::DataType type = buffer.element_type();
+    type == ffi::F32 || type == ffi::C64 ? body(float{}) : body(double{});
     return ffi::Error::Success();
   } catch (const std::bad_alloc&) {
     return {ffi::ErrorCode::kResourceExhausted,
@@ -36,43 +42,147 @@ ffi::Error guarded(const char* kernel, F body) {
   }
 }
 
+template <class T>
+T* data(T, const ffi::AnyBuffer& buffer) {
+  return static_cast<T*>(buffer.untyped_data());
+}
+
+bool is_real(const ffi::AnyBuffer& buffer) {
+  return buffer.element_type() == ffi::F32 || buffer.element_type() == ffi::F64;
+}
+
+// The product of the sizes of the axes from `begin` up to `end`, which may count from the back.
+size_t size_of(const ffi::AnyBuffer& buffer, int64_t begin, int64_t end) {
+  const auto shape = buffer.dimensions();
+  const auto at = [&](int64_t axis) { return (axis < 0 ? shape.end() : shape.begin()) + axis; };
+  return std::accumulate(at(begin), at(end), size_t{1}, std::multiplies<>());
+}
+
+size_t last_size(const ffi::AnyBuffer& buffer) { return buffer.dimensions().back(); }
+
 // Sizes come from the buffers, since the partitioner shrinks the batch axes after lowering.
-ffi::Error dft(ffi::ThreadPool pool, ffi::AnyBuffer input, ffi::Result<ffi::AnyBuffer> output,
-               ffi::Span<const int64_t> axes, int64_t sign, int64_t interior_weight, double scale) {
-  return guarded("DFT", [&] {
-    const auto is_real = [](ffi::DataType type) { return type == ffi::F32 || type == ffi::F64; };
-    const ffi::DataType type = input.element_type();
-    const Kind kind = is_real(type)                     ? Kind::kRealToHalf
-                      : is_real(output->element_type()) ? Kind::kHalfToReal
-                                                        : Kind::kComplex;
+
+using Input = ffi::AnyBuffer;
+using Output = ffi::Result<ffi::AnyBuffer>;
+
+ffi::Error dft(ffi::ThreadPool pool, Input input, Output output, ffi::Span<const int64_t> axes,
+               int64_t sign, int64_t interior_weight, double scale) {
+  return guarded("DFT", input, [&](auto scalar) {
+    const Kind kind = is_real(input)     ? Kind::kRealToHalf
+                      : is_real(*output) ? Kind::kHalfToReal
+                                         : Kind::kComplex;
     const auto shape = input.dimensions();
     const size_t n = (kind == Kind::kHalfToReal ? output->dimensions() : shape)[axes.back()];
     const Dft problem{{shape.begin(), shape.end()},
                       {axes.begin(), axes.end()},
-                      {kind, n, static_cast<int>(sign), static_cast<int>(interior_weight)},
+                      {kind, n, int(sign), int(interior_weight)},
                       scale};
-    const auto run = [&](auto scalar) {
-      using T = decltype(scalar);
-      run_dft(problem, static_cast<const T*>(input.untyped_data()),
-              static_cast<T*>(output->untyped_data()), workers_on(pool));
-    };
-    type == ffi::F32 || type == ffi::C64 ? run(float{}) : run(double{});
+    run_dft(problem, data(scalar, input), data(scalar, *output), workers_on(pool));
   });
 }
 
-}  // namespace
-}  // namespace jfft
+ffi::Error cosine(ffi::ThreadPool pool, Input input, Output output, int64_t axis, int64_t type,
+                  bool is_sine, double input_edge, double output_edge, double scale) {
+  return guarded("cosine transform", input, [&](auto scalar) {
+    const CosineSpec spec{int(type), is_sine, size_of(input, axis, axis + 1), input_edge,
+                          output_edge};
+    const size_t outer = size_of(input, 0, axis);
+    const size_t inner = size_of(input, axis + 1, input.dimensions().size());
+    run_cosine(spec, outer, inner, scale, data(scalar, input), data(scalar, *output),
+               workers_on(pool));
+  });
+}
 
-JFFT_EXPORT XLA_FFI_Error* jfft_dft_v1(XLA_FFI_CallFrame* call_frame);
-XLA_FFI_DEFINE_HANDLER_SYMBOL(jfft_dft_v1, jfft::dft,
-                              xla::ffi::Ffi::Bind()
-                                  .Ctx<xla::ffi::ThreadPool>()
-                                  .Arg<xla::ffi::AnyBuffer>()
-                                  .Ret<xla::ffi::AnyBuffer>()
-                                  .Attr<xla::ffi::Span<const int64_t>>("axes")
-                                  .Attr<int64_t>("sign")
-                                  .Attr<int64_t>("interior_weight")
-                                  .Attr<double>("scale"));
+// `layout` is n, sign, interior_weight, frames, hop, start, shift and trend_terms.
+ShortTime short_time_of(Kind kind, const Input& signal, const Input& window,
+                        ffi::Span<const int64_t> layout) {
+  return {{kind, size_t(layout[0]), int(layout[1]), int(layout[2])},
+          size_of(signal, 0, -1),
+          last_size(signal),
+          last_size(window),
+          window.dimensions().size() > 1,
+          size_t(layout[3]),
+          size_t(layout[4]),
+          layout[5],
+          size_t(layout[6]),
+          int(layout[7])};
+}
+
+ffi::Error short_time(ffi::ThreadPool pool, Input input, Input window, Output output,
+                      ffi::Span<const int64_t> layout) {
+  return guarded("short-time transform", input, [&](auto scalar) {
+    const auto *source = data(scalar, input), *weights = data(scalar, window);
+    if (is_real(input)) {
+      analyze(short_time_of(Kind::kRealToHalf, input, window, layout), source, weights,
+              data(scalar, *output), workers_on(pool));
+    } else {
+      synthesize(short_time_of(Kind::kHalfToReal, *output, window, layout), source, weights,
+                 data(scalar, *output), workers_on(pool));
+    }
+  });
+}
+
+// The one further operand, if there is one, holds the filters.
+ffi::Error spectrogram(ffi::ThreadPool pool, Input signal, Input window, ffi::RemainingArgs others,
+                       Output output, ffi::Span<const int64_t> layout, int64_t exponent,
+                       int64_t interior_gain, int64_t pooled) {
+  return guarded("spectrogram", signal, [&](auto scalar) {
+    Levels<decltype(scalar)> levels{int(exponent), int(interior_gain), size_t(pooled), 0, nullptr};
+    if (!others.empty()) {
+      const Input filters = others.get<Input>(0).value();
+      levels.bands = size_of(filters, 0, 1);
+      levels.filters = data(scalar, filters);
+    }
+    measure(short_time_of(Kind::kRealToHalf, signal, window, layout), levels, data(scalar, signal),
+            data(scalar, window), data(scalar, *output), workers_on(pool));
+  });
+}
+
+auto with_pool() { return ffi::Ffi::Bind().Ctx<ffi::ThreadPool>(); }
+
+}  // namespace
+
+#define JFFT_HANDLER(name, function, binding)                \
+  JFFT_EXPORT XLA_FFI_Error* name(XLA_FFI_CallFrame* frame); \
+  XLA_FFI_DEFINE_HANDLER_SYMBOL(name, function, binding)
+
+JFFT_HANDLER(jfft_dft_v1, dft,
+             with_pool()
+                 .Arg<Input>()
+                 .Ret<ffi::AnyBuffer>()
+                 .Attr<ffi::Span<const int64_t>>("axes")
+                 .Attr<int64_t>("sign")
+                 .Attr<int64_t>("interior_weight")
+                 .Attr<double>("scale"));
+
+JFFT_HANDLER(jfft_cosine_v1, cosine,
+             with_pool()
+                 .Arg<Input>()
+                 .Ret<ffi::AnyBuffer>()
+                 .Attr<int64_t>("axis")
+                 .Attr<int64_t>("type")
+                 .Attr<bool>("is_sine")
+                 .Attr<double>("input_edge")
+                 .Attr<double>("output_edge")
+                 .Attr<double>("scale"));
+
+JFFT_HANDLER(
+    jfft_short_time_v1, short_time,
+    with_pool().Arg<Input>().Arg<Input>().Ret<ffi::AnyBuffer>().Attr<ffi::Span<const int64_t>>(
+        "layout"));
+
+JFFT_HANDLER(jfft_spectrogram_v1, spectrogram,
+             with_pool()
+                 .Arg<Input>()
+                 .Arg<Input>()
+                 .RemainingArgs()
+                 .Ret<ffi::AnyBuffer>()
+                 .Attr<ffi::Span<const int64_t>>("layout")
+                 .Attr<int64_t>("exponent")
+                 .Attr<int64_t>("interior_gain")
+                 .Attr<int64_t>("pooled"));
+
+}  // namespace jfft
 
 // How many of baseline, AVX2 and AVX-512 this processor and its operating system can run.
 JFFT_EXPORT int jfft_instruction_sets() {

@@ -2,7 +2,7 @@
 //
 // The lanes are filled either with different lines (LanePlan) or from a single line (LinePlan),
 // whichever is estimated to cost less. Columns that are too few or too long to go across lanes
-// are copied into rows first.
+// are copied into rows first. Any transform with a spec and plans like the DFT's can use this.
 #pragma once
 
 #include <algorithm>
@@ -16,11 +16,11 @@
 
 namespace jfft {
 
-template <class T>
+template <class T, class Spec = LineSpec, class Lanes = LanePlan<T>, class Line = LinePlan<T>>
 class AxisPlan {
  public:
   // Cheap, once the tables for this spec are in the cache.
-  AxisPlan(const LineSpec& spec, size_t outer, size_t inner, bool in_place) : spec_(spec) {
+  AxisPlan(const Spec& spec, size_t outer, size_t inner, bool in_place) : spec_(spec) {
     constexpr double kCopyCost = 6;  // For each point that goes into a row and back.
     const Costs costs = costs_of(spec.complex_length());
     const auto per_line = [&](size_t count) {
@@ -29,12 +29,12 @@ class AxisPlan {
     const double as_rows = std::min(per_line(outer * inner), costs.alone);
     by_columns_ = inner > 1 && per_line(inner) <= as_rows + kCopyCost * spec.n;
 
-    PlanParameters key{int64_t(spec.kind), int64_t(spec.n), spec.sign, spec.interior_weight};
+    PlanParameters key = spec.key();
     if (by_columns_ || per_line(outer * inner) <= costs.alone) {
-      lanes_ = cached_plan<LanePlan<T>>(key, spec);
+      lanes_ = cached_plan<Lanes>(key, spec);
     } else {
       key.back() = in_place && spec.n * sizeof(Complex<T>) > kLongLineBytes;
-      line_ = cached_plan<LinePlan<T>>(key, spec, key.back());
+      line_ = cached_plan<Line>(key, spec, key.back());
     }
   }
 
@@ -80,7 +80,7 @@ class AxisPlan {
 
   void run_rows_across_lanes(const T* input, T* output, size_t rows, T scale,
                              const Workers& workers) const {
-    const LanePlan<T>& plan = *lanes_;
+    const Lanes& plan = *lanes_;
     const size_t in = spec_.input_scalars(), out = spec_.output_scalars();
     const size_t packs =
         packs_visited_in_rows<T>(in) + plan.packs_visited() + packs_visited_in_rows<T>(out);
@@ -138,8 +138,9 @@ class AxisPlan {
         ceil_div(lines, block), block * in * sizeof(T), [&](size_t item, const Workers& within) {
           const size_t first = item * block, count = std::min(block, lines - first);
           const Scratch source(count * in * sizeof(T));
-          const Scratch target(spec_.kind == Kind::kComplex ? 0 : count * out * sizeof(T));
-          T *rows = source.as<T>(), *results = spec_.kind == Kind::kComplex ? rows : target.as<T>();
+          const bool in_place = spec_.real_input() == spec_.real_output();
+          const Scratch target(in_place ? 0 : count * out * sizeof(T));
+          T *rows = source.as<T>(), *results = in_place ? rows : target.as<T>();
           for_each_point(first, count, spec_.input_points(), inner, within,
                          [=, real = spec_.real_input()](size_t at, size_t in_rows) {
                            copy_point(input, at, rows, in_rows, real);
@@ -161,10 +162,10 @@ class AxisPlan {
     }
   }
 
-  LineSpec spec_;
+  Spec spec_;
   bool by_columns_;
-  std::shared_ptr<const LanePlan<T>> lanes_;
-  std::shared_ptr<const LinePlan<T>> line_;
+  std::shared_ptr<const Lanes> lanes_;
+  std::shared_ptr<const Line> line_;
 };
 
 }  // namespace jfft

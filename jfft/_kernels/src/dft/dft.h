@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "support/plan_cache.h"
 #include "support/workers.h"
 
 namespace jfft {
@@ -30,6 +31,8 @@ struct LineSpec {
   // A real line of even length is transformed as a complex one of half the length.
   bool is_folded() const { return kind != Kind::kComplex && n % 2 == 0; }
   size_t complex_length() const { return is_folded() ? n / 2 : n; }
+
+  PlanParameters key() const { return {int64_t(kind), int64_t(n), sign, interior_weight}; }
 };
 
 // A transform over several axes of a row-major array. `last` describes the last of `axes`; the

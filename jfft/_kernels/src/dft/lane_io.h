@@ -32,29 +32,37 @@ size_t packs_visited_in_rows(size_t scalars) {
   return scalars / kLanes<T> * Prefetcher::counted(kLanes<T> / 2);
 }
 
-template <class T>
-void load_rows(const T* source, const Rows<T>& rows, const std::vector<Slot>& slots,
-               Vector<T>* work, Prefetcher& shared_ahead) {
+// Calls write(i, vector) for each i below `scalars`.
+template <class T, class Write>
+JFFT_INLINE void load_rows_into(const T* source, const Rows<T>& rows, size_t scalars, Write write,
+                                Prefetcher& shared_ahead) {
   constexpr size_t kTile = kLanes<T>;
   Prefetcher ahead = shared_ahead;
   Vector<T> tile[kTile];
-  const Slot* slot = slots.data();
-  size_t left = slots.size();
-  for (; left >= kTile; left -= kTile, source += kTile, slot += kTile) {
+  size_t first = 0;
+  for (; first + kTile <= scalars; first += kTile, source += kTile) {
     unroll<kTile>([&](auto i) JFFT_INLINE_LAMBDA { tile[i] = load(source + rows.offsets[i]); });
     transpose<T>(tile);
-    unroll<kTile>([&](auto i) JFFT_INLINE_LAMBDA { work[slot[i]] = tile[i]; });
+    unroll<kTile>([&](auto i) JFFT_INLINE_LAMBDA { write(first + i, tile[i]); });
     ahead.advance<kTile / 2>();
   }
-  if (left > 0) {
+  if (const size_t left = scalars - first; left > 0) {
     unroll<kTile>([&](auto i)
                       JFFT_INLINE_LAMBDA { tile[i] = load(source + rows.offsets[i], left); });
     transpose<T>(tile);
     unroll<kTile>([&](auto i) JFFT_INLINE_LAMBDA {
-      if (i < left) work[slot[i]] = tile[i];
+      if (i < left) write(first + i, tile[i]);
     });
   }
   shared_ahead = ahead;
+}
+
+template <class T>
+void load_rows(const T* source, const Rows<T>& rows, const std::vector<Slot>& slots,
+               Vector<T>* work, Prefetcher& ahead) {
+  const auto write = [=, slot = slots.data()](size_t i, Vector<T> value)
+                         JFFT_INLINE_LAMBDA { work[slot[i]] = value; };
+  load_rows_into(source, rows, slots.size(), write, ahead);
 }
 
 // Stores the scalars read(i), for i below `scalars`. It is asked for pairs, as read(i, pair).

@@ -106,6 +106,30 @@ JFFT_INLINE void store(T* target, Vector<T> value, size_t count) {
 #endif
 }
 
+template <class T>
+JFFT_INLINE Vector<T> square_root(Vector<T> value) {
+  constexpr bool kSingle = std::is_same_v<T, float>;
+#if defined(__AVX512F__)
+  if constexpr (kSingle) return _mm512_maskz_sqrt_ps(0xffff, value);
+  if constexpr (!kSingle) return _mm512_maskz_sqrt_pd(0xff, value);
+#elif defined(__AVX2__)
+  if constexpr (kSingle) return _mm256_sqrt_ps(value);
+  if constexpr (!kSingle) return _mm256_sqrt_pd(value);
+#else
+  unroll<kLanes<T>>([&](auto lane) JFFT_INLINE_LAMBDA {
+    value[lane()] = kSingle ? __builtin_sqrtf(value[lane()]) : __builtin_sqrt(value[lane()]);
+  });
+  return value;
+#endif
+}
+
+template <class T>
+JFFT_INLINE T sum_of_lanes(Vector<T> value, size_t count = kLanes<T>) {
+  T sum = 0;
+  for (size_t lane = 0; lane < count; ++lane) sum += value[lane];
+  return sum;
+}
+
 template <class Pattern, class V, size_t... I>
 JFFT_INLINE V shuffle(V a, V b, std::index_sequence<I...>) {
 #if defined(__clang__)

@@ -1,0 +1,187 @@
+"""The short-time DFT and its adjoint, as one primitive that is bilinear in signal and window.
+
+Analysis takes a real signal (..., length) to spectra (..., bins, frames):
+
+    S[k, t] = W[k] sum_j exp(sign 2 pi i k (j + shift) / n) w[j] P(x[start + t hop + :])[j]
+
+where P removes a frame's trend, x is zero outside its length, and W is as in the DFT primitive.
+Synthesis is the transpose in x: an inverse transform, the window, P, and overlap-add.
+"""
+
+import dataclasses
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+from jfft import _compat
+from jfft._kernels.call import call_kernel
+from jfft._primitives.define import Target, batch_leading, bind, define_bilinear, with_core
+from jfft._primitives.dft import Dft, Kind
+from jfft._primitives.strided import pair
+from jfft._primitives.strided.view import View
+
+# The kernel puts frames in the lanes of a vector, and so needs enough of them, and room in cache.
+_KERNEL_LEAST_FRAMES = 8
+_KERNEL_MAX_LENGTH = 2**15
+
+
+@dataclasses.dataclass(frozen=True)
+class Framing:
+    """Where the frames lie in a signal. They may reach outside it."""
+
+    length: int
+    size: int
+    hop: int
+    frames: int
+    start: int = 0
+
+    @property
+    def reach(self) -> int:
+        return (self.frames - 1) * self.hop + self.size
+
+    def cut(self, x: jax.Array) -> jax.Array:
+        """From (..., length) to (..., frames, size)."""
+        x = _pad(x, -self.start, self.start + self.reach - self.length)
+        return pair.read(x, self._view(x))
+
+    def add(self, frames: jax.Array) -> jax.Array:
+        """The transpose of `cut`."""
+        zeros = _pad(jnp.zeros_like(frames[..., 0, :1]), 0, self.reach - 1)
+        x = pair.write(zeros, frames, self._view(zeros), mode="add")
+        return _pad(x, self.start, self.length - self.start - self.reach)
+
+    def _view(self, x: jax.Array) -> View:
+        return View((x.ndim - 1,), (0,), (self.frames, self.size), (self.hop, 1))
+
+
+@dataclasses.dataclass(frozen=True)
+class ShortTime:
+    """The maps above. Their operands have the same precision, and the window has one axis."""
+
+    framing: Framing
+    n: int
+    shift: int = 0
+    trend_terms: int = 0  # 1 removes the mean, and 2 a line.
+    sign: int = -1
+    interior_weight: int = 1
+
+    def analyze(self, x: jax.Array, window: jax.Array) -> jax.Array:
+        return bind(short_time_p, x, window, transform=self)
+
+    def synthesize(self, spectra: jax.Array, window: jax.Array) -> jax.Array:
+        return bind(short_time_p, spectra, window, transform=self)
+
+    def segments(self, x: jax.Array) -> jax.Array:
+        return remove_trend(self.framing.cut(x), self.trend_terms)
+
+    def spectra_of(self, segments: jax.Array, kind: Kind = Kind.REAL_TO_HALF) -> jax.Array:
+        """From windowed segments (..., frames, size) to (..., bins, frames)."""
+        lines = jnp.roll(_pad(segments, 0, self.n - self.framing.size), self.shift, -1)
+        return self._dft(kind, lines.ndim)(lines).mT
+
+    def segments_of(self, spectra: jax.Array, kind: Kind = Kind.HALF_TO_REAL) -> jax.Array:
+        """The transpose of `spectra_of`."""
+        lines = self._dft(kind, spectra.ndim)(spectra.mT)
+        return jnp.roll(lines, -self.shift, -1)[..., : self.framing.size]
+
+    def _dft(self, kind: Kind, rank: int) -> Dft:
+        return Dft(kind, (rank - 1,), self.n, self.sign, 1.0, self.interior_weight)
+
+    @property
+    def suits_kernel(self) -> bool:
+        return self.framing.frames >= _KERNEL_LEAST_FRAMES and self.n <= _KERNEL_MAX_LENGTH
+
+    def call_kernel(
+        self, kernel: str, target: Target, result: Any, *operands: jax.Array, **attributes: int
+    ) -> jax.Array:
+        """The operands start with the data and the window."""
+        data, window, *others = operands
+        batch = data.shape[: -2 if jnp.iscomplexobj(data) else -1]
+        if target.is_partitioned:  # The partitioner wants the batch axes on every operand.
+            window = lax.broadcast(window, batch)
+        _, _, hop, frames, start = dataclasses.astuple(self.framing)
+        line = self.n, self.sign, self.interior_weight
+        return call_kernel(
+            kernel,
+            result,
+            *(data, window, *others),
+            batch_rank=len(batch) if target.is_partitioned else None,
+            attributes={
+                "layout": (*line, frames, hop, start, self.shift, self.trend_terms),
+                **attributes,
+            },
+        )
+
+
+def remove_trend(x: jax.Array, terms: int) -> jax.Array:
+    """x less its least-squares polynomial of that many terms, at most 2, along the last axis."""
+    if terms == 0:
+        return x
+    n = x.shape[-1]
+    x = x - x.mean(-1, keepdims=True)
+    if terms == 1 or n == 1:
+        return x
+    real = jnp.finfo(x.dtype).dtype
+    ramp = (jnp.arange(n, dtype=real) - (n - 1) / 2) * (12 / (n**3 - n)) ** 0.5
+    ramp = lax.broadcast_to_rank(ramp.astype(x.dtype), x.ndim)
+    return x - ramp * (x * ramp).sum(-1, keepdims=True)
+
+
+def windowed(segments: jax.Array, window: jax.Array) -> jax.Array:
+    return segments * lax.broadcast_to_rank(window.astype(segments.dtype), segments.ndim)
+
+
+def _pad(x: jax.Array, before: int, after: int) -> jax.Array:
+    """With zeros, on the last axis. A negative amount crops, even past the other end."""
+    n, length = x.shape[-1], before + x.shape[-1] + after
+    first = min(max(-before, 0), n)
+    x = x[..., first : max(first, n + min(after, 0))]
+    before = min(max(before, 0), length - x.shape[-1])
+    padding = [(0, 0, 0)] * (x.ndim - 1) + [(before, length - before - x.shape[-1], 0)]
+    return x if x.shape[-1] == length else lax.pad(x, np.zeros((), x.dtype), padding)
+
+
+def _result(data: _compat.Aval, window: Any, *, transform: ShortTime) -> _compat.Aval:
+    if jnp.issubdtype(data.dtype, np.complexfloating):
+        return with_core(data, 2, [transform.framing.length], window.dtype)
+    core = transform.n // 2 + 1, transform.framing.frames
+    return with_core(data, 1, core, np.promote_types(data.dtype, np.complex64))
+
+
+def _steps(data: jax.Array, window: jax.Array, *, transform: ShortTime) -> jax.Array:
+    if not jnp.iscomplexobj(data):
+        return transform.spectra_of(windowed(transform.segments(data), window))
+    segments = windowed(transform.segments_of(data), window)
+    return transform.framing.add(remove_trend(segments, transform.trend_terms))
+
+
+def _transpose_data(cotangent: jax.Array, data: Any, window: jax.Array, **params: Any) -> jax.Array:
+    return bind(short_time_p, cotangent, window, **params)
+
+
+def _transpose_window(
+    cotangent: jax.Array, data: jax.Array, window: Any, *, transform: ShortTime
+) -> jax.Array:
+    spectra, x = (data, cotangent) if jnp.iscomplexobj(data) else (cotangent, data)
+    products = transform.segments_of(spectra) * transform.segments(x)
+    return products.sum(tuple(range(products.ndim - 1)))
+
+
+def _native(target: Target, *operands: jax.Array, transform: ShortTime) -> jax.Array:
+    if not transform.suits_kernel:
+        return _steps(*operands, transform=transform)
+    result = _result(*map(jax.typeof, operands), transform=transform)
+    return transform.call_kernel("short_time", target, result, *operands)
+
+
+short_time_p: Any = define_bilinear(
+    "jfft_short_time",
+    result=_result,
+    transposes=(_transpose_data, _transpose_window),
+    batch=batch_leading(lambda: short_time_p, _steps),
+    portable=lambda target, *operands, **params: _steps(*operands, **params),
+    native=_native,
+)

@@ -1,0 +1,100 @@
+"""A short-time transform reduced to real levels, with no complex spectrogram in between."""
+
+import dataclasses
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+from jfft import _compat
+from jfft._primitives.define import Target, batch_leading, bind, define_fused, with_core
+from jfft._primitives.short_time import ShortTime
+
+# The kernel sums runs of this many frames, which keeps threads apart and rounding errors small.
+_POOLED_FRAMES = 256
+
+
+@dataclasses.dataclass(frozen=True)
+class Spectrogram:
+    """|S| or |S|^2 of shape (..., bins, frames), with the interior bins times a gain.
+
+    That may then be summed over the frames, or else multiplied by filters of shape (bands, bins).
+    """
+
+    transform: ShortTime
+    exponent: int = 2
+    interior_gain: int = 1
+    is_summed: bool = False
+
+    def __call__(self, x: jax.Array, window: jax.Array, *filters: jax.Array) -> jax.Array:
+        return bind(spectrogram_p, x, window, *filters, spectrogram=self)
+
+
+def root(power: jax.Array) -> jax.Array:
+    """The square root, with a derivative of zero at zero."""
+    is_zero = power < jnp.finfo(power.dtype).tiny
+    return jnp.where(is_zero, 0, jnp.sqrt(jnp.where(is_zero, 1, power)))
+
+
+def weigh_interior(spectra: jax.Array, n: int, gain: float) -> jax.Array:
+    """Scales the bins, on the axis before the last, that stand for two frequencies."""
+    if gain == 1:
+        return spectra
+    bins = lax.broadcast_to_rank(lax.iota(np.uint32, n // 2 + 1)[:, None], spectra.ndim)
+    return jnp.where((bins > 0) & (bins < (n + 1) // 2), spectra * gain, spectra)
+
+
+def apply_filters(levels: jax.Array, filters: jax.Array) -> jax.Array:
+    return jnp.einsum("mf,...ft->...mt", filters, levels, precision=lax.Precision.HIGHEST)
+
+
+def _steps(x: jax.Array, window: jax.Array, *filters: jax.Array, spectrogram: Spectrogram) -> Any:
+    spectra = spectrogram.transform.analyze(x, window)
+    power = lax.square(spectra.real) + lax.square(spectra.imag)
+    levels = power if spectrogram.exponent == 2 else root(power)
+    levels = weigh_interior(levels, spectrogram.transform.n, spectrogram.interior_gain)
+    if filters:
+        return apply_filters(levels, *filters)
+    return levels.sum(-1) if spectrogram.is_summed else levels
+
+
+def _result(x: _compat.Aval, window: Any, *filters: Any, spectrogram: Spectrogram) -> _compat.Aval:
+    transform = spectrogram.transform
+    lines = filters[0].shape[0] if filters else transform.n // 2 + 1
+    core = [lines] if spectrogram.is_summed else [lines, transform.framing.frames]
+    return with_core(x, 1, core, x.dtype)
+
+
+def _native(
+    target: Target, x: jax.Array, window: jax.Array, *filters: jax.Array, spectrogram: Spectrogram
+) -> jax.Array:
+    transform = spectrogram.transform
+    if not transform.suits_kernel:
+        return _steps(x, window, *filters, spectrogram=spectrogram)
+    if filters and target.is_partitioned:  # Every example would need a copy of the filters.
+        return apply_filters(_native(target, x, window, spectrogram=spectrogram), *filters)
+
+    pooled = _POOLED_FRAMES * spectrogram.is_summed
+    shape = _result(*map(jax.typeof, (x, window, *filters)), spectrogram=spectrogram).shape
+    shape = (*shape, -(-transform.framing.frames // pooled)) if pooled else shape
+    levels = transform.call_kernel(
+        "spectrogram",
+        target,
+        jax.ShapeDtypeStruct(shape, x.dtype),
+        *(x, window, *filters),
+        exponent=spectrogram.exponent,
+        interior_gain=spectrogram.interior_gain,
+        pooled=pooled,
+    )
+    return levels.sum(-1) if pooled else levels
+
+
+spectrogram_p: Any = define_fused(
+    "jfft_spectrogram",
+    steps=_steps,
+    result=_result,
+    batch=batch_leading(lambda: spectrogram_p, _steps),
+    native=_native,
+)

@@ -1,0 +1,238 @@
+"""Cosine and sine transforms."""
+
+import math
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+
+from jfft import _arguments
+from jfft._arguments import ArrayLike, Integers, Out
+from jfft._memory.run import run
+from jfft._primitives.cosine import Cosine
+from jfft._transforms.fourier import Fourier, Norm
+
+
+def dct(
+    x: ArrayLike,
+    type: int = 2,
+    n: int | None = None,
+    axis: int = -1,
+    norm: Norm = None,
+    *,
+    orthogonalize: bool | None = None,
+    out: Out = None,
+) -> jax.Array:
+    """The discrete cosine transform along one axis, as `scipy.fft.dct`.
+
+    Args:
+        x: a real or complex array. Differentiable.
+        type: 1, 2, 3 or 4.
+        n: the length of the transform. `x` is cropped or padded with zeros to it.
+        axis: the axis to transform.
+        norm: which direction is scaled: "backward" (the default), "forward", or "ortho" for both.
+        orthogonalize: whether to weigh the end terms so that the matrix is orthogonal, up to its
+            scale. By default only with `norm="ortho"`.
+        out: a buffer for the result, as in `jfft.into`. With `out=x` the transform is in place.
+
+    Example:
+        >>> jfft.dct(jnp.array([1.0, 2.0, 3.0]), type=1)
+        Array([ 8., -2.,  0.], dtype=float32)
+    """
+    return _run(Fourier.along("jfft.dct", n, axis, norm), x, type, orthogonalize, out)
+
+
+def idct(
+    x: ArrayLike,
+    type: int = 2,
+    n: int | None = None,
+    axis: int = -1,
+    norm: Norm = None,
+    *,
+    orthogonalize: bool | None = None,
+    out: Out = None,
+) -> jax.Array:
+    """The inverse of `dct` with the same arguments, as `scipy.fft.idct`. Differentiable in `x`.
+
+    Example:
+        >>> jfft.idct(jnp.array([8.0, -2.0, 0.0]), type=1)
+        Array([1., 2., 3.], dtype=float32)
+    """
+    return _run(Fourier.along("jfft.idct", n, axis, norm), x, type, orthogonalize, out)
+
+
+def dst(
+    x: ArrayLike,
+    type: int = 2,
+    n: int | None = None,
+    axis: int = -1,
+    norm: Norm = None,
+    *,
+    orthogonalize: bool | None = None,
+    out: Out = None,
+) -> jax.Array:
+    """The discrete sine transform along one axis, as `scipy.fft.dst`.
+
+    The arguments are those of `dct`. Differentiable in `x`.
+
+    Example:
+        >>> jfft.dst(jnp.array([0.0, 1.0, 0.0]), type=1)[::2]
+        Array([ 2., -2.], dtype=float32)
+    """
+    return _run(Fourier.along("jfft.dst", n, axis, norm), x, type, orthogonalize, out)
+
+
+def idst(
+    x: ArrayLike,
+    type: int = 2,
+    n: int | None = None,
+    axis: int = -1,
+    norm: Norm = None,
+    *,
+    orthogonalize: bool | None = None,
+    out: Out = None,
+) -> jax.Array:
+    """The inverse of `dst` with the same arguments, as `scipy.fft.idst`. Differentiable in `x`.
+
+    Example:
+        >>> jfft.idst(jfft.dst(jnp.array([1.0, 2.0, 3.0]))).round()
+        Array([1., 2., 3.], dtype=float32)
+    """
+    return _run(Fourier.along("jfft.idst", n, axis, norm), x, type, orthogonalize, out)
+
+
+def dctn(
+    x: ArrayLike,
+    type: int = 2,
+    s: Integers | None = None,
+    axes: Integers | None = None,
+    norm: Norm = None,
+    *,
+    orthogonalize: bool | None = None,
+    out: Out = None,
+) -> jax.Array:
+    """`dct` along each of several axes, as `scipy.fft.dctn`. Differentiable in `x`.
+
+    `s` and `axes` are as in `fftn`.
+
+    Example:
+        >>> blocks = jnp.ones((100, 8, 8))
+        >>> jfft.dctn(blocks, axes=(1, 2), norm="ortho")[0, 0, 0].round()
+        Array(8., dtype=float32)
+    """
+    return _run(Fourier.over("jfft.dctn", s, axes, norm), x, type, orthogonalize, out)
+
+
+def idctn(
+    x: ArrayLike,
+    type: int = 2,
+    s: Integers | None = None,
+    axes: Integers | None = None,
+    norm: Norm = None,
+    *,
+    orthogonalize: bool | None = None,
+    out: Out = None,
+) -> jax.Array:
+    """The inverse of `dctn` with the same arguments, as `scipy.fft.idctn`. Differentiable in `x`.
+
+    Example:
+        >>> jfft.idctn(jnp.ones((4, 4)), s=(8, 8)).shape
+        (8, 8)
+    """
+    return _run(Fourier.over("jfft.idctn", s, axes, norm), x, type, orthogonalize, out)
+
+
+def dstn(
+    x: ArrayLike,
+    type: int = 2,
+    s: Integers | None = None,
+    axes: Integers | None = None,
+    norm: Norm = None,
+    *,
+    orthogonalize: bool | None = None,
+    out: Out = None,
+) -> jax.Array:
+    """`dst` along each of several axes, as `scipy.fft.dstn`. Differentiable in `x`.
+
+    `s` and `axes` are as in `fftn`.
+
+    Example:
+        >>> jfft.dstn(jnp.ones((1, 1)), type=1)
+        Array([[4.]], dtype=float32)
+    """
+    return _run(Fourier.over("jfft.dstn", s, axes, norm), x, type, orthogonalize, out)
+
+
+def idstn(
+    x: ArrayLike,
+    type: int = 2,
+    s: Integers | None = None,
+    axes: Integers | None = None,
+    norm: Norm = None,
+    *,
+    orthogonalize: bool | None = None,
+    out: Out = None,
+) -> jax.Array:
+    """The inverse of `dstn` with the same arguments, as `scipy.fft.idstn`. Differentiable in `x`.
+
+    Example:
+        >>> jfft.idstn(jnp.full((1, 1), 4.0), type=1)
+        Array([[1.]], dtype=float32)
+    """
+    return _run(Fourier.over("jfft.idstn", s, axes, norm), x, type, orthogonalize, out)
+
+
+class _Variant(NamedTuple):
+    type: int  # Of the matrix that is applied: the inverse of type 2 is type 3.
+    is_sine: bool
+    is_inverse: bool
+    is_orthogonal: bool
+
+
+def _run(call: Fourier, x: ArrayLike, type: int, orthogonalize: bool | None, out: Out) -> jax.Array:
+    caller = call.caller
+    type = _arguments.static_int(caller, "type", type)
+    if type not in (1, 2, 3, 4):
+        raise ValueError(f"{caller}: type is {type}. Pass 1, 2, 3 or 4.")
+    is_inverse = caller.startswith("jfft.i")
+    if orthogonalize is None:
+        orthogonalize = call.norm == "ortho"
+    variant = _Variant(
+        {2: 3, 3: 2}.get(type, type) if is_inverse else type,
+        "dst" in caller,
+        is_inverse,
+        _arguments.static_flag(caller, "orthogonalize", orthogonalize),
+    )
+    x = _arguments.as_signal(caller, "x", x)
+    return run(caller, _transform, x, out=out, call=call, variant=variant)
+
+
+def _transform(caller: str, x: jax.Array, *, call: Fourier, variant: _Variant) -> jax.Array:
+    x, axes, _ = call.fit(_arguments.to_inexact(caller, "x", x))
+    for axis in reversed(axes):
+        step = _along(call, variant, axis, x.shape[axis])
+        x = lax.complex(step(x.real), step(x.imag)) if jnp.iscomplexobj(x) else step(x)
+    return x
+
+
+def _along(call: Fourier, variant: _Variant, axis: int, n: int) -> Cosine:
+    type, is_sine, is_inverse, is_orthogonal = variant
+    period = 2 * (n if type > 1 else n + 1 if is_sine else n - 1)
+    if period == 0:
+        raise ValueError(
+            f"{call.caller}: axis {axis} has length 1, but type 1 needs at least 2 points. "
+            f"Pass more, or another type."
+        )
+    # An edge has no mirror image in the symmetric extension, and so counts half. The orthogonal
+    # form shares that half between the input and the result.
+    has_both = type == 1 and not is_sine
+    input_edge, output_edge = (math.sqrt(0.5),) * 2 if is_orthogonal else (0.5, 1.0)
+    return Cosine(
+        type,
+        is_sine,
+        axis,
+        2 * call.scale(period, is_inverse),
+        input_edge if type == 3 or has_both else 1.0,
+        output_edge if type == 2 or has_both else 1.0,
+    )

@@ -1,0 +1,114 @@
+"""The steps that the short-time transforms of every convention share."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import jax
+import jax.numpy as jnp
+
+from jfft import _arguments
+from jfft._primitives.dft import Kind
+from jfft._primitives.short_time import ShortTime, windowed
+from jfft._sharded.gather import gather_axes
+
+Detrender: TypeAlias = Callable[[jax.Array], jax.Array]
+
+TREND_TERMS = {"constant": 1, "c": 1, "linear": 2, "l": 2}
+
+
+def as_trend(caller: str, name: str, detrend: Any) -> tuple[int, Detrender | None]:
+    """How many terms of a polynomial to remove from each frame, or else a function to apply."""
+    if callable(detrend):
+        return 0, detrend
+    if detrend is None or detrend is False:
+        return 0, None
+    if not isinstance(detrend, str) or detrend not in TREND_TERMS:
+        raise ValueError(
+            f'{caller}: {name} is {detrend!r}. Pass "constant", "linear", a function or False.'
+        )
+    return TREND_TERMS[detrend], None
+
+
+def extend(x: jax.Array, before: int, after: int, mode: str) -> jax.Array:
+    """Pad the last axis in a mode of `jnp.pad`, or "odd" for a point reflection."""
+    widths = [(0, 0)] * (x.ndim - 1) + [(before, after)]
+    if mode == "odd":
+        return jnp.pad(x, widths, "reflect", reflect_type="odd")
+    return jnp.pad(x, widths, mode)
+
+
+def with_padding(
+    transform: ShortTime, x: jax.Array, mode: str, widths: tuple[int, int] | None = None
+) -> tuple[ShortTime, jax.Array]:
+    """The signal extended as far as its frames reach, or by `widths`. Zeros need no copy."""
+    framing = transform.framing
+    if mode == "constant":
+        return transform, x
+    end = framing.start + framing.reach
+    before, after = widths or (max(-framing.start, 0), max(end - framing.length, 0))
+    x = extend(x, before, after, mode)
+    framing = dataclasses.replace(framing, length=x.shape[-1], start=framing.start + before)
+    return dataclasses.replace(transform, framing=framing), x
+
+
+def analyze(
+    transform: ShortTime,
+    x: jax.Array,
+    window: jax.Array,
+    *,
+    is_onesided: bool = True,
+    detrender: Detrender | None = None,
+) -> jax.Array:
+    """From (..., length) to (..., bins, frames). Only one-sided transforms are fused."""
+    if is_onesided and detrender is None:
+        return transform.analyze(x, window)
+    segments = transform.segments(x)
+    if detrender is not None:
+        segments = _arguments.to_precision(detrender(segments), x)
+    if is_onesided:
+        return transform.spectra_of(windowed(segments, window))
+    return transform.spectra_of(windowed(_arguments.to_complex(segments), window), Kind.COMPLEX)
+
+
+def synthesize(
+    transform: ShortTime, spectra: jax.Array, window: jax.Array, *, is_onesided: bool = True
+) -> jax.Array:
+    """The inverse DFT of each frame, times the window, overlapped and added."""
+    inverse = dataclasses.replace(transform, sign=+1, interior_weight=2 if is_onesided else 1)
+    window = window / transform.n
+    if is_onesided:
+        return inverse.synthesize(spectra, window)
+    return inverse.framing.add(windowed(inverse.segments_of(spectra, Kind.COMPLEX), window))
+
+
+def signal_last(caller: str, name: str, x: jax.Array, axis: int) -> jax.Array:
+    """As floats, with the axis whole on each device and moved to the end."""
+    x = _arguments.to_inexact(caller, name, x)
+    axis = _arguments.resolve_axis(caller, axis, x.shape)
+    return jnp.moveaxis(gather_axes(x, [axis]), axis, -1)
+
+
+def spectra_last(caller: str, name: str, x: jax.Array, axes: tuple[int, int]) -> jax.Array:
+    """As complex numbers, with the frequency and time axes whole and moved to the end."""
+    x = _arguments.to_complex(_arguments.to_inexact(caller, name, x))
+    resolved = _arguments.resolve_axes(caller, axes, x.shape)
+    return jnp.moveaxis(gather_axes(x, resolved), resolved, (-2, -1))
+
+
+def fit_bins(spectra: jax.Array, bins: int) -> jax.Array:
+    """Crop the frequency axis or pad it with zeros, as an inverse FFT of a given length does."""
+    missing = max(bins - spectra.shape[-2], 0)
+    return jnp.pad(spectra[..., :bins, :], [(0, 0)] * (spectra.ndim - 2) + [(0, missing), (0, 0)])
+
+
+def length_along(caller: str, name: str, x: Any, axis: int) -> int:
+    """Of an argument that is not traced yet. It is at least 1."""
+    shape = _arguments.shape_of(x)
+    axis = _arguments.resolve_axis(caller, axis, shape)
+    length = _arguments.static_int(caller, f"axis {axis} of {name}", shape[axis])
+    if length == 0:
+        raise ValueError(
+            f"{caller}: {name} has shape {shape}, with length 0 on axis {axis}. Pass some samples."
+        )
+    return length

@@ -1,0 +1,123 @@
+"""librosa's arguments for a short-time transform, turned into a framing."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, Self, TypeAlias
+
+import jax
+
+from jfft import _arguments
+from jfft._primitives.short_time import Framing, ShortTime
+from jfft._sharded.gather import gather_axes
+from jfft._transforms import inversion, short_time
+from jfft.signal import _windows
+
+Window: TypeAlias = _windows.Window | Callable[[int], Any]
+
+PAD_MODES = ("constant", "reflect", "edge", "symmetric", "linear_ramp", "wrap")
+
+
+class Grid(NamedTuple):
+    """Frames of `n_fft` samples, with the window in the middle of each."""
+
+    n_fft: int
+    hop: int
+    size: int  # Of the window.
+    is_centred: bool
+    pad_mode: str = "constant"
+
+    @classmethod
+    def of(
+        cls,
+        caller: str,
+        n_fft: int,
+        hop_length: int | None,
+        win_length: int | None,
+        center: bool,
+        pad_mode: str = "constant",
+    ) -> Self:
+        n_fft = _arguments.static_length(caller, "n_fft", n_fft)
+        size = n_fft if win_length is None else win_length
+        size = _arguments.static_length(caller, "win_length", size)
+        if size > n_fft:
+            raise ValueError(
+                f"{caller}: win_length is {size}, but n_fft is {n_fft}. Pass at most {n_fft}."
+            )
+        return cls(
+            n_fft,
+            _arguments.static_length(
+                caller, "hop_length", size // 4 if hop_length is None else hop_length
+            ),
+            size,
+            _arguments.static_flag(caller, "center", center),
+            _arguments.choice(caller, "pad_mode", pad_mode, PAD_MODES),
+        )
+
+    def window(self, caller: str, window: Window) -> Any:
+        window = window(self.size) if callable(window) else window
+        return _windows.as_window(caller, window, self.size, "win_length")
+
+    @property
+    def margin(self) -> int:
+        return self.n_fft // 2 if self.is_centred else 0
+
+    def frames_in(self, length: int) -> int:
+        return (length + 2 * self.margin - self.n_fft) // self.hop + 1
+
+    def length_of(self, frames: int) -> int:
+        return (frames - 1) * self.hop + self.n_fft - 2 * self.margin
+
+    def transform(self, length: int, frames: int) -> ShortTime:
+        shift = (self.n_fft - self.size) // 2
+        framing = Framing(length, self.size, self.hop, frames, shift - self.margin)
+        return ShortTime(framing, self.n_fft, shift)
+
+    def check_signal(self, caller: str, name: str, y: Any) -> None:
+        length = short_time.length_along(caller, name, y, -1)
+        if length >= self.n_fft:
+            return
+        problem = f"n_fft is {self.n_fft}, but {name} has {length} samples."
+        if not self.is_centred:
+            raise ValueError(f"{caller}: {problem} Pass center=True, or a smaller n_fft.")
+        _arguments.warn(caller, f"{problem} Every frame holds padding.")
+
+    def check_invertible(self, caller: str, window: Any, spectra: Any, length: int) -> None:
+        frames = spectra.shape[-1]
+        # A length that these frames cannot have come from asks for zeros at the end.
+        if self.frames_in(length) != frames:
+            length = min(length, self.length_of(frames))
+        remedy = "Use center=True, and a hop_length of at most half of win_length."
+        framing = self.transform(length, frames).framing
+        inversion.check_invertible(caller, window, framing, spectra, remedy)
+
+    def prepare(
+        self, caller: str, name: str, y: jax.Array, window: jax.Array
+    ) -> tuple[ShortTime, jax.Array, jax.Array]:
+        """The transform of a traced signal, and its two operands."""
+        y = short_time.signal_last(caller, name, _arguments.to_real(caller, name, y), -1)
+        transform = self.transform(y.shape[-1], self.frames_in(y.shape[-1]))
+        # A ramp depends on its width, which in librosa is the margin even for a shorter window.
+        widths = (self.margin, self.margin) if self.pad_mode == "linear_ramp" else None
+        transform, y = short_time.with_padding(transform, y, self.pad_mode, widths)
+        return transform, y, _arguments.to_real(caller, "window", gather_axes(window, [0]), like=y)
+
+    def analyze(self, caller: str, y: jax.Array, window: jax.Array) -> jax.Array:
+        transform, y, window = self.prepare(caller, "y", y, window)
+        return transform.analyze(y, window)
+
+    def invert(self, caller: str, spectra: jax.Array, window: jax.Array, length: int) -> jax.Array:
+        spectra = short_time.spectra_last(caller, "the spectrogram", spectra, (-2, -1))
+        spectra = short_time.fit_bins(spectra, self.n_fft // 2 + 1)
+        window = _arguments.to_real(caller, "window", gather_axes(window, [0]), like=spectra)
+        return inversion.invert(self.transform(length, spectra.shape[-1]), spectra, window)
+
+
+def of_spectra(
+    caller: str, name: str, spectra: Any, n_fft: int | None, length: int | None, *options: Any
+) -> tuple[Grid, int]:
+    """The grid and the length of the signal, where those are implied by a spectrogram."""
+    _arguments.resolve_axes(caller, (-2, -1), _arguments.shape_of(spectra))
+    bins, frames = (short_time.length_along(caller, name, spectra, axis) for axis in (-2, -1))
+    grid = Grid.of(caller, 2 * (bins - 1) if n_fft is None else n_fft, *options)
+    if length is None:
+        return grid, grid.length_of(frames)
+    return grid, _arguments.static_length(caller, "length", length)

@@ -1,0 +1,122 @@
+"""Phase recovery from a magnitude spectrogram."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+from jax.typing import DTypeLike
+
+from jfft import _arguments
+from jfft._arguments import ArrayLike
+from jfft._memory.run import run
+from jfft._sharded.gather import gather_axes
+from jfft.audio._grid import Grid, Window, of_spectra
+
+
+def griffinlim(
+    S: ArrayLike,
+    *,
+    n_iter: int = 32,
+    hop_length: int | None = None,
+    win_length: int | None = None,
+    n_fft: int | None = None,
+    window: Window = "hann",
+    center: bool = True,
+    dtype: DTypeLike | None = None,
+    length: int | None = None,
+    pad_mode: str = "constant",
+    momentum: ArrayLike = 0.99,
+    init: str | None = "random",
+    key: jax.Array | None = None,
+) -> jax.Array:
+    """A signal whose `stft` has nearly the magnitudes `S`, as `librosa.griffinlim`.
+
+    This is the Griffin-Lim algorithm with momentum. The arguments not listed are those of `stft`
+    and `istft`.
+
+    Args:
+        S: magnitudes of shape (..., bins, frames). Differentiable.
+        n_iter: the number of iterations.
+        momentum: from 0, for the original algorithm, up to about 1.
+        init: "random" for random phases to start from, or None for zeros.
+        key: a JAX random key for those. Without one they are the same on every call.
+
+    Example:
+        >>> magnitudes = abs(jfft.audio.stft(jnp.sin(jnp.arange(4000.0)), n_fft=256))
+        >>> jfft.audio.griffinlim(magnitudes, length=4000, key=jax.random.key(1)).shape
+        (4000,)
+    """
+    caller = "jfft.audio.griffinlim"
+    S = _arguments.as_signal(caller, "S", S)
+    grid, length = of_spectra(
+        caller, "S", S, n_fft, length, hop_length, win_length, center, pad_mode
+    )
+    implied = grid.n_fft // 2 + 1, grid.frames_in(length)
+    if implied != S.shape[-2:] or length == 0:
+        raise ValueError(
+            f"{caller}: S has {S.shape[-2]} bins and {S.shape[-1]} frames, but {length} samples at "
+            f"n_fft={grid.n_fft} and hop_length={grid.hop} give {implied[0]} and {implied[1]}. "
+            f"Pass the settings and the length that S was made with."
+        )
+    steps = _arguments.static_int(caller, "n_iter", n_iter)
+    if steps < 0:
+        raise ValueError(f"{caller}: n_iter is {steps}. Pass a count that is not negative.")
+    momentum = _arguments.scalar(caller, "momentum", momentum)
+    if (known := _arguments.known(momentum)) is not None:
+        if known < 0:
+            raise ValueError(f"{caller}: momentum is {known}. Pass a number from 0 to 1.")
+        if known > 1:
+            _arguments.warn(caller, f"momentum is {known}, and above 1 it can be unstable.")
+    if key is not None and not isinstance(key, jax.Array):
+        raise TypeError(f"{caller}: key is {key!r}. Pass a key, such as jax.random.key(0).")
+
+    window = grid.window(caller, window)
+    grid.check_invertible(caller, window, S, length)
+    return run(
+        caller,
+        _recover,
+        *(S, window, momentum, *([] if key is None else [key])),
+        grid=grid,
+        length=length,
+        steps=steps,
+        is_random=_arguments.choice(caller, "init", init, ("random", None)) is not None,
+        dtype=_arguments.optional_dtype(caller, dtype, np.floating),
+    )
+
+
+def _recover(
+    caller: str,
+    magnitudes: jax.Array,
+    window: jax.Array,
+    momentum: jax.Array,
+    key: jax.Array | None = None,
+    *,
+    grid: Grid,
+    length: int,
+    steps: int,
+    is_random: bool,
+    dtype: np.dtype | None,
+) -> jax.Array:
+    magnitudes = _arguments.to_real(caller, "S", magnitudes)
+    magnitudes = gather_axes(magnitudes, range(magnitudes.ndim)[-2:])
+    spectra = _arguments.to_complex(magnitudes)
+    if is_random:
+        key = jax.random.key(0) if key is None else key
+        angles = jax.random.uniform(key, magnitudes.shape, magnitudes.dtype, maxval=2 * np.pi)
+        spectra *= lax.complex(jnp.cos(angles), jnp.sin(angles))
+    lag = (momentum / (1 + momentum)).astype(spectra.dtype)
+
+    def step(
+        carry: tuple[jax.Array, jax.Array], _: None
+    ) -> tuple[tuple[jax.Array, jax.Array], None]:
+        spectra, previous = carry
+        consistent = grid.analyze(caller, grid.invert(caller, spectra, window, length), window)
+        ahead = consistent - lag * previous
+        power = ahead.real**2 + ahead.imag**2
+        is_zero = power < jnp.finfo(power.dtype).tiny
+        gain = magnitudes * jnp.where(is_zero, 0, lax.rsqrt(jnp.where(is_zero, 1, power)))
+        return (lax.complex(ahead.real * gain, ahead.imag * gain), consistent), None
+
+    (spectra, _), _ = lax.scan(step, (spectra, jnp.zeros_like(spectra)), length=steps)
+    y = grid.invert(caller, spectra, window, length)
+    return y.astype(dtype or y.dtype)

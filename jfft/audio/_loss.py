@@ -1,0 +1,102 @@
+"""The spectral loss of neural vocoders."""
+
+from collections.abc import Sequence
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+
+from jfft import _arguments
+from jfft._arguments import ArrayLike
+from jfft._memory.run import run
+from jfft._primitives.spectrogram import Spectrogram, root
+from jfft._transforms.short_time import length_along
+from jfft.audio._grid import Grid
+
+
+def multi_resolution_stft_loss(
+    prediction: ArrayLike,
+    target: ArrayLike,
+    *,
+    n_ffts: Sequence[int] = (1024, 2048, 512),
+    hop_lengths: Sequence[int] = (120, 240, 50),
+    win_lengths: Sequence[int] = (600, 1200, 240),
+    convergence_weight: ArrayLike = 1.0,
+    log_weight: ArrayLike = 1.0,
+    eps: ArrayLike = 1e-7,
+) -> jax.Array:
+    """The distance between two signals' magnitude spectrograms, with one value for each example.
+
+    With P and T the magnitudes of `stft(..., pad_mode="reflect")` at one resolution, the loss is
+    `convergence_weight * norm(T - P) / norm(T) + log_weight * mean(abs(log T - log P))`. That is
+    averaged over the resolutions. Gradients are finite on silence and where the signals are equal.
+
+    Args:
+        prediction, target: real signals of one length, with time last. Their other axes broadcast,
+            and are those of the result. Differentiable.
+        n_ffts, hop_lengths, win_lengths: an entry for each resolution. The window is Hann's.
+        convergence_weight, log_weight: the weights of the two terms. Differentiable.
+        eps: the least power that a bin is taken to have.
+
+    Example:
+        >>> target = jax.random.normal(jax.random.key(0), (2, 8000))
+        >>> jfft.audio.multi_resolution_stft_loss(target / 2, target)  # 1/2 + log 2
+        Array([1.19..., 1.19...], dtype=float32)
+    """
+    caller = "jfft.audio.multi_resolution_stft_loss"
+    settings = {"n_ffts": n_ffts, "hop_lengths": hop_lengths, "win_lengths": win_lengths}
+    columns = [_arguments.static_ints(caller, name, value) for name, value in settings.items()]
+    if len({*map(len, columns)}) > 1 or not columns[0]:
+        raise ValueError(
+            f"{caller}: n_ffts, hop_lengths and win_lengths are {', '.join(map(str, columns))}. "
+            f"Pass the same number of each, and at least one."
+        )
+    signals = {"prediction": prediction, "target": target}
+    signals = {name: _arguments.as_signal(caller, name, x) for name, x in signals.items()}
+    lengths = [length_along(caller, name, x, -1) for name, x in signals.items()]
+    if lengths[0] != lengths[1]:
+        raise ValueError(
+            f"{caller}: prediction has {lengths[0]} samples, but target has {lengths[1]}. "
+            f"Crop or pad one of them."
+        )
+    return run(
+        caller,
+        _loss,
+        *signals.values(),
+        _arguments.scalar(caller, "convergence_weight", convergence_weight),
+        _arguments.scalar(caller, "log_weight", log_weight),
+        _arguments.positive(caller, "eps", eps),
+        grids=tuple(
+            Grid.of(caller, n_fft, hop, size, center=True, pad_mode="reflect")
+            for n_fft, hop, size in zip(*columns, strict=True)
+        ),
+    )
+
+
+def _loss(
+    caller: str,
+    prediction: jax.Array,
+    target: jax.Array,
+    *scalars: jax.Array,
+    grids: tuple[Grid, ...],
+) -> jax.Array:
+    prediction = _arguments.to_real(caller, "prediction", prediction)
+    target = _arguments.to_real(caller, "target", target, like=prediction)
+    rank = len(_arguments.broadcast_shapes(caller, prediction=prediction, target=target))
+    convergence_weight, log_weight, eps = (value.astype(prediction.dtype) for value in scalars)
+
+    def power(grid: Grid, y: jax.Array) -> jax.Array:
+        window = jnp.asarray(grid.window(caller, "hann"))
+        transform, y, window = grid.prepare(caller, "y", lax.broadcast_to_rank(y, rank), window)
+        return jnp.maximum(Spectrogram(transform)(y, window), eps)
+
+    def at(grid: Grid) -> jax.Array:
+        made, wanted = power(grid, prediction), power(grid, target)
+        error = ((jnp.sqrt(wanted) - jnp.sqrt(made)) ** 2).sum((-2, -1))
+        convergence = root(error / wanted.sum((-2, -1)))
+        gaps = jnp.log(wanted) - jnp.log(made)
+        # This is abs, with a derivative of zero where the two agree.
+        distance = (jnp.sign(gaps) * gaps).mean((-2, -1)) / 2
+        return convergence_weight * convergence + log_weight * distance
+
+    return jnp.stack([at(grid) for grid in grids]).mean(0)

@@ -1,0 +1,135 @@
+"""Triangular filters on the mel scale."""
+
+import functools
+import math
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.typing import DTypeLike
+
+from jfft import _arguments
+from jfft._arguments import ArrayLike
+from jfft._memory.run import run
+
+# Slaney's scale is linear up to 1 kHz, which is 15 mels, and then has 27 mels to a factor of 6.4.
+_KNEE_HZ, _KNEE_MELS, _LOG_STEP = 1000.0, 15.0, math.log(6.4) / 27
+_HTK_HZ = 700.0
+
+
+def mel_filters(
+    *,
+    sr: ArrayLike,
+    n_fft: int,
+    n_mels: int = 128,
+    fmin: ArrayLike = 0.0,
+    fmax: ArrayLike | None = None,
+    htk: bool = False,
+    norm: str | float | None = "slaney",
+    dtype: DTypeLike = np.float32,
+) -> jax.Array:
+    """The (n_mels, 1 + n_fft // 2) matrix from bins to mel bands, as `librosa.filters.mel`.
+
+    Args:
+        sr: the sampling rate.
+        n_fft: the length of the transform.
+        n_mels: the number of filters.
+        fmin, fmax: where the first starts and the last ends; `fmax` is by default `sr / 2`.
+            Differentiable.
+        htk: whether to use HTK's mel scale, and not Slaney's.
+        norm: "slaney" for an area of 1 in hertz, a number p for a p-norm of 1, or None for a peak
+            of 1.
+        dtype: of the result.
+
+    Example:
+        >>> jfft.audio.mel_filters(sr=16000, n_fft=400, n_mels=80).shape
+        (80, 201)
+    """
+    caller = "jfft.audio.mel_filters"
+    filters = filter_bank(caller, sr, n_fft, n_mels, fmin, fmax, htk, norm)
+    return jnp.array(filters, _arguments.optional_dtype(caller, dtype, np.floating))
+
+
+def filter_bank(
+    caller: str,
+    sr: Any,
+    n_fft: int,
+    n_mels: int,
+    fmin: Any,
+    fmax: Any,
+    htk: bool,
+    norm: str | float | None,
+) -> Any:
+    """A NumPy array that was computed in double precision, unless a frequency is traced."""
+    if isinstance(norm, str | None):
+        _arguments.choice(caller, "norm", norm, ("slaney", None))
+    else:
+        norm = _arguments.positive(caller, "norm", _arguments.static_float(caller, "norm", norm))
+    options: dict[str, Any] = {
+        "n_fft": _arguments.static_length(caller, "n_fft", n_fft),
+        "n_mels": _arguments.static_length(caller, "n_mels", n_mels),
+        "htk": _arguments.static_flag(caller, "htk", htk),
+        "norm": norm,
+    }
+    sr = _arguments.positive(caller, "sr", sr)
+    fmin, fmax = _arguments.scalar(caller, "fmin", fmin), sr / 2 if fmax is None else fmax
+    frequencies = sr, fmin, _arguments.positive(caller, "fmax", fmax)
+    if any(_arguments.known(value) is None for value in frequencies):
+        return run(caller, _traced_bank, *frequencies, **options)
+
+    if not 0 <= fmin < fmax:
+        raise ValueError(f"{caller}: fmin is {fmin} and fmax is {fmax}. Pass 0 <= fmin < fmax.")
+    dtype = jax.dtypes.canonicalize_dtype(float)
+    filters, empty = _known_bank(*map(float, frequencies), dtype, **options)
+    if empty:
+        _arguments.warn(
+            caller,
+            f"{empty} of the {n_mels} mel filters lie between bins or above sr / 2, and are all "
+            f"zero. Pass a smaller n_mels or a larger n_fft.",
+        )
+    return filters
+
+
+@functools.lru_cache(maxsize=16)
+def _known_bank(sr: float, fmin: float, fmax: float, dtype: Any, **options: Any) -> tuple[Any, int]:
+    filters = _bank(np, sr, fmin, fmax, **options).astype(dtype)
+    filters.flags.writeable = False
+    return filters, int(np.count_nonzero(~filters.any(axis=1)))
+
+
+def _traced_bank(caller: str, *frequencies: jax.Array, **options: Any) -> jax.Array:
+    return _bank(jnp, *(value.astype(float) for value in frequencies), **options)
+
+
+def _bank(
+    numpy: Any, sr: Any, fmin: Any, fmax: Any, *, n_fft: int, n_mels: int, htk: bool, norm: Any
+) -> Any:
+    low, high = (_to_mels(numpy, hz, htk) for hz in (fmin, fmax))
+    steps = numpy.arange(n_mels + 2, dtype=float)[:, None] / (n_mels + 1)
+    corners = _to_hertz(numpy, low + (high - low) * steps, htk)
+    left, peak, right = corners[:-2], corners[1:-1], corners[2:]
+    hz = numpy.arange(n_fft // 2 + 1, dtype=float)[None] * (sr / n_fft)
+    filters = numpy.maximum(
+        0, numpy.minimum((hz - left) / (peak - left), (right - hz) / (right - peak))
+    )
+    if norm is None:
+        return filters
+    if norm == "slaney":
+        return filters * 2 / (right - left)
+    is_empty = (filters == 0).all(axis=1, keepdims=True)
+    return filters / numpy.linalg.norm(numpy.where(is_empty, 1, filters), norm, 1, keepdims=True)
+
+
+def _to_mels(numpy: Any, hz: Any, htk: bool) -> Any:
+    if htk:  # The scale's constant factor cancels on the way back.
+        return numpy.log1p(hz / _HTK_HZ)
+    above = _KNEE_MELS + numpy.log(numpy.maximum(hz, _KNEE_HZ) / _KNEE_HZ) / _LOG_STEP
+    return numpy.where(hz > _KNEE_HZ, above, hz * _KNEE_MELS / _KNEE_HZ)
+
+
+def _to_hertz(numpy: Any, mels: Any, htk: bool) -> Any:
+    if htk:
+        return _HTK_HZ * numpy.expm1(mels)
+    above = _KNEE_HZ * numpy.exp((mels - _KNEE_MELS) * _LOG_STEP)
+    return numpy.where(mels > _KNEE_MELS, above, mels * _KNEE_HZ / _KNEE_MELS)

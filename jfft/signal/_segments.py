@@ -1,0 +1,113 @@
+"""The arguments that `stft`, `spectrogram` and `welch` have in common."""
+
+from typing import Any, NamedTuple, Self
+
+import jax
+import jax.numpy as jnp
+
+from jfft import _arguments
+from jfft._primitives.short_time import Framing, ShortTime
+from jfft._primitives.spectrogram import Spectrogram, root, weigh_interior
+from jfft._sharded.gather import gather_axes
+from jfft._transforms.frequencies import fftfreq, rfftfreq
+from jfft._transforms.short_time import Detrender, analyze, as_trend
+from jfft.signal._windows import Window, as_window, is_named, window_values
+
+_DEFAULT_SIZE = 256
+
+
+def choose_window(caller: str, window: Window, nperseg: int | None, length: int) -> Any:
+    """The window for a signal of that length. One that is named shrinks to fit."""
+    if nperseg is None:
+        nperseg = _DEFAULT_SIZE if is_named(window) else window_values(caller, window).shape[0]
+    size = _arguments.static_length(caller, "nperseg", nperseg)
+    if size > length and is_named(window):
+        message = f"nperseg is {size}, but the signal has {length} samples. Using {length}."
+        _arguments.warn(caller, message)
+        size = length
+    array = as_window(caller, window, size, "nperseg")
+    if size > length:
+        raise ValueError(
+            f"{caller}: window has length {size}, but the signal has {length} samples. "
+            f"Pass a shorter window, or pad the signal."
+        )
+    return array
+
+
+def hop_of(caller: str, size: int, noverlap: int) -> int:
+    noverlap = _arguments.static_int(caller, "noverlap", noverlap)
+    if noverlap >= size:
+        raise ValueError(
+            f"{caller}: noverlap is {noverlap}, but nperseg is {size}. Pass a smaller noverlap."
+        )
+    return size - noverlap
+
+
+def fft_length(caller: str, name: str, n: int | None, size: int) -> int:
+    n = size if n is None else _arguments.static_int(caller, name, n)
+    if n < size:
+        raise ValueError(
+            f"{caller}: {name} is {n}, but the window has length {size}. Pass at least {size}."
+        )
+    return n
+
+
+def divisor(window: jax.Array, fs: jax.Array, is_density: bool) -> jax.Array:
+    """What an amplitude is divided by, for a spectrum or for a spectral density."""
+    return jnp.sqrt(fs * (window**2).sum()) if is_density else jnp.abs(window.sum())
+
+
+class Segments(NamedTuple):
+    """Everything static about an analysis."""
+
+    transform: ShortTime
+    detrender: Detrender | None
+    is_onesided: bool
+    is_density: bool
+
+    @classmethod
+    def of(
+        cls,
+        caller: str,
+        framing: Framing,
+        nfft: int | None,
+        detrend: Any,
+        is_onesided: bool,
+        is_density: bool,
+    ) -> Self:
+        terms, detrender = as_trend(caller, "detrend", detrend)
+        n = fft_length(caller, "nfft", nfft, framing.size)
+        return cls(ShortTime(framing, n, trend_terms=terms), detrender, is_onesided, is_density)
+
+    def scaled(
+        self, caller: str, x: jax.Array, window: jax.Array, fs: jax.Array
+    ) -> tuple[jax.Array, jax.Array]:
+        """The window with the scaling in it, and fs, in the precision of x."""
+        window = _arguments.to_real(caller, "window", gather_axes(window, [0]), like=x)
+        fs = _arguments.to_real(caller, "fs", fs, like=x)
+        return window / divisor(window, fs, self.is_density), fs
+
+    def frequencies(self, fs: jax.Array) -> jax.Array:
+        grid = rfftfreq if self.is_onesided else fftfreq
+        return grid(self.transform.n, dtype=fs.dtype) * fs
+
+    def spectra(self, x: jax.Array, window: jax.Array) -> jax.Array:
+        return analyze(
+            self.transform, x, window, is_onesided=self.is_onesided, detrender=self.detrender
+        )
+
+    def fold(self, power: jax.Array) -> jax.Array:
+        """A one-sided power also counts that of the negative frequencies."""
+        return weigh_interior(power, self.transform.n, 2) if self.is_onesided else power
+
+    def levels(
+        self, x: jax.Array, window: jax.Array, exponent: int, *, is_summed: bool = False
+    ) -> jax.Array:
+        """The magnitudes or the folded powers, of each frame or summed over all."""
+        if self.is_onesided and self.detrender is None:
+            gain = 2 if exponent == 2 else 1
+            return Spectrogram(self.transform, exponent, gain, is_summed)(x, window)
+        spectra = self.spectra(x, window)
+        power = spectra.real**2 + spectra.imag**2
+        levels = self.fold(power) if exponent == 2 else root(power)
+        return levels.sum(-1) if is_summed else levels

@@ -1,0 +1,249 @@
+"""SciPy's function-style short-time transforms."""
+
+from typing import Any, TypeAlias
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jfft import _arguments
+from jfft._arguments import ArrayLike
+from jfft._memory.run import run
+from jfft._primitives.short_time import Framing, ShortTime
+from jfft._transforms import inversion, short_time
+from jfft._transforms.polar import phase
+from jfft.signal._segments import Segments, choose_window, fft_length, hop_of
+from jfft.signal._windows import Window, as_window
+
+_Triple: TypeAlias = tuple[jax.Array, jax.Array, jax.Array]
+
+_BOUNDARIES = {"zeros": "constant", "even": "reflect", "odd": "odd", "constant": "edge", None: None}
+_MODES = ("psd", "complex", "magnitude", "angle", "phase")
+
+
+def stft(
+    x: ArrayLike,
+    fs: ArrayLike = 1.0,
+    window: Window = "hann_periodic",
+    nperseg: int | None = 256,
+    noverlap: int | None = None,
+    nfft: int | None = None,
+    detrend: Any = False,
+    return_onesided: bool = True,
+    boundary: str | None = "zeros",
+    padded: bool = True,
+    axis: int = -1,
+    scaling: str = "spectrum",
+) -> _Triple:
+    """The frequencies, the times and the short-time Fourier transform, as `scipy.signal.stft`.
+
+    docs/spectra.md compares this with the other two conventions.
+
+    Args:
+        x: a real or complex array. Differentiable.
+        fs: the sampling rate. Differentiable.
+        window: as for `get_window`, or an array of length `nperseg`. Differentiable.
+        nperseg: the samples in a frame.
+        noverlap: how many of them it shares with the next; by default half.
+        nfft: the length that each frame is padded to; by default `nperseg`.
+        detrend: "constant", "linear", False, or a function that acts along the last axis of frames.
+        return_onesided: whether to leave out the negative frequencies of a real signal.
+        boundary: how each end grows by half a frame: "zeros", "even", "odd", "constant" or None.
+        padded: whether to add zeros that complete the last frame.
+        axis: the time axis. Frequency takes its place, and the frames go last.
+        scaling: "spectrum" for amplitudes, or "psd" for the root of a spectral density.
+
+    Example:
+        >>> f, t, spectra = jfft.signal.stft(jnp.ones(1000), fs=100.0, nperseg=50)
+        >>> f.shape, t.shape, spectra.shape
+        ((26,), (41,), (26, 41))
+    """
+    caller = "jfft.signal.stft"
+    x, axis = _arguments.as_signal(caller, "x", x), _arguments.static_int(caller, "axis", axis)
+    length = short_time.length_along(caller, "x", x, axis)
+    window = choose_window(caller, window, nperseg, length)
+    size = window.shape[0]
+    hop = hop_of(caller, size, size // 2 if noverlap is None else noverlap)
+    extension = _BOUNDARIES[_arguments.choice(caller, "boundary", boundary, _BOUNDARIES)]
+    margin = size // 2 if extension else 0
+    slack = length + 2 * margin - size
+    slack += -slack % hop % size if _arguments.static_flag(caller, "padded", padded) else 0
+    segments = Segments.of(
+        caller,
+        Framing(length, size, hop, slack // hop + 1, -margin),
+        nfft,
+        detrend,
+        _is_onesided(caller, x, return_onesided),
+        _arguments.choice(caller, "scaling", scaling, ("spectrum", "psd")) == "psd",
+    )
+    operands = x, window, _arguments.positive(caller, "fs", fs)
+    options = {"segments": segments, "axis": axis, "mode": "complex", "extension": extension}
+    return run(caller, _analyze, *operands, **options)
+
+
+def spectrogram(
+    x: ArrayLike,
+    fs: ArrayLike = 1.0,
+    window: Window = ("tukey_periodic", 0.25),
+    nperseg: int | None = None,
+    noverlap: int | None = None,
+    nfft: int | None = None,
+    detrend: Any = "constant",
+    return_onesided: bool = True,
+    scaling: str = "density",
+    axis: int = -1,
+    mode: str = "psd",
+) -> _Triple:
+    """The frequencies, the times and the spectrum of each frame, as `scipy.signal.spectrogram`.
+
+    The arguments not listed are those of `stft`. The signal is not padded.
+
+    Args:
+        nperseg: by default 256, or the length of a window array.
+        noverlap: by default an eighth of `nperseg`.
+        scaling: "density" for power per unit of frequency, or "spectrum" for power.
+        mode: "psd", "complex", "magnitude", "angle", or "phase" for the angle unwrapped along
+            frequency. Gradients are finite on silence.
+
+    Example:
+        >>> tone = jnp.sin(2 * jnp.pi * 25 * jnp.arange(1000) / 100)
+        >>> f, t, power = jfft.signal.spectrogram(tone, fs=100.0)
+        >>> f[power.argmax(0)]
+        Array([25., 25., 25., 25.], dtype=float32)
+    """
+    caller = "jfft.signal.spectrogram"
+    x, axis = _arguments.as_signal(caller, "x", x), _arguments.static_int(caller, "axis", axis)
+    length = short_time.length_along(caller, "x", x, axis)
+    window = choose_window(caller, window, nperseg, length)
+    size = window.shape[0]
+    hop = hop_of(caller, size, size // 8 if noverlap is None else noverlap)
+    segments = Segments.of(
+        caller,
+        Framing(length, size, hop, (length - size) // hop + 1),
+        nfft,
+        detrend,
+        _is_onesided(caller, x, return_onesided),
+        _arguments.choice(caller, "scaling", scaling, ("density", "spectrum")) == "density",
+    )
+    operands = x, window, _arguments.positive(caller, "fs", fs)
+    mode = _arguments.choice(caller, "mode", mode, _MODES)
+    return run(caller, _analyze, *operands, segments=segments, axis=axis, mode=mode, extension=None)
+
+
+def istft(
+    Zxx: ArrayLike,
+    fs: ArrayLike = 1.0,
+    window: Window = "hann_periodic",
+    nperseg: int | None = None,
+    noverlap: int | None = None,
+    nfft: int | None = None,
+    input_onesided: bool = True,
+    boundary: bool | str | None = True,
+    time_axis: int = -1,
+    freq_axis: int = -2,
+    scaling: str = "spectrum",
+) -> tuple[jax.Array, jax.Array]:
+    """The times and the signal whose `stft` is closest to `Zxx`, as `scipy.signal.istft`.
+
+    The arguments not listed are those of `stft`. A window that loses samples gets a warning.
+
+    Args:
+        Zxx: spectra. Differentiable.
+        nperseg: by default the even length that gives as many bins as `Zxx` has.
+        input_onesided: whether `Zxx` has no negative frequencies, and so a real signal.
+        boundary: whether `stft` extended the ends.
+        time_axis, freq_axis: of `Zxx`.
+
+    Example:
+        >>> x = jnp.arange(512.0)
+        >>> t, restored = jfft.signal.istft(jfft.signal.stft(x)[2])
+        >>> bool(jnp.allclose(restored, x, atol=1e-3))
+        True
+    """
+    caller = "jfft.signal.istft"
+    spectra = _arguments.as_signal(caller, "Zxx", Zxx)
+    axes = (
+        _arguments.static_int(caller, "freq_axis", freq_axis),
+        _arguments.static_int(caller, "time_axis", time_axis),
+    )
+    freq_axis, time_axis = _arguments.resolve_axes(caller, axes, _arguments.shape_of(spectra))
+    bins, frames = (short_time.length_along(caller, "Zxx", spectra, axis) for axis in axes)
+    is_onesided = _arguments.static_flag(caller, "input_onesided", input_onesided)
+    implied = 2 * (bins - 1) if is_onesided else bins
+    size = _arguments.static_length(caller, "nperseg", implied if nperseg is None else nperseg)
+    if nfft is None:
+        nfft = size if is_onesided and size == implied + 1 else implied
+    hop = hop_of(caller, size, size // 2 if noverlap is None else noverlap)
+    margin = size // 2 if _arguments.static_flag(caller, "boundary", boundary) else 0
+    framing = Framing((frames - 1) * hop + size - 2 * margin, size, hop, frames, -margin)
+    transform = ShortTime(framing, fft_length(caller, "nfft", nfft, size))
+    is_density = _arguments.choice(caller, "scaling", scaling, ("spectrum", "psd")) == "psd"
+
+    window = as_window(caller, window, size, "nperseg")
+    remedy = "Extend the signal with a boundary, or use a window that is not zero at its ends."
+    inversion.check_invertible(caller, window, framing, spectra, remedy)
+    return run(
+        caller,
+        _synthesize,
+        *(spectra, window, _arguments.positive(caller, "fs", fs)),
+        segments=Segments(transform, None, is_onesided, is_density),
+        axes=(freq_axis, time_axis),
+    )
+
+
+def _is_onesided(caller: str, x: Any, return_onesided: bool) -> bool:
+    is_onesided = _arguments.static_flag(caller, "return_onesided", return_onesided)
+    if is_onesided and jnp.issubdtype(x.dtype, np.complexfloating):
+        message = "x is complex, so the result is two-sided. Pass return_onesided=False."
+        _arguments.warn(caller, message)
+        return False
+    return is_onesided
+
+
+def _analyze(
+    caller: str,
+    x: jax.Array,
+    window: jax.Array,
+    fs: jax.Array,
+    *,
+    segments: Segments,
+    axis: int,
+    mode: str,
+    extension: str | None,
+) -> _Triple:
+    x = short_time.signal_last(caller, "x", x, axis)
+    window, fs = segments.scaled(caller, x, window, fs)
+    framing = segments.transform.framing
+    if extension:
+        margins = -framing.start, -framing.start
+        transform, x = short_time.with_padding(segments.transform, x, extension, margins)
+        segments = segments._replace(transform=transform)
+
+    if mode in ("psd", "magnitude"):
+        result = segments.levels(x, window, exponent=2 if mode == "psd" else 1)
+    else:
+        result = segments.spectra(x, window)
+        result = result if mode == "complex" else phase(result)
+        result = jnp.unwrap(result, axis=-2) if mode == "phase" else result
+    centres = jnp.arange(framing.frames, dtype=fs.dtype) * framing.hop
+    times = (centres if extension else centres + framing.size / 2) / fs
+    return segments.frequencies(fs), times, jnp.moveaxis(result, -2, axis % x.ndim)
+
+
+def _synthesize(
+    caller: str,
+    spectra: jax.Array,
+    window: jax.Array,
+    fs: jax.Array,
+    *,
+    segments: Segments,
+    axes: tuple[int, int],
+) -> tuple[jax.Array, jax.Array]:
+    transform, is_onesided = segments.transform, segments.is_onesided
+    spectra = short_time.spectra_last(caller, "Zxx", spectra, axes)
+    spectra = short_time.fit_bins(spectra, transform.n // 2 + 1 if is_onesided else transform.n)
+    window, fs = segments.scaled(caller, spectra, window, fs)
+    x = inversion.invert(transform, spectra, window, is_onesided=is_onesided)
+    freq_axis, time_axis = axes
+    times = jnp.arange(x.shape[-1], dtype=fs.dtype) / fs
+    return times, jnp.moveaxis(x, -1, time_axis - (freq_axis < time_axis))

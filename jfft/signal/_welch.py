@@ -1,0 +1,233 @@
+"""Power spectra and cross spectra, averaged over frames."""
+
+from typing import Any, TypeAlias
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+from jfft import _arguments
+from jfft._arguments import ArrayLike
+from jfft._memory.run import run
+from jfft._primitives.short_time import Framing
+from jfft._transforms.short_time import extend, length_along, signal_last
+from jfft.signal._segments import Segments, choose_window, hop_of
+from jfft.signal._windows import Window
+
+_Pair: TypeAlias = tuple[jax.Array, jax.Array]
+
+
+def welch(
+    x: ArrayLike,
+    fs: ArrayLike = 1.0,
+    window: Window = "hann_periodic",
+    nperseg: int | None = None,
+    noverlap: int | None = None,
+    nfft: int | None = None,
+    detrend: Any = "constant",
+    return_onesided: bool = True,
+    scaling: str = "density",
+    axis: int = -1,
+    average: str = "mean",
+) -> _Pair:
+    """The frequencies and the power spectral density by Welch's method, as `scipy.signal.welch`.
+
+    The arguments not listed are those of `stft`. Differentiable in `x`, `fs` and `window`.
+
+    Args:
+        nperseg: by default 256, or the length of a window array.
+        scaling: "density" for power per unit of frequency, or "spectrum" for power.
+        average: "mean" or "median", over the frames.
+
+    Example:
+        >>> tone = jnp.sin(2 * jnp.pi * 25 * jnp.arange(1000) / 100)
+        >>> f, power = jfft.signal.welch(tone, fs=100.0, scaling="spectrum")
+        >>> print(f"{power.max():.3f} at {f[power.argmax()]} Hz")
+        0.500 at 25.0 Hz
+    """
+    options = nperseg, noverlap, nfft, detrend, return_onesided, scaling, axis, average
+    return _estimate("jfft.signal.welch", _power, {"x": x}, fs, window, *options)
+
+
+def periodogram(
+    x: ArrayLike,
+    fs: ArrayLike = 1.0,
+    window: Window | None = "boxcar",
+    nfft: int | None = None,
+    detrend: Any = "constant",
+    return_onesided: bool = True,
+    scaling: str = "density",
+    axis: int = -1,
+) -> _Pair:
+    """`welch` with the whole signal as one frame, as `scipy.signal.periodogram`.
+
+    The signal is cropped or padded with zeros to `nfft`. Differentiable in `x`, `fs` and `window`.
+
+    Example:
+        >>> jfft.signal.periodogram(jnp.array([1.0, -1.0, 1.0, -1.0]), scaling="spectrum")
+        (Array([0.  , 0.25, 0.5 ], dtype=float32), Array([0., 0., 1.], dtype=float32))
+    """
+    caller = "jfft.signal.periodogram"
+    x, axis = _arguments.as_signal(caller, "x", x), _arguments.static_int(caller, "axis", axis)
+    length = length_along(caller, "x", x, axis)
+    size = length if nfft is None else min(length, _arguments.static_length(caller, "nfft", nfft))
+    # A hop as long as the signal leaves room for no second frame.
+    options = size, size - length, nfft, detrend, return_onesided, scaling, axis, "mean"
+    return _estimate(caller, _power, {"x": x}, fs, "boxcar" if window is None else window, *options)
+
+
+def csd(
+    x: ArrayLike,
+    y: ArrayLike,
+    fs: ArrayLike = 1.0,
+    window: Window = "hann_periodic",
+    nperseg: int | None = None,
+    noverlap: int | None = None,
+    nfft: int | None = None,
+    detrend: Any = "constant",
+    return_onesided: bool = True,
+    scaling: str = "density",
+    axis: int = -1,
+    average: str = "mean",
+) -> _Pair:
+    """The frequencies and the cross spectral density, `conj(X) * Y`, as `scipy.signal.csd`.
+
+    The shorter signal is padded with zeros, and the other axes broadcast. The other arguments are
+    those of `welch`. Differentiable in `x`, `y`, `fs` and `window`.
+
+    Example:
+        >>> angle = jnp.pi / 2 * jnp.arange(1024)
+        >>> f, cross = jfft.signal.csd(jnp.sin(angle), jnp.cos(angle))
+        >>> jnp.degrees(jfft.phase(cross[f == 0.25])).round()  # y leads by a quarter turn.
+        Array([90.], dtype=float32)
+    """
+    options = nperseg, noverlap, nfft, detrend, return_onesided, scaling, axis, average
+    return _estimate("jfft.signal.csd", _cross, {"x": x, "y": y}, fs, window, *options)
+
+
+def coherence(
+    x: ArrayLike,
+    y: ArrayLike,
+    fs: ArrayLike = 1.0,
+    window: Window = "hann_periodic",
+    nperseg: int | None = None,
+    noverlap: int | None = None,
+    nfft: int | None = None,
+    detrend: Any = "constant",
+    axis: int = -1,
+) -> _Pair:
+    """The frequencies and `abs(Pxy)**2 / (Pxx * Pyy)`, as `scipy.signal.coherence`.
+
+    It is zero where either signal has no power. The arguments are those of `csd`. Differentiable in
+    `x`, `y` and `window`.
+
+    Example:
+        >>> x = jax.random.normal(jax.random.key(0), (2000,))
+        >>> f, coherence = jfft.signal.coherence(x, -3 * x)
+        >>> print(f"{coherence.min():.3f}")
+        1.000
+    """
+    options = nperseg, noverlap, nfft, detrend, True, "density", axis, "mean"
+    return _estimate("jfft.signal.coherence", _coherence, {"x": x, "y": y}, fs, window, *options)
+
+
+def _estimate(
+    caller: str,
+    estimator: Any,
+    signals: dict[str, Any],
+    fs: ArrayLike,
+    window: Window,
+    nperseg: int | None,
+    noverlap: int | None,
+    nfft: int | None,
+    detrend: Any,
+    return_onesided: bool,
+    scaling: str,
+    axis: int,
+    average: str,
+) -> _Pair:
+    axis = _arguments.static_int(caller, "axis", axis)
+    signals = {name: _arguments.as_signal(caller, name, x) for name, x in signals.items()}
+    length = max(length_along(caller, name, x, axis) for name, x in signals.items())
+    window = choose_window(caller, window, nperseg, length)
+    size = window.shape[0]
+    hop = hop_of(caller, size, size // 2 if noverlap is None else noverlap)
+    is_real = not any(jnp.issubdtype(x.dtype, np.complexfloating) for x in signals.values())
+    segments = Segments.of(
+        caller,
+        Framing(length, size, hop, (length - size) // hop + 1),
+        nfft,
+        detrend,
+        _arguments.static_flag(caller, "return_onesided", return_onesided) and is_real,
+        _arguments.choice(caller, "scaling", scaling, ("density", "spectrum")) == "density",
+    )
+    return run(
+        caller,
+        _run_estimator,
+        *(window, _arguments.positive(caller, "fs", fs), *signals.values()),
+        estimator=estimator,
+        segments=segments,
+        axis=axis,
+        is_median=_arguments.choice(caller, "average", average, ("mean", "median")) == "median",
+    )
+
+
+def _run_estimator(
+    caller: str,
+    window: jax.Array,
+    fs: jax.Array,
+    *given: jax.Array,
+    estimator: Any,
+    segments: Segments,
+    axis: int,
+    is_median: bool,
+) -> _Pair:
+    named = {name: signal_last(caller, name, x, axis) for name, x in zip("xy", given, strict=False)}
+    length = segments.transform.framing.length
+    named = {name: extend(x, 0, length - x.shape[-1], "constant") for name, x in named.items()}
+    rank = len(_arguments.broadcast_shapes(caller, **named))
+    widest = max(named.values(), key=lambda x: jnp.finfo(x.dtype).bits)
+    signals = [
+        lax.broadcast_to_rank(_arguments.to_precision(x, widest), rank) for x in named.values()
+    ]
+    window, fs = segments.scaled(caller, widest, window, fs)
+    estimate = estimator(segments, window, is_median, *signals)
+    return segments.frequencies(fs), jnp.moveaxis(estimate, -1, axis)
+
+
+def _power(segments: Segments, window: jax.Array, is_median: bool, x: jax.Array) -> jax.Array:
+    if is_median:
+        return _median(segments.levels(x, window, 2))
+    return segments.levels(x, window, 2, is_summed=True) / segments.transform.framing.frames
+
+
+def _cross(
+    segments: Segments, window: jax.Array, is_median: bool, x: jax.Array, y: jax.Array
+) -> jax.Array:
+    products = segments.fold(segments.spectra(x, window).conj() * segments.spectra(y, window))
+    if is_median:
+        return lax.complex(_median(products.real), _median(products.imag))
+    return products.mean(-1)
+
+
+def _coherence(
+    segments: Segments, window: jax.Array, is_median: bool, *signals: jax.Array
+) -> jax.Array:
+    def normalized(x: jax.Array) -> jax.Array:
+        """Dividing each by its own level keeps the product within range."""
+        spectra = segments.spectra(x, window)
+        power = (spectra.real**2 + spectra.imag**2).sum(-1, keepdims=True)
+        is_silent = power < jnp.finfo(power.dtype).tiny
+        gain = jnp.where(is_silent, 0, lax.rsqrt(jnp.where(is_silent, 1, power)))
+        return spectra * gain.astype(spectra.dtype)
+
+    first, second = map(normalized, signals)
+    cross = (first.conj() * second).sum(-1)
+    return cross.real**2 + cross.imag**2
+
+
+def _median(values: jax.Array) -> jax.Array:
+    """Over the frames, less the bias that it has for a periodogram of noise."""
+    terms = np.arange(1, (values.shape[-1] - 1) // 2 * 2 + 2)
+    return jnp.median(values, -1) / float(np.sum((-1.0) ** (terms + 1) / terms))

@@ -1,0 +1,177 @@
+"""Mel features, decibels and the loss."""
+
+import jax
+import jax.numpy as jnp
+import librosa
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from jax.test_util import check_grads
+
+from jfft import audio
+from tests.helpers import assert_close, noise
+from tests.references import stft_loss
+
+pytestmark = [
+    pytest.mark.usefixtures("x64"),
+    pytest.mark.filterwarnings("ignore:.*(Empty filters|are all zero)"),
+]
+
+ERROR = 1e-12
+sampled = st.sampled_from
+
+banks = st.fixed_dictionaries(
+    {
+        "sr": sampled([8000, 22050]),
+        "n_fft": st.integers(30, 130),
+        "n_mels": st.integers(1, 20),
+        "fmin": sampled([0, 300.0, 1500]),
+        "fmax": sampled([None, 3000.0]),
+        "htk": st.booleans(),
+        "norm": sampled(["slaney", None, 1, 2.0, np.inf]),
+    }
+)
+
+
+@given(banks)
+def test_mel_filters(bank):
+    assert_close(
+        audio.mel_filters(**bank, dtype=float), librosa.filters.mel(**bank, dtype=float), ERROR
+    )
+    assert audio.mel_filters(**bank).dtype == np.float32
+
+
+@pytest.mark.parametrize("htk", [False, True])
+def test_the_band_edges_are_differentiable(htk):
+    def filters(fmin, fmax):
+        return audio.mel_filters(
+            sr=8000, n_fft=64, n_mels=5, fmin=fmin, fmax=fmax, htk=htk, dtype=float
+        )
+
+    assert_close(jax.jit(filters)(110.0, 3900.0), filters(110.0, 3900.0), ERROR)
+    check_grads(filters, (110.0, 3900.0), 1, eps=1e-4, atol=1e-10, rtol=1e-6)
+
+
+def test_empty_filters_get_a_warning():
+    with pytest.warns(UserWarning, match=r"\d+ of the 128 mel filters .* all zero"):
+        audio.mel_filters(sr=16000, n_fft=64)
+
+
+@settings(max_examples=20)
+@given(banks, sampled([1, 2, 0.7]), st.integers(1, 150), st.booleans())
+def test_melspectrogram(bank, power, hop, center):
+    y, options = (
+        noise((2, 900), float),
+        {**bank, "power": power, "hop_length": hop, "center": center},
+    )
+    expected = librosa.feature.melspectrogram(y=y, **options, dtype=float)
+    assert_close(audio.melspectrogram(y, **options), expected, ERROR)
+
+
+def test_melspectrogram_of_a_spectrogram():
+    levels = abs(noise((2, 65, 7), float))
+    expected = librosa.feature.melspectrogram(S=levels, n_mels=8, dtype=float)
+    assert_close(audio.melspectrogram(S=levels, n_mels=8), expected, ERROR)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"n_mfcc": 13, "lifter": 22, "dct_type": 3, "mel_norm": None, "htk": True},
+        {"dct_type": 1, "norm": None, "window": np.hamming(300), "win_length": 300, "n_mels": 9},
+    ],
+)
+def test_mfcc(options):
+    y = noise((2, 6000), float) * [[1], [1e-5]]
+    assert_close(audio.mfcc(y, **options), librosa.feature.mfcc(y=y, dtype=float, **options), ERROR)
+
+
+LEVELS = noise((3, 5, 6), float) * 10.0 ** np.arange(-12, 6, 3)
+
+
+@pytest.mark.parametrize("name", ["power_to_db", "amplitude_to_db"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"ref": np.max, "top_db": 30},
+        {"ref": np.median, "amin": 1e-3},
+        {"ref": -2, "top_db": None},
+    ],
+)
+def test_decibels(name, options):
+    levels = LEVELS if name == "amplitude_to_db" else LEVELS**2
+    assert_close(
+        getattr(audio, name)(levels, **options), getattr(librosa, name)(levels, **options), ERROR
+    )
+
+
+def test_axes_and_vmap_keep_examples_apart():
+    levels = abs(LEVELS) * np.array([1, 1e-3, 1e3])[:, None, None]
+    expected = np.stack([librosa.power_to_db(example, ref=np.max) for example in levels])
+    assert_close(audio.power_to_db(levels, ref=jnp.max, axes=(-2, -1)), expected, ERROR)
+    assert_close(jax.vmap(lambda s: audio.power_to_db(s, ref=jnp.max))(levels), expected, ERROR)
+
+
+def test_complex_levels_get_a_warning():
+    with pytest.warns(UserWarning, match="only its magnitude"):
+        assert_close(audio.amplitude_to_db([6 + 8j]), np.array([20.0]))
+
+
+def test_the_loss_has_a_value_for_each_example():
+    prediction, target = noise((2, 3, 5000), float), noise((3, 5000), float, seed=1)
+    target[:, 1000:4000] = 0
+    options = {"convergence_weight": 0.3, "log_weight": 2.0, "eps": 1e-4}
+    for chosen in ({}, options):
+        result = audio.multi_resolution_stft_loss(prediction, target, **chosen)
+        assert_close(result, stft_loss(prediction, target, **chosen), ERROR)
+
+
+def test_the_loss_is_at_rest_where_the_signals_are_equal():
+    y = noise(5000)
+    value, gradient = jax.value_and_grad(audio.multi_resolution_stft_loss)(y, y)
+    assert value < 1e-6
+    assert jnp.isfinite(gradient).all()
+
+
+@pytest.mark.parametrize(
+    "feature",
+    [
+        lambda y: audio.melspectrogram(y, power=1),
+        lambda y: audio.melspectrogram(y, power=0.3),
+        audio.mfcc,
+        lambda y: audio.amplitude_to_db(audio.melspectrogram(y, power=1), ref=jnp.max),
+        lambda y: audio.multi_resolution_stft_loss(y, jnp.zeros_like(y)),
+        lambda y: audio.multi_resolution_stft_loss(y, noise(y.shape)),
+        lambda y: audio.multi_resolution_stft_loss(noise(y.shape), y),
+    ],
+)
+def test_gradients_are_finite_on_silence(feature):
+    half_silent = jnp.concatenate([jnp.zeros(6000, np.float32), noise(2000)])
+    gradient = jax.jit(jax.value_and_grad(lambda y: feature(y).sum()))
+    for y in (half_silent, 0 * half_silent, 1e-20 * half_silent):
+        assert all(jnp.isfinite(part).all() for part in gradient(y))
+
+
+Y = np.ones(4000)
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda: audio.mel_filters(sr=8000, n_fft=64, fmin=5000), ValueError, "fmin is 5000"),
+        (lambda: audio.mel_filters(sr=8000, n_fft=64, norm="htk"), ValueError, "norm is 'htk'"),
+        (lambda: audio.melspectrogram(), TypeError, "both None"),
+        (lambda: audio.melspectrogram(Y, power=0), ValueError, "power is 0"),
+        (lambda: audio.mfcc(Y, lifter=-1), ValueError, "lifter is -1"),
+        (lambda: audio.power_to_db(Y, amin=0), ValueError, "amin is 0"),
+        (lambda: audio.power_to_db(Y, top_db=-1), ValueError, "top_db is -1"),
+        (lambda: audio.multi_resolution_stft_loss(Y, Y[1:]), ValueError, "target has 3999"),
+        (lambda: audio.multi_resolution_stft_loss(Y, Y, n_ffts=[2048]), ValueError, "same number"),
+    ],
+)
+def test_bad_arguments_are_named(call, error, message):
+    with pytest.raises(error, match=rf"jfft\.audio\.\w+: .*{message}"):
+        call()
