@@ -8,7 +8,7 @@ ARGS :=
 BIN := $(VENV)/bin
 KERNEL_SOURCES := jfft/_kernels/CMakeLists.txt $(shell find jfft/_kernels/src -type f)
 
-.PHONY: demo test lint format bench clean
+.PHONY: demo test lint format notebooks bench clean
 
 demo: $(VENV)/has-demo
 	$(BIN)/python -m jfft.demo $(ARGS)
@@ -25,6 +25,10 @@ lint: $(VENV)/has-lint
 format: $(VENV)/has-lint
 	$(BIN)/ruff format .
 	@$(BIN)/clang-format -i $(filter %.h %.cc,$(KERNEL_SOURCES))
+
+# Runs every notebook, and saves its outputs in place.
+notebooks: $(VENV)/has-notebooks
+	PATH="$(abspath $(BIN)):$$PATH" jupyter execute $(or $(ARGS),--inplace) notebooks/*.ipynb
 
 bench: $(VENV)/has-bench
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks $(ARGS)

@@ -21,22 +21,14 @@ class Programs:
     """Compiles tasks, and keeps the programs and their constants for as long as it lives."""
 
     def __init__(self) -> None:
-        # JAX's caches hold these new functions weakly.
-        self._apply = jax.jit(
-            functools.partial(Task.apply), static_argnums=0, inline=_compat.INLINE
-        )
-        self._compute = jax.jit(
-            functools.partial(Writer.compute), static_argnums=0, inline=_compat.INLINE
-        )
-        self._write = functools.partial(Writer.write)
-        self._write_refs = jax.jit(self._write, static_argnums=0)
-        self._donating: dict[_Shardings, Callable[..., list[jax.Array]]] = {}
+        # As static arguments of one jit, the tasks would stay in JAX's own caches for good.
+        self._jitted = functools.lru_cache(maxsize=2048)(_jit)
         self._placed: set[Hashable] = set()
 
     def run(self, task: Task, operands: Sequence[Any], out: Any) -> Any:
         if out is None and not any(map(is_ref, operands)):
             try:
-                return self._apply(task, *operands)
+                return self._jitted(Task.apply, task)(*operands)
             except (RuntimeError, ValueError):
                 check_not_consumed(task.caller, operands)
                 raise
@@ -44,20 +36,16 @@ class Programs:
         outs, others, sources, structure, has_refs = Buffers.sort(task.caller, out, operands)
         writer = Writer(task, sources, structure)
         if out is None:
-            return self._compute(writer, *others)
+            return self._jitted(Writer.compute, writer)(*others)
         if not may_donate():
             results = writer.write(outs, others)
             return out if has_refs else structure.unflatten(results)
 
         shardings = self._checked_shardings(writer, outs, others)
         if has_refs:
-            self._write_refs(writer, outs, others)
+            self._jitted(Writer.write, writer)(outs, others)
             return out
-        if shardings not in self._donating:
-            placement: dict[str, Any] = {"out_shardings": list(shardings)} if shardings else {}
-            jitted = jax.jit(self._write, static_argnums=0, donate_argnums=1, **placement)
-            self._donating[shardings] = jitted
-        program = functools.partial(self._donating[shardings], writer)
+        program = self._jitted(Writer.write, writer, is_donating=True, shardings=shardings)
         return structure.unflatten(donate(task.caller, program, outs, others))
 
     def _checked_shardings(self, writer: Writer, outs: list[Any], others: list[Any]) -> _Shardings:
@@ -72,6 +60,16 @@ class Programs:
             check_placement(writer, *specs)
             self._placed.add((writer, specs))
         return tuple(out.sharding for out in outs)
+
+
+def _jit(
+    method: Callable[..., Any], owner: Any, is_donating: bool = False, shardings: _Shardings = None
+) -> Callable[..., Any]:
+    function = functools.partial(method, owner)
+    if not is_donating:
+        return jax.jit(function, inline=_compat.INLINE)
+    placement: dict[str, Any] = {"out_shardings": list(shardings)} if shardings else {}
+    return jax.jit(function, donate_argnums=0, **placement)
 
 
 _PROGRAMS = Programs()

@@ -19,7 +19,8 @@ FOURIER_OPTIONS = {
 
 def fourier_case(name, options):
     arguments = (Argument((5, 4), is_complex=not takes_real(name)),)
-    return Case(name, getattr(scipy.fft, name), arguments, options)
+    is_sibling = name not in ("fft", "ifft2", "rfftn", "irfft", "hfft2", "ihfft")
+    return Case(name, getattr(scipy.fft, name), arguments, options, is_sibling=is_sibling)
 
 
 def planar_case(name, options):
@@ -28,7 +29,8 @@ def planar_case(name, options):
         return y if gives_real(name) else (y.real, y.imag)
 
     arguments = (Argument((5, 4)),) * (1 if takes_real(name) else 2)
-    return Case(f"planar.{name}", reference, arguments, options)
+    is_sibling = name not in ("fft2", "rfft", "irfftn")
+    return Case(f"planar.{name}", reference, arguments, options, is_sibling=is_sibling)
 
 
 def frequency_case(name):
@@ -38,7 +40,10 @@ def frequency_case(name):
 
 def cosine_case(name, type):
     options = {"axes": (2, 1), "norm": "ortho"} if name.endswith("n") else {"n": 6, "axis": 1}
-    return Case(name, getattr(scipy.fft, name), (Argument((5, 4)),), {"type": type, **options})
+    arguments, is_sibling = (Argument((5, 4)),), name not in ("dct", "idst", "dctn")
+    return Case(
+        name, getattr(scipy.fft, name), arguments, {"type": type, **options}, is_sibling=is_sibling
+    )
 
 
 def full_spectrum_by_index(half, n, axes):

@@ -30,7 +30,8 @@ from tests.helpers import (
 
 
 def over(cases):
-    return pytest.mark.parametrize("case", cases, ids=[case.name for case in cases])
+    rows = [pytest.param(c, id=c.name, marks=[pytest.mark.slow] * c.is_sibling) for c in cases]
+    return pytest.mark.parametrize("case", rows)
 
 
 every_case = over(CASES)

@@ -356,4 +356,4 @@ def test_an_uncommitted_out_stays_on_its_device():
 
 def test_a_part_of_a_ref_is_refused():
     with pytest.raises(TypeError, match="out is a part of a Ref"):
-        jfft.add(jnp.ones(2), 1, out=jax.new_ref(jnp.zeros((3, 2))).at[0])
+        jax.jit(lambda ref: jfft.add(jnp.ones(2), 1, out=ref.at[0]))(jax.new_ref(jnp.zeros((3, 2))))
