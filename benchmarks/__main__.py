@@ -2,7 +2,7 @@ import argparse
 import functools
 
 import jfft
-from benchmarks import cosine, fft, harness, memory, overhead, stft, sweep
+from benchmarks import cosine, fft, filters, harness, memory, overhead, stft, sweep
 from benchmarks.peers import CORES
 
 
@@ -14,10 +14,13 @@ def main() -> None:
 
     reports = {
         name: functools.partial(harness.report, group, options.rounds)
-        for name, group in (fft.GROUPS | stft.GROUPS | cosine.GROUPS | overhead.GROUPS).items()
+        for name, group in (
+            fft.GROUPS | stft.GROUPS | cosine.GROUPS | filters.GROUPS | overhead.GROUPS
+        ).items()
     }
     reports["first-call"] = overhead.report_first_calls
     reports["compile"] = overhead.report_compile_times
+    reports["convolution-methods"] = functools.partial(filters.report_methods, options.rounds)
     reports["memory"] = memory.report
     reports["plan"] = functools.partial(overhead.report_plans, options.rounds)
     reports["sweep"] = functools.partial(sweep.report, options.rounds)

@@ -16,6 +16,7 @@ from benchmarks.harness import print_row
 GIB, MIB = 2**30, 2**20
 PEAK_TARGET_GIB = 1.15
 CALLS = 10_000
+HOUR = 3600 * 48000
 
 TRANSFORMS: dict[str, Callable[[jax.Array], jax.Array]] = {
     "jfft, out=x": lambda x: jfft.fft(x, out=x),
@@ -55,6 +56,15 @@ def growth_over_calls() -> int:
     return peak_after(CALLS) - warm
 
 
+def peak_of_filter() -> int:
+    sos = jfft.signal.butter(8, 0.1, output="sos")
+    jfft.signal.sosfilt(sos, jnp.ones(8)).block_until_ready()
+    idle = peak_bytes()
+    if abs(jfft.signal.sosfilt(sos, jnp.ones(HOUR))[-1] - 1) > 1e-4:
+        raise RuntimeError("sosfilt has a wrong result")
+    return peak_bytes() - idle
+
+
 def apart(function: Callable[..., int], *args: Any) -> int:
     # A child inherits its parent's peak, unless it comes from a small server process.
     context = multiprocessing.get_context("forkserver")
@@ -74,3 +84,7 @@ def report() -> None:
     is_met = peaks["jfft, out=x"][0] < PEAK_TARGET_GIB
     print(f"\nTarget under {PEAK_TARGET_GIB} GiB in place: {'met' if is_met else 'MISSED'}.")
     print(f"{CALLS:,} calls with out= raise the peak by {apart(growth_over_calls) / MIB:.2f} MiB.")
+    ratio = apart(peak_of_filter) / (4 * HOUR)
+    print(
+        f"An hour of 48 kHz audio through sosfilt peaks at {ratio:.2f} times its size (target 3)."
+    )

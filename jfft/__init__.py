@@ -1,6 +1,6 @@
 """Differentiable signal processing for JAX."""
 
-from jfft import audio, plan_cache, planar, signal
+from jfft import audio, plan_cache, planar, signal, stream
 from jfft._config import __version__, show_config
 from jfft._memory.arithmetic import add, divide, multiply, subtract
 from jfft._memory.into import into
@@ -72,6 +72,7 @@ __all__ = [
     "show_config",
     "signal",
     "slice_scatter",
+    "stream",
     "subtract",
 ]
 

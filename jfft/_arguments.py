@@ -86,6 +86,17 @@ def computing_dtype(dtype: np.dtype) -> np.dtype:
     return np.dtype(np.float32) if dtype.itemsize < 4 else dtype
 
 
+def precision_of(array: Any) -> np.dtype:
+    """The real dtype in which a signal, from `as_signal`, will be computed on."""
+    return jnp.finfo(computing_dtype(jax.dtypes.result_type(array))).dtype
+
+
+def as_constants(tree: Any) -> Any:
+    """NumPy arrays as JAX arrays, whose values are still known under jit."""
+    with jax.ensure_compile_time_eval():
+        return jax.tree.map(jnp.array, tree)
+
+
 def to_inexact(caller: str, name: str, x: jax.Array) -> jax.Array:
     _check_numeric(caller, name, x.dtype)
     return lax.convert_element_type(x, computing_dtype(x.dtype))
@@ -137,6 +148,11 @@ def static_int(caller: str, name: str, value: Any) -> int:
         return operator.index(value)
     except TypeError:
         raise TypeError(f"{caller}: {name} is {value!r}. Pass an integer.") from None
+
+
+def whole(value: Any) -> Any:
+    """An integer for a float that is one, as a count of samples from `seconds * rate` is."""
+    return int(value) if isinstance(value, float | np.floating) and value.is_integer() else value
 
 
 def static_length(caller: str, name: str, value: Any) -> int:

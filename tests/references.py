@@ -45,3 +45,27 @@ def stft_loss(
         distance = abs(np.log(wanted / made)).mean((-2, -1))
         losses.append(convergence_weight * error / norm + log_weight * distance)
     return np.mean(losses, axis=0)
+
+
+def allpole(a, x, zi=None):
+    y = np.zeros(np.broadcast_shapes(a.shape[:-1], x.shape), np.result_type(a, x))
+    past = np.zeros((*y.shape[:-1], a.shape[-1]), y.dtype) + (0 if zi is None else zi)
+    for t in range(x.shape[-1]):
+        y[..., t] = x[..., t] - (a[..., t, :] * past).sum(-1)
+        past = np.concatenate([y[..., t, None], past[..., :-1]], -1)
+    return y if zi is None else (y, past)
+
+
+def sosfilt_varying(sos, x, zi=None):
+    y = np.zeros(np.broadcast_shapes(sos.shape[:-2], x.shape), np.result_type(sos, x))
+    z = np.zeros((sos.shape[-2], *y.shape[:-1], 2), y.dtype) + (0 if zi is None else zi)
+    for t in range(x.shape[-1]):
+        value = x[..., t]
+        for s, state in enumerate(z):
+            b0, b1, b2, _, a1, a2 = np.moveaxis(sos[..., t, s, :] / sos[..., t, s, 3:4], -1, 0)
+            result = b0 * value + state[..., 0]
+            state[..., 0] = b1 * value - a1 * result + state[..., 1]
+            state[..., 1] = b2 * value - a2 * result
+            value = result
+        y[..., t] = value
+    return y if zi is None else (y, z)

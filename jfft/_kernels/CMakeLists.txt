@@ -65,6 +65,8 @@ function(add_kernels instruction_set)
     src/dft/dft.cc
     src/dft/lane_fft.cc
     src/dft/radices.cc
+    src/fir/fir.cc
+    src/recurrence/recurrence.cc
     src/short_time/analysis.cc
     src/short_time/synthesis.cc)
   target_compile_options(${target} PRIVATE ${ARGN})

@@ -20,61 +20,65 @@ from jfft._kernels.loader import HANDLERS
 
 def call_kernel(
     kernel: str,
-    result: jax.ShapeDtypeStruct,
+    result: Any,
     *operands: jax.Array,
     batch_rank: int | None = None,
     in_place: bool = False,
     attributes: Mapping[str, Any],
-) -> jax.Array:
+) -> Any:
     """Run a kernel.
 
     Args:
         kernel: a key of `HANDLERS`.
-        result: the shape and dtype that the kernel writes.
+        result: the shape and dtype that the kernel writes, or a list of several.
         operands: what it reads.
         batch_rank: how many leading axes, common to operands and result, may be split over devices.
         in_place: whether the result takes the first operand's memory. The partitioner may drop
             this, so a kernel has to accept separate buffers too.
         attributes: hashable static arguments. Tuples arrive as arrays of 64-bit integers.
     """
-    return _kernel_p.bind(
+    several = isinstance(result, list)
+    results = _kernel_p.bind(
         *operands,
         handler=HANDLERS[kernel],
-        result=_compat.Aval(result.shape, result.dtype),
+        results=tuple(_compat.Aval(x.shape, x.dtype) for x in (result if several else [result])),
         batch_rank=batch_rank,
         in_place=in_place,
         attributes=tuple(attributes.items()),
     )
+    return results if several else results[0]
 
 
-def _sharding_rule(shapes: Sequence[tuple[int, ...]], batch_rank: int) -> str:
-    """Shardy's rule for operands and a result, the last shape, that share only leading axes."""
+def _sharding_rule(shapes: Sequence[tuple[int, ...]], batch_rank: int, count: int) -> str:
+    """Shardy's rule for `count` operands, and then results, that share only leading axes."""
     names = itertools.chain("ijklmnopqrstuvwxyz", (f"z_{i}" for i in itertools.count(1)))
     batch = {next(names): size for size in shapes[0][:batch_rank]}
     cores = [{next(names): size for size in shape[batch_rank:]} for shape in shapes]
-    *operands, result = (f"[{', '.join([*batch, *core])}]" for core in cores)
+    arrays = [f"[{', '.join([*batch, *core])}]" for core in cores]
+    operands, results = ", ".join(arrays[:count]), ", ".join(arrays[count:])
     sizes = (f"{name}={size}" for factors in (batch, *cores) for name, size in factors.items())
-    return f"({', '.join(operands)})->({result}) {{{', '.join(sizes)}}}, custom"
+    return f"({operands})->({results}) {{{', '.join(sizes)}}}, custom"
 
 
 def _lower(
     context: _compat.LoweringContext,
     *operands: Any,
     handler: str,
-    result: _compat.Aval,
+    results: tuple[_compat.Aval, ...],
     batch_rank: int | None,
     in_place: bool,
     attributes: tuple[tuple[str, Any], ...],
 ) -> Any:
     options: dict[str, Any] = {"operand_output_aliases": {0: 0} if in_place else None}
     if batch_rank:
-        avals: list[Any] = [*context.avals_in, result]
-        rule = _sharding_rule([aval.shape for aval in avals], batch_rank)
+        avals: list[Any] = [*context.avals_in, *results]
+        rule = _sharding_rule([aval.shape for aval in avals], batch_rank, len(operands))
         options["extra_attributes"] = _compat.batch_attributes(batch_rank, rule)
     values = {k: np.array(v, np.int64) if isinstance(v, tuple) else v for k, v in attributes}
     return jax.ffi.ffi_lowering(handler, **options)(context, *operands, **values)
 
 
 _kernel_p = Primitive("jfft_kernel")
-_kernel_p.def_abstract_eval(lambda *operands, result, **params: result)
+_kernel_p.multiple_results = True
+_kernel_p.def_abstract_eval(lambda *operands, results, **params: results)
 mlir.register_lowering(_kernel_p, _lower, platform="cpu")

@@ -18,6 +18,10 @@ HANDLERS = {
     "cosine": "jfft_cosine_v1",
     "short_time": "jfft_short_time_v1",
     "spectrogram": "jfft_spectrogram_v1",
+    "cascade": "jfft_cascade_v1",
+    "varying": "jfft_varying_v1",
+    "fir": "jfft_fir_v1",
+    "correlate": "jfft_correlate_v1",
 }
 
 

@@ -25,7 +25,13 @@ class Target(NamedTuple):
 
 
 def define(
-    name: str, *, result: Rule, batch: Rule, portable: Rule, native: Rule | None = None
+    name: str,
+    *,
+    result: Rule,
+    batch: Rule,
+    portable: Rule,
+    native: Rule | None = None,
+    several: bool = False,
 ) -> Primitive:
     """Make a primitive, with all its rules but the derivatives.
 
@@ -40,8 +46,10 @@ def define(
         portable: `(target, *operands) -> result` in plain JAX, for any backend.
         native: the same, for when the CPU kernels are loaded. It calls `portable` itself for the
             shapes where that is faster.
+        several: whether it has a list of results, and not one.
     """
     primitive = Primitive(name)
+    primitive.multiple_results = several
     primitive.def_impl(functools.partial(_compat.apply_primitive, primitive))
     primitive.def_abstract_eval(result)
     batching.primitive_batchers[primitive] = batch
@@ -51,12 +59,14 @@ def define(
         # An export has to load where jfft is not installed.
         wants_kernel = is_cpu and not _compat.is_for_export(context)
         if (mesh := _explicit_mesh(context)) is not None:
-            rule = _on_each_shard(functools.partial(bind, primitive, **params), mesh, context)
+            rule = _on_each_shard(
+                functools.partial(bind, primitive, **params), mesh, context, several
+            )
         elif native and wants_kernel and loader.load().library:
             rule = functools.partial(native, target, **params)
         else:
             rule = functools.partial(portable, target, **params)
-        return mlir.lower_fun(rule, multiple_results=False)(context, *operands)
+        return mlir.lower_fun(rule, multiple_results=several)(context, *operands)
 
     mlir.register_lowering(primitive, functools.partial(lower, False))
     mlir.register_lowering(primitive, functools.partial(lower, True), platform="cpu")
@@ -134,6 +144,33 @@ def define_bilinear(name: str, *, transposes: tuple[Rule, Rule], **rules: Any) -
     return primitive
 
 
+def define_recurrence(name: str, *, jvp: Rule, transpose: Rule, **rules: Any) -> Primitive:
+    """A primitive of a signal, in which it is linear and whose type it keeps, and of coefficients.
+
+    Args:
+        name, rules: as for `define`.
+        jvp: `(signal, coefficients, *their tangents) -> (result, tangent)`, for when the
+            coefficients move. The signal's tangent may be `ad.Zero`.
+        transpose: `(cotangent, coefficients) -> the signal's cotangent`.
+    """
+    primitive = define(name, result=lambda x, _, **params: x.update(weak_type=False), **rules)
+
+    def derivative(primals: Sequence[Any], tangents: Sequence[Any], **params: Any) -> Any:
+        if not isinstance(tangents[1], ad.Zero):
+            return jvp(*primals, *tangents, **params)
+        return bind(primitive, *primals, **params), bind(
+            primitive, tangents[0], primals[1], **params
+        )
+
+    def transposed(cotangent: Any, x: Any, coefficients: Any, **params: Any) -> list[Any]:
+        is_zero = isinstance(cotangent, ad.Zero)
+        return [None if is_zero else transpose(cotangent, coefficients, **params), None]
+
+    ad.primitive_jvps[primitive] = derivative
+    ad.primitive_transposes[primitive] = transposed
+    return primitive
+
+
 def define_fused(name: str, *, steps: Rule, **rules: Any) -> Primitive:
     """A primitive that stands for `steps(*operands)`, and is differentiated as those steps are.
 
@@ -156,46 +193,22 @@ def define_fused(name: str, *, steps: Rule, **rules: Any) -> Primitive:
     return primitive
 
 
-def batch_leading(primitive: Callable[[], Primitive], steps: Rule) -> Rule:
-    """The batching rule for a first operand with leading batch axes, and others that all share.
+def bind(primitive: Primitive, *operands: jax.Array, **params: Any) -> Any:
+    return primitive.bind(*vary_alike(*operands), **params)
 
-    If one of those others is mapped, the primitive gives way to `steps`, which compute the same.
+
+def vary_alike(*arrays: jax.Array) -> list[jax.Array]:
+    """The arrays, cast to vary over the same mesh axes.
+
+    Inside `shard_map`, these casts transpose into the sum over devices. Without them, a primitive's
+    values are right and the gradient of a replicated operand is silently wrong.
     """
-
-    def batch(
-        operands: Sequence[Any], axes: Sequence[int | None], **params: Any
-    ) -> tuple[Any, int]:
-        if axes[0] is None or any(axis is not None for axis in axes[1:]):
-            return jax.vmap(functools.partial(steps, **params), tuple(axes))(*operands), 0
-        leading = jax.numpy.moveaxis(operands[0], axes[0], 0)
-        return bind(primitive(), leading, *operands[1:], **params), 0
-
-    return batch
-
-
-def with_core(x: _compat.Aval, rank: int, core: Sequence[int], dtype: Any) -> _compat.Aval:
-    """x with its last `rank` axes, which are not sharded, replaced by others."""
-    batch = x.ndim - rank
-    parts = *_compat.partitions(x)[:batch], *[None] * len(core)
-    sharding = _compat.with_partitions(x.sharding, parts)
-    return x.update(
-        shape=(*x.shape[:batch], *core), dtype=dtype, sharding=sharding, weak_type=False
-    )
-
-
-def bind(primitive: Primitive, *operands: jax.Array, **params: Any) -> jax.Array:
-    """Apply a primitive to operands that vary over the same mesh axes.
-
-    Inside `shard_map`, the casts that make them do so transpose into the sum over devices. Without
-    those, values are right and the gradient of a replicated operand is silently wrong.
-    """
-    varying = [_compat.varying_axes(x) for x in operands]
+    varying = [_compat.varying_axes(x) for x in arrays]
     every = frozenset().union(*varying)
-    cast = (
+    return [
         x if axes == every else jax.lax.pcast(x, tuple(every - axes), to="varying")
-        for x, axes in zip(operands, varying, strict=True)
-    )
-    return primitive.bind(*cast, **params)
+        for x, axes in zip(arrays, varying, strict=True)
+    ]
 
 
 def _explicit_mesh(context: _compat.LoweringContext) -> Any:
@@ -204,14 +217,13 @@ def _explicit_mesh(context: _compat.LoweringContext) -> Any:
     return next((aval.sharding.mesh for aval in avals if aval.sharding.mesh.explicit_axes), None)
 
 
-def _on_each_shard(function: Rule, mesh: Any, context: _compat.LoweringContext) -> Rule:
+def _on_each_shard(function: Rule, mesh: Any, context: Any, several: bool) -> Rule:
     """Keep the work local. Left to the partitioner, XLA's FFT gathers its input before JAX 0.12."""
-    avals: list[Any] = [*context.avals_in, *context.avals_out]
-    *operands, result = (aval.sharding.spec for aval in avals)
+    results = [aval.sharding.spec for aval in context.avals_out]
     return jax.shard_map(
         function,
         mesh=mesh,
-        in_specs=tuple(operands),
-        out_specs=result,
+        in_specs=tuple(aval.sharding.spec for aval in context.avals_in),
+        out_specs=results if several else results[0],
         axis_names=frozenset(mesh.explicit_axes),
     )

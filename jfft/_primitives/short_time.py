@@ -18,7 +18,8 @@ from jax import lax
 
 from jfft import _compat
 from jfft._kernels.call import call_kernel
-from jfft._primitives.define import Target, batch_leading, bind, define_bilinear, with_core
+from jfft._primitives.batches import batch_leading, pad_last, with_core
+from jfft._primitives.define import Target, bind, define_bilinear
 from jfft._primitives.dft import Dft, Kind
 from jfft._primitives.strided import pair
 from jfft._primitives.strided.view import View
@@ -44,14 +45,14 @@ class Framing:
 
     def cut(self, x: jax.Array) -> jax.Array:
         """From (..., length) to (..., frames, size)."""
-        x = _pad(x, -self.start, self.start + self.reach - self.length)
+        x = pad_last(x, -self.start, self.start + self.reach - self.length)
         return pair.read(x, self._view(x))
 
     def add(self, frames: jax.Array) -> jax.Array:
         """The transpose of `cut`."""
-        zeros = _pad(jnp.zeros_like(frames[..., 0, :1]), 0, self.reach - 1)
+        zeros = pad_last(jnp.zeros_like(frames[..., 0, :1]), 0, self.reach - 1)
         x = pair.write(zeros, frames, self._view(zeros), mode="add")
-        return _pad(x, self.start, self.length - self.start - self.reach)
+        return pad_last(x, self.start, self.length - self.start - self.reach)
 
     def _view(self, x: jax.Array) -> View:
         return View((x.ndim - 1,), (0,), (self.frames, self.size), (self.hop, 1))
@@ -79,7 +80,7 @@ class ShortTime:
 
     def spectra_of(self, segments: jax.Array, kind: Kind = Kind.REAL_TO_HALF) -> jax.Array:
         """From windowed segments (..., frames, size) to (..., bins, frames)."""
-        lines = jnp.roll(_pad(segments, 0, self.n - self.framing.size), self.shift, -1)
+        lines = jnp.roll(pad_last(segments, 0, self.n - self.framing.size), self.shift, -1)
         return self._dft(kind, lines.ndim)(lines).mT
 
     def segments_of(self, spectra: jax.Array, kind: Kind = Kind.HALF_TO_REAL) -> jax.Array:
@@ -132,16 +133,6 @@ def remove_trend(x: jax.Array, terms: int) -> jax.Array:
 
 def windowed(segments: jax.Array, window: jax.Array) -> jax.Array:
     return segments * lax.broadcast_to_rank(window.astype(segments.dtype), segments.ndim)
-
-
-def _pad(x: jax.Array, before: int, after: int) -> jax.Array:
-    """With zeros, on the last axis. A negative amount crops, even past the other end."""
-    n, length = x.shape[-1], before + x.shape[-1] + after
-    first = min(max(-before, 0), n)
-    x = x[..., first : max(first, n + min(after, 0))]
-    before = min(max(before, 0), length - x.shape[-1])
-    padding = [(0, 0, 0)] * (x.ndim - 1) + [(before, length - before - x.shape[-1], 0)]
-    return x if x.shape[-1] == length else lax.pad(x, np.zeros((), x.dtype), padding)
 
 
 def _result(data: _compat.Aval, window: Any, *, transform: ShortTime) -> _compat.Aval:

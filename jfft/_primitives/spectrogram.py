@@ -9,7 +9,8 @@ import numpy as np
 from jax import lax
 
 from jfft import _compat
-from jfft._primitives.define import Target, batch_leading, bind, define_fused, with_core
+from jfft._primitives.batches import batch_leading, with_core
+from jfft._primitives.define import Target, bind, define_fused
 from jfft._primitives.short_time import ShortTime
 
 # The kernel sums runs of this many frames, which keeps threads apart and rounding errors small.

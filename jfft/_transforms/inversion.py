@@ -22,7 +22,12 @@ from jfft._transforms.short_time import synthesize
 def dual_window(window: jax.Array, hop: int) -> jax.Array:
     """The window that inverts `window` wherever frames lie on both sides."""
     envelope = _repeated(_period(jnp, _energy(window), hop), 0, len(window))
-    return windowed(window, _over(jnp.ones_like(envelope), envelope, _floor(_energy(window))))
+    return windowed(window, reciprocal(envelope, window))
+
+
+def reciprocal(envelope: jax.Array, window: jax.Array) -> jax.Array:
+    """Zero where the window has lost the signal."""
+    return _over(jnp.ones_like(envelope), envelope, _floor(_energy(window)))
 
 
 def invert(
@@ -60,7 +65,7 @@ def check_invertible(caller: str, window: Any, framing: Framing, spectra: Any, r
     """Warn if a window that is not traced loses any of the samples."""
     if (known := _arguments.known(window)) is None:
         return
-    dtype = _arguments.computing_dtype(jax.dtypes.result_type(spectra))
+    dtype = _arguments.precision_of(spectra)
     has_gaps, lost = _losses(known.astype(float).tobytes(), _without_middle(framing)[0], dtype)
     if lost and has_gaps:
         warn_of_overlap(caller, framing.hop)

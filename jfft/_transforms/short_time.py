@@ -65,7 +65,13 @@ def analyze(
         return transform.analyze(x, window)
     segments = transform.segments(x)
     if detrender is not None:
-        segments = _arguments.to_precision(detrender(segments), x)
+        detrended = detrender(segments)
+        if jnp.shape(detrended) != segments.shape:
+            raise ValueError(
+                f"jfft: the detrend function turned frames of shape {segments.shape} into shape "
+                f"{jnp.shape(detrended)}. Pass one that keeps the shape."
+            )
+        segments = _arguments.to_precision(detrended, x)
     if is_onesided:
         return transform.spectra_of(windowed(segments, window))
     return transform.spectra_of(windowed(_arguments.to_complex(segments), window), Kind.COMPLEX)
@@ -94,6 +100,13 @@ def spectra_last(caller: str, name: str, x: jax.Array, axes: tuple[int, int]) ->
     x = _arguments.to_complex(_arguments.to_inexact(caller, name, x))
     resolved = _arguments.resolve_axes(caller, axes, x.shape)
     return jnp.moveaxis(gather_axes(x, resolved), resolved, (-2, -1))
+
+
+def with_unit_peak(x: jax.Array, axes: tuple[int, ...]) -> tuple[jax.Array, jax.Array]:
+    """x over its peak, and that peak as a constant: for a function that scales with x."""
+    peak = jnp.abs(jax.lax.stop_gradient(x)).max(axes, keepdims=True)
+    peak = jnp.where(peak > jnp.finfo(x.dtype).tiny, peak, 1)
+    return x / peak.astype(x.dtype), peak
 
 
 def fit_bins(spectra: jax.Array, bins: int) -> jax.Array:

@@ -5,6 +5,7 @@ from jfft.audio._griffinlim import griffinlim
 from jfft.audio._loss import multi_resolution_stft_loss
 from jfft.audio._mel import melspectrogram, mfcc
 from jfft.audio._mel_filters import mel_filters
+from jfft.audio._resample import resample
 from jfft.audio._stft import istft, stft
 
 __all__ = [
@@ -18,5 +19,6 @@ __all__ = [
     "mfcc",
     "multi_resolution_stft_loss",
     "power_to_db",
+    "resample",
     "stft",
 ]

@@ -32,7 +32,7 @@ def power_to_db(
 
     Args:
         S: powers. Differentiable, with a gradient of zero below either floor.
-        ref: the power of 0 dB, or a function of `S` such as `jnp.max`. Differentiable.
+        ref: the power of 0 dB, or a JAX function of `S` such as `jnp.max`. Differentiable.
         amin: the least power that `S` and `ref` are taken to have.
         top_db: how far below its peak the result may go, or None for no limit.
         axes: those that `top_db` and a `ref` function reduce over; by default all. The function

@@ -85,7 +85,7 @@ class Grid(NamedTuple):
         # A length that these frames cannot have come from asks for zeros at the end.
         if self.frames_in(length) != frames:
             length = min(length, self.length_of(frames))
-        remedy = "Use center=True, and a hop_length of at most half of win_length."
+        remedy = "Use center=True, and a hop_length of at most a quarter of win_length."
         framing = self.transform(length, frames).framing
         inversion.check_invertible(caller, window, framing, spectra, remedy)
 

@@ -10,6 +10,7 @@ from jfft import _arguments
 from jfft._arguments import ArrayLike
 from jfft._memory.run import run
 from jfft._sharded.gather import gather_axes
+from jfft._transforms.short_time import with_unit_peak
 from jfft.audio._grid import Grid, Window, of_spectra
 
 
@@ -99,6 +100,7 @@ def _recover(
 ) -> jax.Array:
     magnitudes = _arguments.to_real(caller, "S", magnitudes)
     magnitudes = gather_axes(magnitudes, range(magnitudes.ndim)[-2:])
+    magnitudes, peak = with_unit_peak(magnitudes, (-2, -1))
     spectra = _arguments.to_complex(magnitudes)
     if is_random:
         key = jax.random.key(0) if key is None else key
@@ -113,10 +115,10 @@ def _recover(
         consistent = grid.analyze(caller, grid.invert(caller, spectra, window, length), window)
         ahead = consistent - lag * previous
         power = ahead.real**2 + ahead.imag**2
-        is_zero = power < jnp.finfo(power.dtype).tiny
+        is_zero = power < jnp.finfo(power.dtype).tiny ** 0.5  # Above this, no derivative overflows.
         gain = magnitudes * jnp.where(is_zero, 0, lax.rsqrt(jnp.where(is_zero, 1, power)))
         return (lax.complex(ahead.real * gain, ahead.imag * gain), consistent), None
 
     (spectra, _), _ = lax.scan(step, (spectra, jnp.zeros_like(spectra)), length=steps)
-    y = grid.invert(caller, spectra, window, length)
+    y = grid.invert(caller, spectra, window, length) * peak[..., 0]
     return y.astype(dtype or y.dtype)

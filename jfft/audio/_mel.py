@@ -60,6 +60,7 @@ def melspectrogram(
     if S is not None:
         S = _arguments.as_signal(caller, "S", S)
         bins = length_along(caller, "S", S, -2)
+        _arguments.check_static(caller, "n_fft", n_fft)
         n_fft = n_fft if n_fft is not None and n_fft // 2 + 1 == bins else 2 * (bins - 1)
         return run(
             caller, _filter, S, filter_bank(caller, sr, n_fft, n_mels, fmin, fmax, htk, norm)

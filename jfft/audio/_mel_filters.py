@@ -12,6 +12,7 @@ from jax.typing import DTypeLike
 from jfft import _arguments
 from jfft._arguments import ArrayLike
 from jfft._memory.run import run
+from jfft.signal._parameters import all_known
 
 # Slaney's scale is linear up to 1 kHz, which is 15 mels, and then has 27 mels to a factor of 6.4.
 _KNEE_HZ, _KNEE_MELS, _LOG_STEP = 1000.0, 15.0, math.log(6.4) / 27
@@ -75,13 +76,14 @@ def filter_bank(
     sr = _arguments.positive(caller, "sr", sr)
     fmin, fmax = _arguments.scalar(caller, "fmin", fmin), sr / 2 if fmax is None else fmax
     frequencies = sr, fmin, _arguments.positive(caller, "fmax", fmax)
-    if any(_arguments.known(value) is None for value in frequencies):
+    if (known := all_known(*frequencies)) is None:
         return run(caller, _traced_bank, *frequencies, **options)
 
+    sr, fmin, fmax = map(float, known)
     if not 0 <= fmin < fmax:
         raise ValueError(f"{caller}: fmin is {fmin} and fmax is {fmax}. Pass 0 <= fmin < fmax.")
     dtype = jax.dtypes.canonicalize_dtype(float)
-    filters, empty = _known_bank(*map(float, frequencies), dtype, **options)
+    filters, empty = _known_bank(sr, fmin, fmax, dtype, **options)
     if empty:
         _arguments.warn(
             caller,

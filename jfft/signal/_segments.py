@@ -20,7 +20,7 @@ def choose_window(caller: str, window: Window, nperseg: int | None, length: int)
     """The window for a signal of that length. One that is named shrinks to fit."""
     if nperseg is None:
         nperseg = _DEFAULT_SIZE if is_named(window) else window_values(caller, window).shape[0]
-    size = _arguments.static_length(caller, "nperseg", nperseg)
+    size = _arguments.static_length(caller, "nperseg", _arguments.whole(nperseg))
     if size > length and is_named(window):
         message = f"nperseg is {size}, but the signal has {length} samples. Using {length}."
         _arguments.warn(caller, message)
@@ -35,7 +35,7 @@ def choose_window(caller: str, window: Window, nperseg: int | None, length: int)
 
 
 def hop_of(caller: str, size: int, noverlap: int) -> int:
-    noverlap = _arguments.static_int(caller, "noverlap", noverlap)
+    noverlap = _arguments.static_int(caller, "noverlap", _arguments.whole(noverlap))
     if noverlap >= size:
         raise ValueError(
             f"{caller}: noverlap is {noverlap}, but nperseg is {size}. Pass a smaller noverlap."
@@ -44,7 +44,7 @@ def hop_of(caller: str, size: int, noverlap: int) -> int:
 
 
 def fft_length(caller: str, name: str, n: int | None, size: int) -> int:
-    n = size if n is None else _arguments.static_int(caller, name, n)
+    n = size if n is None else _arguments.static_int(caller, name, _arguments.whole(n))
     if n < size:
         raise ValueError(
             f"{caller}: {name} is {n}, but the window has length {size}. Pass at least {size}."

@@ -15,7 +15,7 @@ from jfft._transforms.ordering import fftshift
 from jfft.signal import _slices
 from jfft.signal._segments import fft_length, hop_of
 from jfft.signal._slices import Slices
-from jfft.signal._windows import WindowName, named_window
+from jfft.signal._windows import WindowName, checked_name, named_window
 
 _CALLER = "jfft.signal.ShortTimeFFT"
 _FFT_MODES = ("twosided", "centered", "onesided", "onesided2X")
@@ -28,7 +28,7 @@ class ShortTimeFFT:
     It is an immutable pytree whose leaves are `win` and any `dual_win` that was given, so it can be
     passed through `jit` and its window learned. Frame p is centred on sample `p * hop`, and the
     frames run from the first that touches the signal to the last. Zeros at the ends of the window
-    affect that count. They are noted once, here; a traced window is taken to have none.
+    affect that count, so they are noted here and stay zero. A traced window is taken to have none.
 
     Args:
         win: a real or complex window. Differentiable.
@@ -96,8 +96,7 @@ class ShortTimeFFT:
             level = (energy * slices.fs) ** 0.5 if scale_to == "psd" else abs(window.sum())
             level = level.astype(window.dtype)
             window, dual = window / level, None if dual is None else dual * level.astype(dual.dtype)
-        with jax.ensure_compile_time_eval():  # A window that is known stays so under jit.
-            self._fill(slices, *jax.tree.map(jnp.array, (window, dual)))
+        self._fill(slices, *_arguments.as_constants((window, dual)))
 
     @classmethod
     def from_window(
@@ -117,7 +116,9 @@ class ShortTimeFFT:
         caller = f"{_CALLER}.from_window"
         size = _arguments.static_length(caller, "nperseg", nperseg)
         return cls(
-            named_window(caller, win_param, size, is_periodic=not symmetric_win),
+            named_window(
+                caller, checked_name(caller, win_param), size, is_periodic=not symmetric_win
+            ),
             hop_of(caller, size, noverlap),
             fs,
             fft_mode=fft_mode,
@@ -213,7 +214,7 @@ class ShortTimeFFT:
         if self._dual_win is not None:
             return self._dual_win
         self._warn_unless_invertible(f"{_CALLER}.dual_win")
-        return inversion.dual_window(self.win, self.hop)
+        return inversion.dual_window(self._slices.masked(self.win), self.hop)
 
     @property
     def invertible(self) -> bool:

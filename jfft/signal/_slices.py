@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 
 from jfft import _arguments
+from jfft._primitives.batches import pad_last
 from jfft._primitives.short_time import Framing, ShortTime
 from jfft._primitives.spectrogram import Spectrogram, weigh_interior
 from jfft._sharded.gather import gather_axes
@@ -63,6 +64,11 @@ class Slices(NamedTuple):
         if self.support.stop <= self.shortest_signal - self.hop:
             return 0
         return 1 + -self.shortest_signal // self.hop
+
+    def masked(self, window: jax.Array) -> jax.Array:
+        """A learned window keeps the zeros at its ends, since the count of frames rests on them."""
+        start, stop = self.support.start, max(self.support.stop, self.support.start)
+        return pad_last(gather_axes(window, [0])[start:stop], start, self.size - stop)
 
     def start_of(self, frame: int) -> int:
         return frame * self.hop - self.size // 2
@@ -135,7 +141,7 @@ def analyze(
         transform, x = short_time.with_padding(
             slices.transform(framing, terms), x, PADDINGS[padding]
         )
-        weights = _arguments.to_precision(gather_axes(window, [0]), x).conj()
+        weights = _arguments.to_precision(slices.masked(window), x).conj()
         if as_power and slices.is_onesided and detrender is None:
             result = Spectrogram(transform, 2, slices.interior_power)(x, weights)
         else:
@@ -170,7 +176,7 @@ def synthesize(
     spectra = _centre(short_time.spectra_last(caller, "S", spectra, axes), slices, -1)
     spectra = weigh_interior(spectra, slices.mfft, slices.interior_power**-0.5)
     window = _arguments.to_precision(gather_axes(window, [0]), spectra)
-    dual = window if is_dual else inversion.dual_window(window, slices.hop)
+    dual = window if is_dual else inversion.dual_window(slices.masked(window), slices.hop)
     x = short_time.synthesize(
         slices.transform(framing), spectra, dual, is_onesided=slices.is_onesided
     )

@@ -46,7 +46,7 @@ def stft(
         nperseg: the samples in a frame.
         noverlap: how many of them it shares with the next; by default half.
         nfft: the length that each frame is padded to; by default `nperseg`.
-        detrend: "constant", "linear", False, or a function that acts along the last axis of frames.
+        detrend: "constant", "linear", False, or a JAX function along the last axis of frames.
         return_onesided: whether to leave out the negative frequencies of a real signal.
         boundary: how each end grows by half a frame: "zeros", "even", "odd", "constant" or None.
         padded: whether to add zeros that complete the last frame.

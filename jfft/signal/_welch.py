@@ -11,7 +11,7 @@ from jfft import _arguments
 from jfft._arguments import ArrayLike
 from jfft._memory.run import run
 from jfft._primitives.short_time import Framing
-from jfft._transforms.short_time import extend, length_along, signal_last
+from jfft._transforms.short_time import extend, length_along, signal_last, with_unit_peak
 from jfft.signal._segments import Segments, choose_window, hop_of
 from jfft.signal._windows import Window
 
@@ -216,9 +216,9 @@ def _coherence(
 ) -> jax.Array:
     def normalized(x: jax.Array) -> jax.Array:
         """Dividing each by its own level keeps the product within range."""
-        spectra = segments.spectra(x, window)
+        spectra = segments.spectra(*(with_unit_peak(a, (-1,))[0] for a in (x, window)))
         power = (spectra.real**2 + spectra.imag**2).sum(-1, keepdims=True)
-        is_silent = power < jnp.finfo(power.dtype).tiny
+        is_silent = power < jnp.finfo(power.dtype).tiny ** 0.5
         gain = jnp.where(is_silent, 0, lax.rsqrt(jnp.where(is_silent, 1, power)))
         return spectra * gain.astype(spectra.dtype)
 

@@ -36,10 +36,15 @@ def get_window(window: WindowName, Nx: int, fftbins: bool = True) -> jax.Array:
     """
     caller = "jfft.signal.get_window"
     length = _arguments.static_length(caller, "Nx", Nx)
+    is_periodic = _arguments.static_flag(caller, "fftbins", fftbins)
+    values = named_window(caller, checked_name(caller, window), length, is_periodic)
+    return _arguments.as_constants(values) if isinstance(values, np.ndarray) else values
+
+
+def checked_name(caller: str, window: Any) -> Any:
     if not is_named(window):
         raise TypeError(f"{caller}: window is {window!r}. Pass a name, a tuple or a number.")
-    is_periodic = _arguments.static_flag(caller, "fftbins", fftbins)
-    return jnp.array(named_window(caller, window, length, is_periodic))
+    return window
 
 
 def is_named(window: Any) -> bool:
@@ -78,7 +83,7 @@ def window_values(caller: str, window: Any) -> Any:
 
 
 def named_window(caller: str, window: Any, length: int, is_periodic: bool = True) -> Any:
-    """A NumPy array in JAX's default float, unless the parameter is a JAX array."""
+    """A NumPy array in JAX's default float, unless the parameter is traced."""
     if not isinstance(window, tuple):
         window = (window,) if isinstance(window, str) else ("kaiser", window)
     name, *parameters = window
@@ -86,8 +91,19 @@ def named_window(caller: str, window: Any, length: int, is_periodic: bool = True
         name, suffix = name.rsplit("_", 1)
         is_periodic = suffix == "periodic"
 
-    if name in _SHAPES and len(parameters) == 1 and _arguments.is_jax(parameters[0]):
-        return run(caller, _evaluate, *parameters, name=name, n=length, is_periodic=is_periodic)
+    if (
+        name in _SHAPES
+        and len(parameters) == 1
+        and (_arguments.known(parameters[0]) is None or np.ndim(parameters[0]))
+    ):
+        return run(
+            caller,
+            _evaluate,
+            _arguments.as_signal(caller, "window", parameters[0]),
+            name=name,
+            n=length,
+            is_periodic=is_periodic,
+        )
     frozen = tuple(_frozen(caller, name, parameter) for parameter in parameters)
     try:
         return _from_scipy(name, frozen, length, is_periodic, jax.dtypes.canonicalize_dtype(float))

@@ -175,3 +175,9 @@ Y = np.ones(4000)
 def test_bad_arguments_are_named(call, error, message):
     with pytest.raises(error, match=rf"jfft\.audio\.\w+: .*{message}"):
         call()
+
+
+def test_a_band_edge_may_be_a_jax_scalar_that_jit_closes_over():
+    fmax = jnp.asarray(3000.0)
+    mel = jax.jit(lambda y: audio.melspectrogram(y, n_fft=64, n_mels=4, fmax=fmax))
+    assert_close(mel(Y), audio.melspectrogram(Y, n_fft=64, n_mels=4, fmax=3000))

@@ -147,3 +147,10 @@ Y, S = np.ones(4000), np.ones((9, 12))
 def test_bad_arguments_are_named(call, error, message):
     with pytest.raises(error, match=rf"jfft\.audio\.\w+: .*{message}"):
         call()
+
+
+def test_griffinlim_has_a_finite_gradient_on_a_note_that_dies_away():
+    note = (np.sin(0.3 * np.arange(4000)) * np.exp(-np.arange(4000) / 60)).astype(np.float32)
+    gradient = jax.jit(jax.grad(lambda s: (audio.griffinlim(s, n_iter=2) ** 2).sum()))
+    for scale in (1, 1e-12):
+        assert jnp.isfinite(gradient(scale * abs(audio.stft(note, n_fft=128)))).all()

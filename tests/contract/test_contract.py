@@ -129,7 +129,7 @@ def test_agrees_under_jit_and_without_it(case):
         case.assert_close(case.function(*args), expected)
 
 
-@over([case for case in CASES if not inspect.isclass(case.public)])
+@over([case for case in CASES if case.call is None])
 def test_an_eager_call_is_one_cached_program(case, caplog):
     first, second = case.inputs(batch=3), case.inputs(batch=3, seed=1)
     with jax.log_compiles():

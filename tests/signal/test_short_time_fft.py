@@ -8,7 +8,7 @@ import scipy.signal
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jfft.signal import ShortTimeFFT
+from jfft.signal import ShortTimeFFT, get_window
 from tests.helpers import assert_close, compilations, noise
 
 pytestmark = pytest.mark.usefixtures("x64")
@@ -170,3 +170,16 @@ def make(window=(1.0,) * 8, hop=2, fs=1.0, **options):
 def test_bad_arguments_are_named(call, message):
     with pytest.raises(ValueError, match=f"jfft.signal.ShortTimeFFT.*: .*{message}"):
         call()
+
+
+def test_a_learned_window_keeps_the_zeros_that_its_frames_rest_on():
+    transform = ShortTimeFFT(np.pad(np.hanning(20), 6), 8, 1.0)
+    learned, x = jax.tree.map(lambda w: w + 0.2, transform), noise(67, float)
+    assert_close(learned.istft(learned.stft(x), k1=67), x, ERROR)
+
+
+def test_a_window_from_get_window_is_known_under_jit():
+    def analyze(x):
+        return ShortTimeFFT(get_window("hann", 8), 4, 1.0).stft(x)
+
+    assert jax.eval_shape(analyze, jnp.ones(17)).shape == analyze(jnp.ones(17)).shape

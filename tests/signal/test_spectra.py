@@ -240,3 +240,16 @@ X = np.ones(300)
 def test_bad_arguments_are_named(call, error, message):
     with pytest.raises(error, match=rf"jfft\.signal\.\w+: .*{message}"):
         call()
+
+
+@pytest.mark.parametrize("scale", [1e-18, 1e-13, 1e15])
+def test_coherence_does_not_depend_on_units(scale):
+    x, y = noise(500), noise(500, seed=1)
+    total = jax.value_and_grad(lambda x: signal.coherence(scale * x, y, 1e3, nperseg=32)[1].sum())
+    value, gradient = total(x)
+    assert value == pytest.approx(scipy.signal.coherence(x, y, nperseg=32)[1].sum(), rel=1e-5)
+    assert jnp.isfinite(gradient).all()
+
+
+def test_a_length_may_be_a_whole_float():
+    compare("welch", noise(100, float), nperseg=16.0, noverlap=4.0, nfft=20.0)

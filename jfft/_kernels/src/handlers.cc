@@ -10,6 +10,8 @@
 
 #include "cosine/cosine.h"
 #include "dft/dft.h"
+#include "fir/fir.h"
+#include "recurrence/recurrence.h"
 #include "short_time/short_time.h"
 #include "support/plan_cache.h"
 #include "xla/ffi/api/ffi.h"
@@ -138,6 +140,59 @@ ffi::Error spectrogram(ffi::ThreadPool pool, Input signal, Input window, ffi::Re
   });
 }
 
+// A filter that does not start at rest has its state as one more operand and one more result.
+ffi::Error cascade(ffi::ThreadPool pool, Input input, Input coefficients,
+                   ffi::RemainingArgs initial, Output output, ffi::RemainingRets final,
+                   bool is_backwards) {
+  return guarded("recursive filter", input, [&](auto scalar) {
+    const Cascade filter{size_of(input, 0, -1), last_size(input), size_of(coefficients, -3, -2),
+                         last_size(coefficients) - 1, is_backwards};
+    run_cascade(filter, data(scalar, coefficients), data(scalar, input),
+                initial.empty() ? nullptr : data(scalar, initial.get<Input>(0).value()),
+                data(scalar, *output),
+                final.empty() ? nullptr : data(scalar, *final.get<ffi::AnyBuffer>(0).value()),
+                workers_on(pool));
+  });
+}
+
+ffi::Error varying(ffi::ThreadPool pool, Input input, Input feedback, Output output,
+                   bool is_backwards) {
+  return guarded("time-varying filter", input, [&](auto scalar) {
+    const Cascade filter{size_of(input, 0, -1), last_size(input), 1, last_size(feedback),
+                         is_backwards};
+    run_varying(filter, data(scalar, feedback), data(scalar, input), data(scalar, *output),
+                workers_on(pool));
+  });
+}
+
+Fir fir_of(const Input& taps, const Input& x, const Input& y, int64_t up, int64_t down,
+           int64_t offset) {
+  const auto length = [](const Input& buffer) { return buffer.dimensions().back(); };
+  return {size_of(x, 0, -1),
+          taps.dimensions().size() > 1,
+          length(taps),
+          length(x),
+          length(y),
+          up,
+          down,
+          offset};
+}
+
+ffi::Error fir(ffi::ThreadPool pool, Input input, Input taps, Output output, int64_t up,
+               int64_t down, int64_t offset) {
+  return guarded("finite filter", input, [&](auto scalar) {
+    run_fir(fir_of(taps, input, *output, up, down, offset), data(scalar, taps), data(scalar, input),
+            data(scalar, *output), workers_on(pool));
+  });
+}
+
+ffi::Error lags(ffi::ThreadPool pool, Input x, Input y, Output sums, int64_t offset) {
+  return guarded("correlation", x, [&](auto scalar) {
+    correlate(fir_of(*sums, x, y, 1, 1, offset), size_of(*sums, -2, -1), data(scalar, y),
+              data(scalar, x), data(scalar, *sums), workers_on(pool));
+  });
+}
+
 auto with_pool() { return ffi::Ffi::Bind().Ctx<ffi::ThreadPool>(); }
 
 }  // namespace
@@ -181,6 +236,31 @@ JFFT_HANDLER(jfft_spectrogram_v1, spectrogram,
                  .Attr<int64_t>("exponent")
                  .Attr<int64_t>("interior_gain")
                  .Attr<int64_t>("pooled"));
+
+JFFT_HANDLER(jfft_cascade_v1, cascade,
+             with_pool()
+                 .Arg<Input>()
+                 .Arg<Input>()
+                 .RemainingArgs()
+                 .Ret<ffi::AnyBuffer>()
+                 .RemainingRets()
+                 .Attr<bool>("is_backwards"));
+
+JFFT_HANDLER(
+    jfft_varying_v1, varying,
+    with_pool().Arg<Input>().Arg<Input>().Ret<ffi::AnyBuffer>().Attr<bool>("is_backwards"));
+
+JFFT_HANDLER(jfft_fir_v1, fir,
+             with_pool()
+                 .Arg<Input>()
+                 .Arg<Input>()
+                 .Ret<ffi::AnyBuffer>()
+                 .Attr<int64_t>("up")
+                 .Attr<int64_t>("down")
+                 .Attr<int64_t>("offset"));
+
+JFFT_HANDLER(jfft_correlate_v1, lags,
+             with_pool().Arg<Input>().Arg<Input>().Ret<ffi::AnyBuffer>().Attr<int64_t>("offset"));
 
 }  // namespace jfft
 

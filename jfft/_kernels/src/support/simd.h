@@ -123,6 +123,17 @@ JFFT_INLINE Vector<T> square_root(Vector<T> value) {
 #endif
 }
 
+// From as many floats or doubles as a vector of doubles has lanes.
+template <class Narrow>
+JFFT_INLINE Vector<double> widen(Narrow value) {
+#if defined(__AVX512F__)  // GCC would convert the halves apart.
+  if constexpr (sizeof value < kVectorBytes) return _mm512_maskz_cvtps_pd(0xff, value);
+#elif defined(__AVX2__)
+  if constexpr (sizeof value < kVectorBytes) return _mm256_cvtps_pd(value);
+#endif
+  return __builtin_convertvector(value, Vector<double>);
+}
+
 template <class T>
 JFFT_INLINE T sum_of_lanes(Vector<T> value, size_t count = kLanes<T>) {
   T sum = 0;

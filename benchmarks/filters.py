@@ -1,0 +1,144 @@
+"""The IIR and FIR groups, and the check on how a convolution method is chosen."""
+
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import jax.scipy.signal
+import numpy as np
+import scipy.ndimage
+import scipy.signal
+
+import jfft
+from benchmarks.harness import FLOOR, OURS, Group, Workload, median_seconds, print_row
+from benchmarks.peers import copied, jitted, noise
+
+SOS = scipy.signal.butter(8, 0.2, output="sos").astype(np.float32)
+SHAPE = (16, 160_000)
+
+
+def scanned(sos: jax.Array, x: jax.Array) -> jax.Array:
+    """What a JAX user would write: one step for each sample, with the sections unrolled."""
+    rows = [tuple(row / row[3]) for row in sos]
+
+    def step(states: Any, value: jax.Array) -> tuple[Any, jax.Array]:
+        following = []
+        for (b0, b1, b2, _, a1, a2), (z0, z1) in zip(rows, states, strict=True):
+            y = b0 * value + z0
+            following.append((b1 * value - a1 * y + z1, b2 * value - a2 * y))
+            value = y
+        return following, value
+
+    rest = jnp.zeros(len(x), x.dtype)
+    return jax.lax.scan(step, [(rest, rest)] * len(sos), x.T)[1].T
+
+
+def recursive(shape: tuple[int, int]) -> Workload:
+    x = noise(shape, np.float32)
+    contenders = {
+        OURS: jitted(jfft.signal.sosfilt, SOS, x),
+        "SciPy": functools.partial(scipy.signal.sosfilt, SOS, x),
+        "lax.scan": jitted(scanned, SOS, x),
+        FLOOR: copied(x),
+    }
+    expected = scipy.signal.sosfilt(SOS.astype(float), x)
+    return Workload(f"sosfilt {shape[0]} x {shape[1]}", expected, contenders)
+
+
+def recursive_gradient(shape: tuple[int, int]) -> Workload:
+    def gradient_of(sosfilt: Callable[..., Any]) -> Callable[..., jax.Array]:
+        def gradient(sos: jax.Array, x: jax.Array) -> jax.Array:
+            d_sos, dx = jax.grad(lambda *args: (sosfilt(*args) ** 2).sum(), (0, 1))(sos, x)
+            return dx.at[0, : sos.size].set(100 * d_sos.ravel() / jnp.abs(d_sos).max())
+
+        return gradient
+
+    x = noise(shape, np.float32)
+    with jax.enable_x64(True):
+        expected = np.array(jax.jit(gradient_of(scanned))(SOS.astype(float), x.astype(float)))
+    contenders = {
+        OURS: jitted(gradient_of(jfft.signal.sosfilt), SOS, x),
+        "lax.scan": jitted(gradient_of(scanned), SOS, x),
+        FLOOR: copied(x),
+    }
+    return Workload(f"gradient {shape[0]} x {shape[1]}", expected, contenders, largest_error=1e-3)
+
+
+def recursives() -> Iterator[Workload]:
+    for make in (recursive, recursive_gradient):
+        yield from map(make, [SHAPE, (1, 2_000_000), (256, 8000)])
+
+
+def fastest(candidates: list[Callable[[], Any]]) -> Callable[[], Any]:
+    return candidates[
+        min(median_seconds(dict(enumerate(candidates)), 1).items(), key=lambda p: p[1])[0]
+    ]
+
+
+def finite(taps: int) -> Workload:
+    x, h = noise(SHAPE, np.float32), noise((1, taps), np.float32, seed=1)
+    with_scipy = [
+        functools.partial(method, x, h, "same", axes=-1)
+        for method in (scipy.signal.oaconvolve, scipy.signal.fftconvolve)
+    ]
+    with_jax = [jitted(lambda x, h: jax.scipy.signal.fftconvolve(x, h, "same", axes=-1), x, h)]
+    if taps < 100:
+        with_scipy.append(functools.partial(scipy.ndimage.convolve1d, x, h[0], mode="constant"))
+        with_scipy.append(lambda: [scipy.signal.convolve(row, h[0], "same", "direct") for row in x])
+        with_jax.append(jitted(lambda x, h: jax.scipy.signal.convolve(x, h, "same"), x, h))
+    contenders = {
+        OURS: jitted(lambda x, h: jfft.signal.convolve(x, h, "same", axes=-1), x, h),
+        "SciPy": fastest(with_scipy),
+        "JAX": fastest(with_jax),
+        FLOOR: copied(x),
+    }
+    expected = scipy.signal.oaconvolve(x.astype(float), h.astype(float), "same", axes=-1)
+    return Workload(f"convolve, {taps} taps", expected, contenders)
+
+
+def resampling(up: int, down: int) -> Workload:
+    x = noise(SHAPE, np.float32)
+    contenders = {
+        OURS: jitted(lambda x: jfft.signal.resample_poly(x, up, down, -1), x),
+        "SciPy": functools.partial(scipy.signal.resample_poly, x, up, down, -1),
+        FLOOR: copied(x),
+    }
+    expected = scipy.signal.resample_poly(x.astype(float), up, down, -1)
+    return Workload(f"resample_poly {up}/{down}", expected, contenders)
+
+
+def finites() -> Iterator[Workload]:
+    yield from map(finite, [31, 255, 4097])
+    yield resampling(160, 441)
+    yield resampling(1, 2)
+
+
+def report_methods(rounds: int) -> None:
+    methods = {
+        "auto": jfft.signal.convolve,
+        "direct": functools.partial(jfft.signal.convolve, method="direct"),
+        "one FFT": jfft.signal.fftconvolve,
+        "blocks": jfft.signal.oaconvolve,
+    }
+    print("\n## Choice of convolution method\n")
+    print_row("Median time, ms", methods)
+    print_row("-" * 28, ["-------:"] * len(methods))
+    for shape, taps in [
+        *((SHAPE, (n,)) for n in (15, 63, 127, 511)),
+        ((64, 2000), (50,)),
+        ((64, 2000), (1000,)),
+        *(((512, 512), (n, n)) for n in (3, 9)),
+    ]:
+        x, h, axes = noise(shape, np.float32), noise(taps, np.float32), range(-len(taps), 0)
+        calls = {k: jitted(functools.partial(f, axes=axes), x, h) for k, f in methods.items()}
+        times = median_seconds(calls, rounds, pause=0).values()
+        label = " by ".join(" x ".join(map(str, sizes)) for sizes in (shape, taps))
+        print_row(label, (f"{time * 1e3:.3g}" for time in times))
+
+
+GROUPS = {
+    "iir": Group("IIR", recursives, 6.0, 3.0, (OURS, "SciPy", "lax.scan", FLOOR)),
+    "fir": Group("FIR", finites, 5.0, 3.0, (OURS, "SciPy", "JAX", FLOOR)),
+}

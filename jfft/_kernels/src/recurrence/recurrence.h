@@ -1,0 +1,27 @@
+// Recursive filters, as their handlers see them. State and arithmetic are in double precision.
+#pragma once
+
+#include "support/workers.h"
+
+namespace jfft {
+
+// A cascade of filters in transposed direct form II, along each row of (rows, length).
+struct Cascade {
+  size_t rows, length, sections, order;
+  bool is_backwards;
+
+  size_t states() const { return sections * order; }
+  size_t coefficients() const { return 2 * sections * (order + 1); }
+};
+
+// `coefficients` is (rows, sections, 2, order + 1): b, then a, which starts with a 1. `initial`
+// and `final` are (rows, sections, order), or are both null for a filter that starts at rest.
+template <class T>
+void run_cascade(const Cascade&, const T* coefficients, const T* input, const T* initial, T* output,
+                 T* final, const Workers&);
+
+// y[t] = x[t] - sum a[t, k] y[t - 1 - k] from rest, with `feedback` of shape (rows, length, order).
+template <class T>
+void run_varying(const Cascade&, const T* feedback, const T* input, T* output, const Workers&);
+
+}  // namespace jfft

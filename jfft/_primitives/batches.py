@@ -1,0 +1,78 @@
+"""Helpers for primitives whose operands have leading batch axes, and then a core."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.extend.core import Primitive
+
+from jfft import _compat
+from jfft._primitives.define import Rule, bind
+
+
+def batch_leading(primitive: Callable[[], Primitive], steps: Rule) -> Rule:
+    """The batching rule for a first operand with leading batch axes, and others that all share.
+
+    If one of those others is mapped, the primitive gives way to `steps`, which compute the same.
+    """
+
+    def batch(
+        operands: Sequence[Any], axes: Sequence[int | None], **params: Any
+    ) -> tuple[Any, int]:
+        if axes[0] is None or any(axis is not None for axis in axes[1:]):
+            return jax.vmap(functools.partial(steps, **params), tuple(axes))(*operands), 0
+        leading = jnp.moveaxis(operands[0], axes[0], 0)
+        return bind(primitive(), leading, *operands[1:], **params), 0
+
+    return batch
+
+
+def align_batches(*pairs: tuple[jax.Array, int]) -> list[jax.Array]:
+    """Arrays, each with the rank of its core, broadcast to the same batch shape and sharding."""
+    shape = jnp.broadcast_shapes(*(x.shape[: x.ndim - core] for x, core in pairs))
+    parts, mesh = [None] * len(shape), None
+    for x, core in pairs:
+        for back, part in enumerate(reversed(_compat.partitions(x)[: x.ndim - core]), 1):
+            if part is not None and parts[-back] is None:
+                parts[-back], mesh = part, jax.typeof(x).sharding.mesh
+
+    def aligned(x: jax.Array, core: int) -> jax.Array:
+        full = (*shape, *x.shape[x.ndim - core :])
+        sharding = None if mesh is None else jax.NamedSharding(mesh, jax.P(*parts))
+        if x.shape == full:
+            is_placed = sharding is None or _compat.partitions(x) == (*parts, *[None] * core)
+            return x if is_placed else jax.reshard(x, sharding)
+        axes = range(len(full) - x.ndim, len(full))
+        return jax.lax.broadcast_in_dim(x, full, tuple(axes), out_sharding=sharding)
+
+    return [aligned(x, core) for x, core in pairs]
+
+
+def batch_aligned(operands: Sequence[Any], axes: Sequence[Any], cores: Sequence[int]) -> list[Any]:
+    """For a batching rule: operands with the same batch axes, and the mapped one before those."""
+    pairs = zip(operands, axes, strict=True)
+    leading = [x[None] if axis is None else jnp.moveaxis(x, axis, 0) for x, axis in pairs]
+    return align_batches(*zip(leading, cores, strict=False))
+
+
+def with_core(x: _compat.Aval, rank: int, core: Sequence[int], dtype: Any) -> _compat.Aval:
+    """x with its last `rank` axes, which are not sharded, replaced by others."""
+    batch = x.ndim - rank
+    parts = *_compat.partitions(x)[:batch], *[None] * len(core)
+    sharding = _compat.with_partitions(x.sharding, parts)
+    return x.update(
+        shape=(*x.shape[:batch], *core), dtype=dtype, sharding=sharding, weak_type=False
+    )
+
+
+def pad_last(x: jax.Array, before: int, after: int) -> jax.Array:
+    """With zeros, on the last axis. A negative amount crops, even past the other end."""
+    n, length = x.shape[-1], before + x.shape[-1] + after
+    first = min(max(-before, 0), n)
+    x = x[..., first : max(first, n + min(after, 0))]
+    before = min(max(before, 0), length - x.shape[-1])
+    padding = [(0, 0, 0)] * (x.ndim - 1) + [(before, length - before - x.shape[-1], 0)]
+    return x if x.shape[-1] == length else jax.lax.pad(x, np.zeros((), x.dtype), padding)

@@ -1,0 +1,202 @@
+"""The polyphase finite filter. With taps h, input x and output y, all of it is the one form
+
+    sum of h[k] x[j] y[i]   over   k + up j = offset + down i.
+
+Leaving out y gives the filter. Leaving out x gives the filter with its taps reversed and its rates
+swapped, and leaving out h gives a correlation. Each is bilinear, and transposes into the others.
+"""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+from jfft import _compat
+from jfft._kernels.call import call_kernel
+from jfft._primitives.batches import align_batches, batch_aligned, pad_last, with_core
+from jfft._primitives.define import Target, bind, define_bilinear
+
+# The portable lowering applies this many taps of each phase in one pass over the signal.
+_TAPS_PER_PASS = 16
+
+_SAMPLES_PER_PARTIAL_SUM = 2**16
+
+
+@dataclasses.dataclass(frozen=True)
+class Fir:
+    taps: int
+    inputs: int
+    outputs: int
+    offset: int = 0
+    up: int = 1
+    down: int = 1
+
+    @property
+    def adjoint(self) -> "Fir":
+        """It takes the taps in reverse."""
+        offset = self.taps - 1 - self.offset
+        return Fir(self.taps, self.outputs, self.inputs, offset, self.down, self.up)
+
+
+def apply_fir(
+    h: jax.Array, x: jax.Array, outputs: int, offset: int = 0, up: int = 1, down: int = 1
+) -> jax.Array:
+    """Along the last axes, which are not sharded. The others broadcast, and precisions agree."""
+    fir = Fir(h.shape[-1], x.shape[-1], outputs, offset, up, down)
+    if h.ndim > 1 and all(size == 1 for size in h.shape[:-1]):
+        h, x = h.reshape(-1), lax.broadcast_to_rank(x, max(x.ndim, h.ndim))
+    h, x = align_batches((h, 1), (x, 1)) if h.ndim > 1 else (h, x)
+
+    def of_real_taps(h: jax.Array) -> jax.Array:
+        return by_parts(lambda x: bind(fir_p, h, x, fir=fir), x)
+
+    if not jnp.iscomplexobj(h):
+        return of_real_taps(h)
+    real, imag = of_real_taps(h.real), of_real_taps(h.imag)
+    return lax.complex(real.real - imag.imag, real.imag + imag.real)
+
+
+def by_parts(function: Callable[[jax.Array], jax.Array], x: jax.Array) -> jax.Array:
+    """A real linear function, extended to complex arrays."""
+    return lax.complex(function(x.real), function(x.imag)) if jnp.iscomplexobj(x) else function(x)
+
+
+def _transpose_taps(cotangent: jax.Array, h: Any, x: jax.Array, *, fir: Fir) -> jax.Array:
+    sums = bind(lags_p, cotangent, x, fir=fir)
+    return sums.sum(tuple(range(sums.ndim - h.aval.ndim)))
+
+
+def _transpose_input(cotangent: jax.Array, h: jax.Array, x: Any, *, fir: Fir) -> jax.Array:
+    return bind(fir_p, h[..., ::-1], cotangent, fir=fir.adjoint)
+
+
+def _batch(operands: Sequence[jax.Array], axes: Sequence[Any], *, fir: Fir) -> tuple[Any, int]:
+    (h, x), (h_axis, x_axis) = operands, axes
+    x = x[None] if x_axis is None else jnp.moveaxis(x, x_axis, 0)
+    if h_axis is not None:
+        h = jnp.moveaxis(h, h_axis, 0)
+        h = lax.expand_dims(h, range(1, 1 + x.ndim - h.ndim))
+    h, x = align_batches((h, 1), (x, 1)) if h.ndim > 1 else (h, x)
+    return bind(fir_p, h, x, fir=fir), 0
+
+
+def _phases(fir: Fir, x: jax.Array) -> tuple[np.ndarray, Callable[[Any], jax.Array]]:
+    """Output q up + p is the sum over t of h[phases[p] + up t] samples(t)[q, p]."""
+    count = min(fir.up, fir.outputs)
+    newest, phases = np.divmod(fir.offset + fir.down * np.arange(count), fir.up)
+    depth, rounds = -(-fir.taps // fir.up), -(-fir.outputs // fir.up)
+    before = depth - 1 - int(newest[0])
+    x = pad_last(x, before, depth + rounds * fir.down - before - fir.inputs)
+    # The newest samples of one round are at most `down` apart; one that is so far has wrapped.
+    places = newest - newest[0]
+
+    def samples(t: Any) -> jax.Array:
+        def from_start(start: Any) -> jax.Array:
+            run = lax.dynamic_slice_in_dim(x, start, rounds * fir.down, x.ndim - 1)
+            return run.reshape(*x.shape[:-1], rounds, fir.down)
+
+        grid = from_start(depth - 1 - t)
+        if places[-1] == fir.down:
+            grid = jnp.concatenate([grid, from_start(depth - t)[..., -1:]], -1)
+        return grid[..., :1] if places[-1] == 0 else grid[..., places]
+
+    return phases, samples
+
+
+def _portable(target: Target, h: jax.Array, x: jax.Array, *, fir: Fir) -> jax.Array:
+    if 0 in (fir.inputs, fir.outputs):
+        return pad_last(x[..., :0], 0, fir.outputs)
+    phases, samples = _phases(fir, x)
+    depth = -(-fir.taps // fir.up)
+    table = pad_last(lax.broadcast_to_rank(h, x.ndim), 0, depth * fir.up - fir.taps)
+    table = table.reshape(*table.shape[:-1], depth, fir.up)[..., phases]
+
+    def term(t: Any) -> jax.Array:
+        return samples(t) * lax.dynamic_slice_in_dim(table, t, 1, x.ndim - 1)
+
+    # Phases that are one tap shorter must not pick up a NaN through the zero that pads them.
+    last = term(depth - 1)
+    is_tap = lax.broadcast_to_rank(jnp.asarray(phases + (depth - 1) * fir.up < fir.taps), last.ndim)
+    last = jnp.where(is_tap, last, jnp.zeros_like(last))
+    unroll = True if depth <= 2 * _TAPS_PER_PASS + 1 else _TAPS_PER_PASS
+    total = lax.fori_loop(0, depth - 1, lambda t, total: total + term(t), last, unroll=unroll)
+    return lax.collapse(total, -2)[..., : fir.outputs]
+
+
+def _lags_portable(target: Target, y: jax.Array, x: jax.Array, *, fir: Fir) -> jax.Array:
+    if 0 in (fir.inputs, fir.outputs):
+        return pad_last(x[..., :0], 0, fir.taps)
+    phases, samples = _phases(fir, x)
+    grid = pad_last(y, 0, -fir.outputs % len(phases))
+    grid = grid.reshape(*y.shape[:-1], grid.shape[-1] // len(phases), len(phases))
+    sums = lax.map(lambda t: (grid * samples(t)).sum(-2), jnp.arange(-(-fir.taps // fir.up)))
+    table = jnp.moveaxis(sums, 0, -2)
+    if fir.up > 1:
+        table = pad_last(table[..., :0], 0, fir.up).at[..., phases].add(table)
+    return lax.collapse(table, -2)[..., : fir.taps]
+
+
+def _suits_kernel(x: jax.Array) -> bool:
+    return x.dtype in (np.float32, np.float64)
+
+
+def _native(target: Target, h: jax.Array, x: jax.Array, *, fir: Fir) -> jax.Array:
+    if not _suits_kernel(x):
+        return _portable(target, h, x, fir=fir)
+    return call_kernel(
+        "fir",
+        jax.ShapeDtypeStruct((*x.shape[:-1], fir.outputs), x.dtype),
+        x,
+        jnp.broadcast_to(h, (*x.shape[:-1], fir.taps)) if target.is_partitioned else h,
+        batch_rank=x.ndim - 1 if target.is_partitioned else None,
+        attributes={"up": fir.up, "down": fir.down, "offset": fir.offset},
+    )
+
+
+def _lags_native(target: Target, y: jax.Array, x: jax.Array, *, fir: Fir) -> jax.Array:
+    if (fir.up, fir.down) != (1, 1):
+        return _lags_portable(target, y, x, fir=fir)
+    parts = fir.outputs // _SAMPLES_PER_PARTIAL_SUM + 1
+    return call_kernel(
+        "correlate",
+        jax.ShapeDtypeStruct((*x.shape[:-1], parts, fir.taps), x.dtype),
+        *(x, y),
+        batch_rank=x.ndim - 1 if target.is_partitioned else None,
+        attributes={"offset": fir.offset},
+    ).sum(-2)
+
+
+def _result(length: str, other: Any, x: _compat.Aval, *, fir: Fir) -> _compat.Aval:
+    return with_core(x, 1, [getattr(fir, length)], x.dtype)
+
+
+# Of (h, x). The taps have one axis, or else the batch axes of x too.
+fir_p: Any = define_bilinear(
+    "jfft_fir",
+    result=functools.partial(_result, "outputs"),
+    transposes=(_transpose_taps, _transpose_input),
+    batch=_batch,
+    portable=_portable,
+    native=_native,
+)
+
+# Of (y, x), with taps for each example.
+lags_p: Any = define_bilinear(
+    "jfft_lags",
+    result=functools.partial(_result, "taps"),
+    transposes=(
+        lambda h, y, x, *, fir: bind(fir_p, h, x, fir=fir),
+        lambda h, y, x, *, fir: _transpose_input(y, h, x, fir=fir),
+    ),
+    batch=lambda operands, axes, *, fir: (
+        bind(lags_p, *batch_aligned(operands, axes, (1, 1)), fir=fir),
+        0,
+    ),
+    portable=_lags_portable,
+    native=_lags_native,
+)

@@ -1,0 +1,1 @@
+"""Linear recurrences: recursive filters with fixed or time-varying coefficients."""

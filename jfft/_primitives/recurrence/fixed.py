@@ -1,0 +1,158 @@
+"""A cascade of recursive filters with fixed coefficients.
+
+`sections` is (..., sections, 2, order + 1): each b, then each a, whose first entry is 1. One
+section is A y = B x, with A and B lower triangular Toeplitz matrices. So
+
+    dy = A^-1 (B dx + dB x - dA y),
+
+which needs only x and y, and the transpose in x is the same filter run backwards in time.
+"""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+from jax.interpreters import ad
+
+from jfft._kernels.call import call_kernel
+from jfft._primitives.batches import align_batches, batch_aligned, pad_last
+from jfft._primitives.define import Target, bind, define_fused, define_recurrence, vary_alike
+from jfft._primitives.fir import apply_fir, by_parts
+from jfft._primitives.recurrence.by_blocks import filter_by_blocks
+from jfft._primitives.recurrence.by_chunks import filter_by_chunks
+
+
+def from_rest(sections: jax.Array, x: jax.Array) -> jax.Array:
+    """Filter the last axis of x. Batch axes broadcast, and the precisions agree."""
+    x, sections = align_batches((x, 1), (sections, 3))
+    if jnp.iscomplexobj(sections):
+        return _filter(sections, x.astype(sections.dtype))
+    return by_parts(functools.partial(_filter, sections), x)
+
+
+def from_state(sections: jax.Array, x: jax.Array, state: jax.Array) -> list[jax.Array]:
+    """The result and the final state, which is SciPy's, of shape (..., sections, order)."""
+    x, sections, state = align_batches((x, 1), (sections, 3), (state, 2))
+    if jnp.iscomplexobj(sections):
+        return _steps(x.astype(sections.dtype), sections, state.astype(sections.dtype))
+    real: Any = bind(stateful_p, x.real, sections, state.real)
+    if not (jnp.iscomplexobj(x) or jnp.iscomplexobj(state)):
+        return real
+    return list(map(lax.complex, real, bind(stateful_p, x.imag, sections, state.imag)))
+
+
+def feedback_only(a: jax.Array) -> jax.Array:
+    """The section 1 / a, from a of shape (..., order + 1)."""
+    unit = pad_last(jnp.ones_like(a[..., :1]), 0, a.shape[-1] - 1)
+    return jnp.stack([unit, a], -2)[..., None, :, :]
+
+
+def overhang(taps: jax.Array, x: jax.Array, count: int) -> jax.Array:
+    """The samples of a convolution that lie past the end of x."""
+    tail = x[..., max(x.shape[-1] - count, 0) :]
+    return apply_fir(taps, tail, count, offset=tail.shape[-1])
+
+
+def _filter(sections: jax.Array, x: jax.Array, is_backwards: bool = False) -> jax.Array:
+    return bind(recurrence_p, x, sections, is_backwards=is_backwards)
+
+
+def _steps(x: jax.Array, sections: jax.Array, state: jax.Array) -> list[jax.Array]:
+    """A state acts as an input to the feedback alone, and what is left over is the next state."""
+    length, order = x.shape[-1], state.shape[-1]
+
+    def one(x: jax.Array, step: tuple[jax.Array, jax.Array]) -> tuple[jax.Array, jax.Array]:
+        section, z = step
+        b, a = section[..., 0, :], section[..., 1, :]
+        y = _filter(section[..., None, :, :], x)
+        y += _filter(feedback_only(a), pad_last(z, 0, length - order))
+        return y, overhang(b, x, order) - overhang(a, y, order) + pad_last(z, -length, length)
+
+    x, sections, state = vary_alike(x, sections, state)
+    y, final = lax.scan(one, x, (jnp.moveaxis(sections, -3, 0), jnp.moveaxis(state, -2, 0)))
+    return [y, jnp.moveaxis(final, 0, -2)]
+
+
+def _jvp(
+    x: jax.Array, sections: jax.Array, dx: Any, d_sections: jax.Array, *, is_backwards: bool
+) -> tuple[jax.Array, jax.Array]:
+    def convolve(taps: jax.Array, x: jax.Array) -> jax.Array:
+        if is_backwards:
+            return apply_fir(taps[..., ::-1], x, x.shape[-1], offset=taps.shape[-1] - 1)
+        return apply_fir(taps, x, x.shape[-1])
+
+    for i in range(sections.shape[-3]):
+        section, (db, da) = (
+            sections[..., i : i + 1, :, :],
+            jnp.unstack(d_sections[..., i, :, :], axis=-2),
+        )
+        y = _filter(section, x, is_backwards)
+        # The leading 1 of a is not a variable.
+        drive = convolve(db, x) + convolve(-pad_last(da[..., 1:], 1, 0), y)
+        dy = _filter(feedback_only(section[..., 0, 1, :]), drive, is_backwards)
+        x, dx = y, dy if isinstance(dx, ad.Zero) else dy + _filter(section, dx, is_backwards)
+    return x, dx
+
+
+def _transpose(cotangent: jax.Array, sections: jax.Array, *, is_backwards: bool) -> jax.Array:
+    return _filter(jnp.flip(sections, -3), cotangent, not is_backwards)
+
+
+def _portable(
+    target: Target, x: jax.Array, sections: jax.Array, *, is_backwards: bool
+) -> jax.Array:
+    if 0 in x.shape:
+        return x
+    # If the compiler knew the coefficients, it would simplify the rounding errors away.
+    sections = lax.optimization_barrier(sections)
+    x = x[..., ::-1] if is_backwards else x
+    if sections.shape[-1] <= 3 and not jnp.iscomplexobj(x):
+        y = filter_by_blocks(pad_last(sections, 0, 3 - sections.shape[-1]), x)
+    else:
+        steps = jnp.moveaxis(sections, (-3, -2, -1), (0, 1, 2))[..., None]
+        y, _ = lax.scan(
+            lambda x, section: (filter_by_chunks(section[0], section[1], x), None), x, steps
+        )
+    return y[..., ::-1] if is_backwards else y
+
+
+def _native(target: Target, *operands: jax.Array, is_backwards: bool = False) -> Any:
+    x, sections, *state = operands
+    if jnp.iscomplexobj(x):
+        return _portable(target, x, sections, is_backwards=is_backwards)
+    return call_kernel(
+        "cascade",
+        [x, *state] if state else x,
+        *operands,
+        batch_rank=x.ndim - 1 if target.is_partitioned else None,
+        attributes={"is_backwards": is_backwards},
+    )
+
+
+def _batch_stateful(operands: Sequence[jax.Array], axes: Sequence[Any]) -> tuple[Any, list[int]]:
+    return bind(stateful_p, *batch_aligned(operands, axes, (1, 3, 2))), [0, 0]
+
+
+recurrence_p: Any = define_recurrence(
+    "jfft_recurrence",
+    jvp=_jvp,
+    transpose=_transpose,
+    batch=lambda operands, axes, **params: (
+        bind(recurrence_p, *batch_aligned(operands, axes, (1, 3)), **params),
+        0,
+    ),
+    portable=_portable,
+    native=_native,
+)
+
+stateful_p: Any = define_fused(
+    "jfft_recurrence_with_state",
+    steps=_steps,
+    result=lambda x, sections, state: [x.update(weak_type=False), state.update(weak_type=False)],
+    batch=_batch_stateful,
+    native=_native,
+    several=True,
+)

@@ -1,0 +1,71 @@
+"""Numbers held as the sum of two floats, for nearly twice the precision where there is no float64.
+
+Sums are Knuth's. For products, floats are cut in half with a bit mask; the products of halves are
+exact, so it does not matter whether the compiler fuses them into additions.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+
+class TwoFloat(NamedTuple):
+    """Real or complex. The operands of an operation have one dtype and rank."""
+
+    high: jax.Array
+    low: jax.Array
+
+    @staticmethod
+    def of(x: jax.Array) -> "TwoFloat":
+        return TwoFloat(x, jnp.zeros_like(x))
+
+    def map(self, function: Callable[[jax.Array], Any]) -> "TwoFloat":
+        """For a function that only moves, drops or negates values."""
+        return TwoFloat(function(self.high), function(self.low))
+
+    def plus(self, other: "TwoFloat") -> "TwoFloat":
+        total, error = _exact_sum(self.high, other.high)
+        return _exact_sum(total, error + (self.low + other.low))
+
+    def times(self, other: "TwoFloat") -> "TwoFloat":
+        if not jnp.iscomplexobj(self.high):
+            return _product(self, other)
+        a, b, c, d = (z.map(part) for z in (self, other) for part in (jnp.real, jnp.imag))
+        real = _product(a, c).plus(_product(b, d).map(jnp.negative))
+        return jax.tree.map(lax.complex, real, _product(a, d).plus(_product(b, c)))
+
+    def matmul(self, other: "TwoFloat") -> "TwoFloat":
+        """Over the first two axes, so that the long ones stay innermost."""
+
+        def term(k: Any) -> TwoFloat:
+            column = self.map(lambda a: lax.dynamic_slice_in_dim(a, k, 1, 1))
+            return column.times(other.map(lambda b: lax.dynamic_slice_in_dim(b, k, 1, 0)))
+
+        steps = functools.partial(lax.fori_loop, 1, self.high.shape[1])
+        return steps(lambda k, total: total.plus(term(k)), term(0))
+
+
+def _exact_sum(a: jax.Array, b: jax.Array) -> TwoFloat:
+    total = a + b
+    taken = total - a
+    return TwoFloat(total, (a - (total - taken)) + (b - taken))
+
+
+def _halves(x: jax.Array) -> tuple[jax.Array, jax.Array]:
+    bits = np.dtype(f"int{8 * x.dtype.itemsize}")
+    mask = np.array(-1 << (jnp.finfo(x.dtype).nmant + 2) // 2, bits)
+    upper = lax.bitcast_convert_type(lax.bitcast_convert_type(x, bits) & mask, x.dtype)
+    return upper, x - upper
+
+
+def _product(a: TwoFloat, b: TwoFloat) -> TwoFloat:
+    (a1, a2), (b1, b2) = _halves(a.high), _halves(b.high)
+    middle, middle_error = _exact_sum(a1 * b2, a2 * b1)
+    total, error = _exact_sum(a1 * b1, middle)
+    rest = (a2 * b2 + middle_error) + (a.high * b.low + a.low * b.high)
+    return _exact_sum(total, error + rest)

@@ -1,0 +1,86 @@
+"""The recurrence y[t] = x[t] - sum_k a[t, k] y[t - 1 - k], from rest.
+
+That is A y = x with A banded, so dy = A^-1 (dx - dA y). The transpose of A has the same bands, each
+moved along by its lag, and is solved backwards in time.
+"""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+from jax.interpreters import ad
+
+from jfft._kernels.call import call_kernel
+from jfft._primitives.batches import align_batches, batch_aligned, pad_last
+from jfft._primitives.define import Target, bind, define_recurrence
+from jfft._primitives.fir import by_parts
+from jfft._primitives.recurrence.by_chunks import filter_by_chunks
+
+
+def solve(a: jax.Array, x: jax.Array) -> jax.Array:
+    """For a (..., T, order) and x (..., T). Batch axes broadcast, and the precisions agree."""
+    x, a = align_batches((x, 1), (a, 2))
+    if jnp.iscomplexobj(a):
+        return _solve(a, x.astype(a.dtype), False)
+    return by_parts(lambda x: _solve(a, x, False), x)
+
+
+def shifted(x: jax.Array, steps: int) -> jax.Array:
+    """Later in time by that many samples, with zeros coming in."""
+    return pad_last(x, steps, -steps)
+
+
+def _solve(a: jax.Array, x: jax.Array, is_backwards: bool) -> jax.Array:
+    return bind(varying_p, x, a, is_backwards=is_backwards)
+
+
+def _by_source(a: jax.Array, is_backwards: bool) -> list[jax.Array]:
+    """Each band, indexed by the sample that it reads and not by the one that it writes."""
+    direction = 1 if is_backwards else -1
+    return [shifted(band, direction * lag) for lag, band in enumerate(jnp.unstack(a, axis=-1), 1)]
+
+
+def _jvp(
+    x: jax.Array, a: jax.Array, dx: Any, da: jax.Array, *, is_backwards: bool
+) -> tuple[jax.Array, jax.Array]:
+    y, direction = _solve(a, x, is_backwards), -1 if is_backwards else 1
+    bands = enumerate(jnp.unstack(da, axis=-1), 1)
+    first, *others = (band * shifted(y, direction * lag) for lag, band in bands)
+    drive = -sum(others, first)
+    return y, _solve(a, drive if isinstance(dx, ad.Zero) else dx + drive, is_backwards)
+
+
+def _transpose(cotangent: jax.Array, a: jax.Array, *, is_backwards: bool) -> jax.Array:
+    return _solve(jnp.stack(_by_source(a, is_backwards), -1), cotangent, not is_backwards)
+
+
+def _portable(target: Target, x: jax.Array, a: jax.Array, *, is_backwards: bool) -> jax.Array:
+    if 0 in x.shape:
+        return x
+    feedback = jnp.stack([jnp.ones_like(x), *_by_source(a, is_backwards)])
+    unit = jnp.concatenate([jnp.ones_like(feedback[:1]), jnp.zeros_like(feedback[1:])])[..., :1]
+    in_order = (lambda values: values[..., ::-1]) if is_backwards else (lambda values: values)
+    unit, feedback = lax.optimization_barrier((unit, in_order(feedback)))
+    return in_order(filter_by_chunks(unit, feedback, in_order(x)))
+
+
+def _native(target: Target, x: jax.Array, a: jax.Array, *, is_backwards: bool) -> jax.Array:
+    if jnp.iscomplexobj(x):
+        return _portable(target, x, a, is_backwards=is_backwards)
+    batch_rank = x.ndim - 1 if target.is_partitioned else None
+    attributes = {"is_backwards": is_backwards}
+    return call_kernel("varying", x, x, a, batch_rank=batch_rank, attributes=attributes)
+
+
+varying_p: Any = define_recurrence(
+    "jfft_varying_recurrence",
+    jvp=_jvp,
+    transpose=_transpose,
+    batch=lambda operands, axes, **params: (
+        bind(varying_p, *batch_aligned(operands, axes, (1, 2)), **params),
+        0,
+    ),
+    portable=_portable,
+    native=_native,
+)

@@ -1,0 +1,172 @@
+"""A window of the full convolution of two arrays, by the direct sum, one FFT, or FFTs of blocks.
+
+Both arrays have the same rank and precision. The convolved axes are last and are not sharded, and
+the others broadcast.
+"""
+
+import math
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+from jfft._kernels import loader
+from jfft._primitives.batches import pad_last
+from jfft._primitives.define import vary_alike
+from jfft._primitives.fir import apply_fir
+from jfft._primitives.short_time import Framing, ShortTime
+from jfft._transforms.complex import fftn, ifftn
+from jfft._transforms.lengths import next_fast_len
+from jfft._transforms.real import irfftn, rfftn
+
+# Up to this length, the fused short-time transform is faster than cutting blocks out first.
+_LONGEST_FUSED_BLOCK = 4096
+
+
+class Span(NamedTuple):
+    """On one axis: the lengths of the signal and the kernel, and which outputs are wanted."""
+
+    length: int
+    taps: int
+    start: int
+    outputs: int
+
+    @property
+    def fft_length(self) -> int:
+        """Long enough that nothing wraps around into the wanted outputs."""
+        needed = max(self.start + self.outputs, self.length + self.taps - 1 - self.start)
+        return 2 * next_fast_len(-(-needed // 2), real=True)
+
+
+Spans = tuple[Span, ...]
+
+
+class _Prices(NamedTuple):
+    """In nanoseconds on two CPU cores, from `make bench ARGS=convolution-methods`."""
+
+    product: float  # For each term of the direct sum.
+    sweep: float  # For each element in a pass through memory.
+    butterfly: float  # For each point and factor of 2, in an FFT that fits in cache.
+
+
+_WITH_KERNELS, _WITH_XLA = _Prices(0.012, 0.2, 0.04), _Prices(0.12, 0.5, 0.12)
+_CACHED_POINTS = 2**15
+
+
+def _costs(spans: Spans, signals: int, kernels: int, parts: int) -> dict[str, float]:
+    """`parts` counts the operands that are complex."""
+    has_kernels = jax.default_backend() == "cpu" and loader.load().library
+    prices = _WITH_KERNELS if has_kernels else _WITH_XLA
+    *outer, last = spans
+    rows = max(signals, kernels)
+
+    def by_fft(n: int, blocks: int) -> float:
+        points = n * math.prod(span.fft_length for span in outer)
+        each = prices.butterfly * math.log2(points) * (1 if points <= _CACHED_POINTS else 2)
+        transforms = blocks * (signals + rows) + kernels
+        return points * transforms * (each + prices.sweep) * (2 if parts else 1)
+
+    outputs = rows * math.prod(span.outputs for span in spans)
+    sweeps = math.prod(span.taps for span in outer) * (3 if outer else 1)
+    terms = math.prod(span.taps for span in spans)
+    n = _block_length(last)
+    return {
+        "direct": 2**parts * outputs * (terms * prices.product + sweeps * prices.sweep),
+        "fft": by_fft(last.fft_length, 1),
+        "block": by_fft(n, -(-last.outputs // (n - last.taps + 1))),
+    }
+
+
+def _block_length(span: Span) -> int:
+    """Longer blocks waste less on their overlap, until they no longer fit in cache."""
+    n = min(8 * span.taps, max(4 * span.taps, _LONGEST_FUSED_BLOCK))
+    return min(max(1 << round(math.log2(n)), 256), max(span.fft_length, 2 * span.taps))
+
+
+def _oriented(x: jax.Array, h: jax.Array, spans: Spans) -> tuple[jax.Array, jax.Array, Spans]:
+    """With the smaller array as the kernel."""
+    if math.prod(span.taps for span in spans) <= math.prod(span.length for span in spans):
+        return x, h, spans
+    return h, x, tuple(span._replace(length=span.taps, taps=span.length) for span in spans)
+
+
+def cheapest(x: jax.Array, h: jax.Array, spans: Spans, methods: tuple[str, ...]) -> str:
+    """It reads only shapes and dtypes. Integers are always summed directly, and so exactly."""
+    if not jnp.issubdtype(x.dtype, np.inexact):
+        return "direct"
+    x, h, spans = _oriented(x, h, spans)
+    batches = (math.prod(n for n in a.shape[: -len(spans)] if isinstance(n, int)) for a in (x, h))
+    parts = sum(jnp.issubdtype(a.dtype, np.complexfloating) for a in (x, h))
+    return min(methods, key=_costs(spans, next(batches), next(batches), parts).__getitem__)
+
+
+def convolve(
+    x: jax.Array, h: jax.Array, spans: Spans, methods: tuple[str, ...] = ("direct", "fft", "block")
+) -> jax.Array:
+    """By the cheapest of the methods."""
+    method = cheapest(x, h, spans, methods)
+    x, h, spans = _oriented(x, h, spans)
+    return {"direct": _direct, "fft": _by_fft, "block": _by_blocks}[method](x, h, spans)
+
+
+def along_last(x: jax.Array, h: jax.Array, start: int, count: int) -> jax.Array:
+    """In one dimension, for arrays of any ranks."""
+    x, h = (lax.broadcast_to_rank(a, max(x.ndim, h.ndim)) for a in (x, h))
+    return convolve(x, h, (Span(x.shape[-1], h.shape[-1], start, count),))
+
+
+def _direct(x: jax.Array, h: jax.Array, spans: Spans) -> jax.Array:
+    """A sum over the kernel's rows, each of which filters the signal's."""
+    *outer, last = spans
+    if not outer:
+        return apply_fir(h, x, last.outputs, last.start)
+    first = x.ndim - len(spans)
+    for axis, span in enumerate(outer, first):
+        before = span.taps - 1 - span.start
+        padded = pad_last(
+            jnp.moveaxis(x, axis, -1), before, span.start + span.outputs - span.length
+        )
+        x = jnp.moveaxis(padded, -1, axis)
+    x, h = vary_alike(x, h)
+    shape = [span.taps for span in outer]
+
+    @jax.checkpoint
+    def row(index: jax.Array) -> jax.Array:
+        taps, part = h, x
+        places = jnp.unravel_index(index, shape)
+        for axis, (span, place) in enumerate(zip(outer, places, strict=True), first):
+            taps = lax.dynamic_slice_in_dim(taps, place, 1, axis)
+            part = lax.dynamic_slice_in_dim(part, span.taps - 1 - place, span.outputs, axis)
+        return apply_fir(taps, part, last.outputs, last.start)
+
+    return lax.fori_loop(1, math.prod(shape), lambda i, total: total + row(i), row(jnp.asarray(0)))
+
+
+def _cyclic(x: jax.Array, h: jax.Array, lengths: list[int], axes: list[int]) -> jax.Array:
+    if jnp.iscomplexobj(x) or jnp.iscomplexobj(h):
+        return ifftn(fftn(x, lengths, axes) * fftn(h, lengths, axes), lengths, axes)
+    return irfftn(rfftn(x, lengths, axes) * rfftn(h, lengths, axes), lengths, axes)
+
+
+def _by_fft(x: jax.Array, h: jax.Array, spans: Spans) -> jax.Array:
+    y = _cyclic(x, h, [span.fft_length for span in spans], list(range(-len(spans), 0)))
+    return y[..., *(slice(span.start, span.start + span.outputs) for span in spans)]
+
+
+def _by_blocks(x: jax.Array, h: jax.Array, spans: Spans) -> jax.Array:
+    """Overlap-save along the last axis: the start of each block wraps around, and is dropped."""
+    *outer, (length, taps, start, count) = spans
+    n = _block_length(spans[-1])
+    hop = n - taps + 1
+    blocks = Framing(length, n, hop, -(-count // hop), start - taps + 1)
+    if not (outer or jnp.iscomplexobj(x) or jnp.iscomplexobj(h) or n > _LONGEST_FUSED_BLOCK):
+        spectra = ShortTime(blocks, n).analyze(x, jnp.ones(n, x.dtype))
+        spectra *= rfftn(h, [n], [-1], "forward")[..., None]
+        kept = ShortTime(Framing(count, hop, hop, blocks.frames), n, taps - 1, 0, +1, 2)
+        return kept.synthesize(spectra, jnp.ones(hop, x.dtype))
+
+    lengths, axes = [*(span.fft_length for span in outer), n], [*range(-len(spans) - 1, -2), -1]
+    y = lax.collapse(_cyclic(blocks.cut(x), h[..., None, :], lengths, axes)[..., taps - 1 :], -2)
+    return y[..., *(slice(span.start, span.start + span.outputs) for span in outer), :count]

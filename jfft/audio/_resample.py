@@ -1,0 +1,41 @@
+"""Conversion between sampling rates, at a quality that suits audio."""
+
+import math
+
+import jax
+import numpy as np
+
+from jfft._arguments import ArrayLike
+from jfft.signal._polyphase import lowest_terms, resample_with, windowed_lowpass
+
+# The filter is flat up to this share of the lower Nyquist frequency, and has stopped by the whole.
+_PASSBAND = 0.9
+_ATTENUATION_DB = 106  # For Kaiser's formulas, which can miss by a few decibels.
+
+
+def resample(y: ArrayLike, *, orig_sr: float, target_sr: float, axis: int = -1) -> jax.Array:
+    """The signal at another rate, with the length that `librosa.resample` gives.
+
+    The polyphase filter is flat up to 90% of the lower Nyquist frequency, and rejects everything
+    above that frequency by at least 100 dB. librosa uses another filter, so its values differ.
+
+    Args:
+        y: the signal. Differentiable.
+        orig_sr, target_sr: the rates, which are whole numbers.
+        axis: the time axis.
+
+    Example:
+        >>> jfft.audio.resample(jnp.zeros((2, 44100)), orig_sr=44100, target_sr=16000).shape
+        (2, 16000)
+    """
+    caller = "jfft.audio.resample"
+    up, down = lowest_terms(caller, target_sr=target_sr, orig_sr=orig_sr)
+    rate = max(up, down)
+    half = math.ceil((_ATTENUATION_DB - 7.95) / (2.285 * math.pi * (1 - _PASSBAND) / rate) / 2)
+    window = ("kaiser", 0.1102 * (_ATTENUATION_DB - 8.7))
+    taps = (
+        windowed_lowpass(2 * half + 1, (1 + _PASSBAND) / 2 / rate, window)
+        if rate > 1
+        else np.ones(1)
+    )
+    return resample_with(caller, taps, y, up, down, axis)

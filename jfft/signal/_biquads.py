@@ -1,0 +1,120 @@
+"""Single second-order filters."""
+
+from typing import Any
+
+import jax
+import numpy as np
+
+from jfft import _arguments
+from jfft._arguments import ArrayLike
+from jfft.signal._parameters import check_frequencies, evaluate, real_parameter
+
+_KINDS = ("lowpass", "highpass", "bandpass", "notch", "allpass", "peaking", "lowshelf", "highshelf")
+
+
+def biquad(
+    kind: str, frequency: ArrayLike, q: ArrayLike, gain_db: ArrayLike = 0, *, fs: ArrayLike
+) -> jax.Array:
+    """A filter of Robert Bristow-Johnson's Audio EQ Cookbook, as a row for `sosfilt`.
+
+    The parameters broadcast, and the result has shape (..., 6). All are differentiable.
+
+    Args:
+        kind: "lowpass", "highpass", "bandpass" (with a peak of 0 dB), "notch", "allpass",
+            "peaking", "lowshelf" or "highshelf".
+        frequency: of the corner or the centre.
+        q: the quality factor. 1 / sqrt(2) is the sharpest corner or shelf with no overshoot.
+        gain_db: of the peak or the shelf. The other kinds ignore it.
+        fs: the sampling rate.
+
+    Example:
+        >>> bands = jfft.signal.biquad("peaking", jnp.array([100, 1000]), 2, 6, fs=48000)
+        >>> _, response = jfft.signal.freqz_sos(bands, [1000.0], fs=48000)
+        >>> (20 * jnp.log10(abs(response))).round()
+        Array([6.], dtype=float32)
+    """
+    caller = "jfft.signal.biquad"
+    named = {"frequency": frequency, "q": q, "gain_db": gain_db, "fs": fs}
+    arrays = {name: real_parameter(caller, name, value) for name, value in named.items()}
+    shapes = {
+        name: jax.ShapeDtypeStruct(_arguments.shape_of(x), float) for name, x in arrays.items()
+    }
+    _arguments.broadcast_shapes(caller, **shapes)  # type: ignore[arg-type]
+    check_frequencies(
+        caller, "frequency", arrays["frequency"], _arguments.positive(caller, "fs", fs)
+    )
+    if (known := _arguments.known(arrays["q"])) is not None and not (known > 0).all():
+        raise ValueError(f"{caller}: q is {known}. Pass values above zero.")
+    return evaluate(
+        caller, _cookbook, *arrays.values(), kind=_arguments.choice(caller, "kind", kind, _KINDS)
+    )
+
+
+def iirnotch(w0: ArrayLike, Q: ArrayLike, fs: ArrayLike = 2.0) -> tuple[jax.Array, jax.Array]:
+    """The `(b, a)` that removes the frequency `w0`, as `scipy.signal.iirnotch`.
+
+    The band is `w0 / Q` wide at -3 dB. Differentiable in all three.
+
+    Example:
+        >>> b, a = jfft.signal.iirnotch(50, 30, fs=1000)
+        >>> abs(jfft.signal.freqz(b, a, [50.0, 100.0], fs=1000)[1]).round()
+        Array([0., 1.], dtype=float32)
+    """
+    return _resonator("jfft.signal.iirnotch", w0, Q, fs, is_notch=True)
+
+
+def iirpeak(w0: ArrayLike, Q: ArrayLike, fs: ArrayLike = 2.0) -> tuple[jax.Array, jax.Array]:
+    """The `(b, a)` that keeps only the frequency `w0`, as `scipy.signal.iirpeak`. See `iirnotch`.
+
+    Example:
+        >>> b, a = jfft.signal.iirpeak(50, 30, fs=1000)
+        >>> abs(jfft.signal.freqz(b, a, [50.0, 100.0], fs=1000)[1]).round()
+        Array([1., 0.], dtype=float32)
+    """
+    return _resonator("jfft.signal.iirpeak", w0, Q, fs, is_notch=False)
+
+
+def _resonator(caller: str, w0: Any, quality: Any, fs: Any, *, is_notch: bool) -> Any:
+    w0, fs = _arguments.scalar(caller, "w0", w0), _arguments.positive(caller, "fs", fs)
+    check_frequencies(caller, "w0", w0, fs)
+    quality = _arguments.positive(caller, "Q", quality)
+    return evaluate(caller, _notch_or_peak, w0, quality, fs, is_notch=is_notch)
+
+
+def _notch_or_peak(numpy: Any, w0: Any, quality: Any, fs: Any, *, is_notch: bool) -> Any:
+    angle = 2 * np.pi * w0 / fs
+    width, cos = numpy.tan(angle / quality / 2), numpy.cos(angle)
+    b = (1, -2 * cos, 1) if is_notch else (width, 0, -width)
+    row = _row(numpy, b, (1 + width, -2 * cos, 1 - width))
+    return row[:3], row[3:]
+
+
+def _cookbook(numpy: Any, frequency: Any, q: Any, gain_db: Any, fs: Any, *, kind: str) -> Any:
+    frequency, q, gain_db = numpy.broadcast_arrays(frequency, q, gain_db)
+    half = np.pi * frequency / fs
+    sin, cos, gain = numpy.sin(half), numpy.cos(half), 10 ** (gain_db / 40)
+
+    def section(constant: Any, linear: Any, square: Any) -> tuple[Any, ...]:
+        """The bilinear transform of constant + linear s / q + square s^2, for a corner at s = i."""
+        low, middle, high = constant * sin**2, linear * sin * cos / q, square * cos**2
+        return low + high + middle, 2 * (low - high), low + high - middle
+
+    root = numpy.sqrt(gain)
+    numerator, denominator = {
+        "lowpass": ((1, 0, 0), (1, 1, 1)),
+        "highpass": ((0, 0, 1), (1, 1, 1)),
+        "bandpass": ((0, 1, 0), (1, 1, 1)),
+        "notch": ((1, 0, 1), (1, 1, 1)),
+        "allpass": ((1, -1, 1), (1, 1, 1)),
+        "peaking": ((1, gain, 1), (1, 1 / gain, 1)),
+        "lowshelf": ((gain**2, gain * root, gain), (1, root, gain)),
+        "highshelf": ((gain, gain * root, gain**2), (gain, root, 1)),
+    }[kind]
+    return _row(numpy, section(*numerator), section(*denominator))
+
+
+def _row(numpy: Any, b: tuple[Any, ...], a: tuple[Any, ...]) -> Any:
+    lead = a[0]
+    return numpy.stack(
+        [*(c / lead for c in b), numpy.ones_like(lead), a[1] / lead, a[2] / lead], -1
+    )

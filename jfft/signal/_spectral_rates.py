@@ -1,0 +1,141 @@
+"""Resampling and the analytic signal, by editing a spectrum."""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+from jfft import _arguments
+from jfft._arguments import ArrayLike
+from jfft._memory.run import run
+from jfft._primitives.batches import pad_last
+from jfft._transforms.complex import fft, ifft
+from jfft._transforms.real import irfft, rfft
+from jfft._transforms.short_time import length_along, signal_last
+from jfft.signal._precision import alike, coefficients, restored
+from jfft.signal._windows import is_named, named_window
+
+
+def resample(
+    x: ArrayLike,
+    num: int,
+    t: ArrayLike | None = None,
+    axis: int = 0,
+    window: Any = None,
+    domain: str = "time",
+) -> Any:
+    """A periodic signal at `num` samples, by the FFT, as `scipy.signal.resample`.
+
+    Args:
+        x: the signal. Differentiable.
+        num: the length of the result.
+        t: the evenly spaced times of `x`. With it, the result is `(y, new_times)`.
+        axis: the time axis, which is by default the first.
+        window: a taper for the spectrum: a name for `get_window`, an array in the order of
+            `fftfreq`, or a function of those frequencies. Differentiable.
+        domain: "time", or "freq" if `x` is a spectrum already.
+
+    Example:
+        >>> jfft.signal.resample(jnp.array([3.0, 1.0]), 4)
+        Array([3., 2., 1., 2.], dtype=float32)
+    """
+    caller = "jfft.signal.resample"
+    x, axis = _arguments.as_signal(caller, "x", x), _arguments.static_int(caller, "axis", axis)
+    length, operands = length_along(caller, "x", x, axis), {}
+    if window is not None:
+        taper = window(np.fft.fftfreq(length)) if callable(window) else window
+        taper = named_window(caller, taper, length) if is_named(taper) else taper
+        operands["window"] = taper = _arguments.as_signal(caller, "window", taper)
+        if (shape := _arguments.shape_of(taper)) != (length,):
+            raise ValueError(f"{caller}: window has shape {shape}. Pass one of shape ({length},).")
+    if t is not None:
+        operands["t"] = _arguments.as_signal(caller, "t", t)
+        if len(shape := _arguments.shape_of(operands["t"])) != 1 or shape[0] < 2:
+            raise ValueError(
+                f"{caller}: t has shape {shape}. Pass at least two times, on one axis."
+            )
+    return run(
+        caller,
+        _resample,
+        *(x, *operands.values()),
+        names=tuple(operands),
+        num=_arguments.static_length(caller, "num", num),
+        axis=axis,
+        is_spectrum=_arguments.choice(caller, "domain", domain, ("time", "freq")) == "freq",
+        is_centred=is_named(window),
+    )
+
+
+def hilbert(x: ArrayLike, N: int | None = None, axis: int = -1) -> jax.Array:
+    """The analytic signal, `x` plus i times its Hilbert transform, as `scipy.signal.hilbert`.
+
+    Args:
+        x: a real signal. Differentiable.
+        N: the length of the FFT. `x` is cropped or padded with zeros to it.
+        axis: the time axis.
+
+    Example:
+        >>> jfft.signal.hilbert(jnp.array([1.0, 0.0, -1.0, 0.0])).imag.round().tolist()[1::2]
+        [1.0, -1.0]
+    """
+    caller = "jfft.signal.hilbert"
+    x, axis = _arguments.as_signal(caller, "x", x), _arguments.static_int(caller, "axis", axis)
+    n = (
+        length_along(caller, "x", x, axis)
+        if N is None
+        else _arguments.static_length(caller, "N", N)
+    )
+    return run(caller, _analytic, x, n=n, axis=axis)
+
+
+def _analytic(caller: str, x: jax.Array, *, n: int, axis: int) -> jax.Array:
+    x = signal_last(caller, "x", _arguments.to_real(caller, "x", x), axis)
+    x = pad_last(x, 0, n - x.shape[-1])
+    half = rfft(x)
+    # Times -i. The zero and Nyquist bins become imaginary, which the inverse ignores.
+    return jnp.moveaxis(lax.complex(x, irfft(lax.complex(half.imag, -half.real), n)), -1, axis)
+
+
+def _resample(
+    caller: str,
+    signal: jax.Array,
+    *others: jax.Array,
+    names: tuple[str, ...],
+    num: int,
+    axis: int,
+    is_spectrum: bool,
+    is_centred: bool,
+) -> Any:
+    given = dict(zip(names, others, strict=True))
+    x = signal_last(caller, "x", signal, axis)
+    n, is_real = x.shape[-1], not (is_spectrum or jnp.iscomplexobj(x))
+    spectrum = rfft(x) if is_real else _arguments.to_complex(x) if is_spectrum else fft(x)
+    if "window" in given:
+        taper = coefficients(caller, "window", given["window"], x)
+        taper = jnp.roll(taper, n // 2) if is_centred else taper
+        taper = ((taper + jnp.roll(taper[::-1], 1)) / 2)[: n // 2 + 1] if is_real else taper
+        spectrum = jnp.multiply(*alike(spectrum, taper))
+
+    # The bins that both lengths have. If that count is even, the last pair is one bin in the
+    # shorter signal: going down the two add up, and going up each gets half.
+    shared = min(n, num)
+    top, has_pair = shared // 2, shared % 2 == 0 and n != num
+    positive = spectrum[..., : top + 1] * (num / n)
+    if is_real:
+        pair = positive[..., top:] * (2 if num < n else 0.5) if has_pair else positive[..., top:]
+        y = irfft(jnp.concatenate([positive[..., :top], pair], -1), num)
+    else:
+        negative = spectrum[..., n - (top if has_pair else (shared - 1) // 2) :] * (num / n)
+        if has_pair and num > n:
+            positive = jnp.concatenate([positive[..., :top], positive[..., top:] / 2], -1)
+            negative = jnp.concatenate([negative[..., :1] / 2, negative[..., 1:]], -1)
+        y = ifft(
+            pad_last(positive, 0, num - top - 1) + pad_last(negative, num - negative.shape[-1], 0)
+        )
+    y = restored(jnp.moveaxis(y, -1, axis), signal)
+    if "t" not in given:
+        return y
+    t = _arguments.to_real(caller, "t", given["t"])
+    return y, t[0] + (t[1] - t[0]) * (n / num) * jnp.arange(num, dtype=t.dtype)

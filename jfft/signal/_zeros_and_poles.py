@@ -1,0 +1,124 @@
+"""Classical filter design in JAX, for parameters that are traced.
+
+A low-pass prototype with a cut-off of 1 is moved to its band, and then to the z-plane by the
+bilinear transform s = (z - 1) / (z + 1). Roots that are real stay exactly so throughout.
+"""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+
+def design(
+    numpy: Any,
+    edges: jax.Array,
+    ripple: jax.Array,
+    fs: jax.Array,
+    *,
+    family: str,
+    order: int,
+    band: str,
+    is_analog: bool,
+    output: str,
+) -> Any:
+    zeros, poles, level = _prototype(family, order, ripple)
+    edges = edges.ravel() if is_analog else jnp.tan(np.pi * edges.ravel() / fs)
+    is_band, is_inverted = len(edges) == 2, band in ("highpass", "bandstop")
+    width, centre_squared = (edges[1] - edges[0], edges.prod()) if is_band else (edges[0], 0.0)
+
+    def moved(roots: jax.Array) -> jax.Array:
+        roots = width / roots if is_inverted else width * roots
+        if not is_band:
+            return roots
+        offsets = jnp.sqrt(roots**2 / 4 - centre_squared)
+        return jnp.concatenate([roots / 2 + offsets, roots / 2 - offsets])
+
+    # Where the prototype's zeros at infinity go.
+    spare = jnp.zeros(order - len(zeros), poles.dtype)
+    notch = 1j * jnp.sqrt(centre_squared) if band == "bandstop" else 0
+    extra = {"lowpass": [], "bandstop": [spare + notch, spare - notch]}.get(band, [spare])
+    z, p = jnp.concatenate([moved(zeros), *extra]), moved(poles)
+    if is_analog:
+        gain = (
+            level
+            if is_inverted
+            else level * (jnp.prod(-poles * width) / jnp.prod(-zeros * width)).real
+        )
+        factors = gain[None]
+    else:
+        # The gain is the response at z = infinity, which is s = 1, and is this in the prototype.
+        s = ((1 + centre_squared) / width) ** (-1 if is_inverted else 1)
+        factors = jnp.abs(jnp.concatenate([1 - s / zeros, spare + 1]) / (1 - s / poles))
+        factors = jnp.concatenate([level[None], factors])
+        z = jnp.concatenate([(1 + z) / (1 - z), -jnp.ones(len(p) - len(z), p.dtype)])
+        p = (1 + p) / (1 - p)
+
+    if output == "zpk":
+        return z, p, factors.prod()
+    if output == "ba":
+        return factors.prod() * _polynomial(z), _polynomial(p)
+    return _with_gain(_sections(z, p), factors)
+
+
+def _prototype(family: str, order: int, ripple: jax.Array) -> tuple[jax.Array, ...]:
+    """Its zeros, its poles and its gain at zero frequency."""
+    angles = np.pi * np.arange(1 - order, order, 2) / (2 * order)
+    cos, sin = (jnp.asarray(f(angles), ripple.dtype) for f in (np.cos, np.sin))
+    level, excess = jnp.ones_like(ripple), jnp.sqrt(jnp.expm1(ripple * (np.log(10) / 10).item()))
+    if family == "butter":
+        poles = -lax.complex(cos, sin)
+        return poles[:0], poles, level
+    spread = jnp.arcsinh(1 / excess if family == "cheby1" else excess) / order
+    poles = -lax.complex(jnp.sinh(spread) * cos, jnp.cosh(spread) * sin)
+    if family == "cheby1":
+        return poles[:0], poles, level if order % 2 else 10 ** (-ripple / 20)
+    return jnp.asarray(1j / np.sin(angles[angles != 0]), poles.dtype), 1 / poles, level
+
+
+def _polynomial(roots: jax.Array) -> jax.Array:
+    def times_factor(coefficients: jax.Array, root: jax.Array) -> tuple[jax.Array, None]:
+        return coefficients - root * jnp.roll(coefficients, 1), None
+
+    one = jnp.concatenate([jnp.ones_like(roots, shape=1), jnp.zeros_like(roots)])
+    return lax.scan(times_factor, one, roots)[0].real
+
+
+def _sections(zeros: jax.Array, poles: jax.Array) -> jax.Array:
+    """SciPy's pairing. The sharpest poles take the zeros that are nearest to them, and go last."""
+    zeros, poles = (jnp.pad(roots, (0, len(roots) % 2)) for roots in (zeros, poles))
+
+    def take_pair(
+        roots: jax.Array, is_free: jax.Array, distance: jax.Array
+    ) -> tuple[jax.Array, ...]:
+        """The nearest root, with its conjugate or else with the next real one."""
+        places, distance = jnp.arange(len(roots)), lax.stop_gradient(distance)
+        first = jnp.where(is_free & (roots.imag >= 0), distance, np.inf).argmin()
+        is_free &= places != first
+        root = roots[first]
+        to_mirror = jnp.where(roots.imag < 0, abs(lax.stop_gradient(roots - root.conj())), np.inf)
+        to_partner = jnp.where(
+            root.imag == 0, jnp.where(roots.imag == 0, distance, np.inf), to_mirror
+        )
+        second = jnp.where(is_free, to_partner, np.inf).argmin()
+        row = jnp.stack([jnp.ones_like(root), -root - roots[second], root * roots[second]]).real
+        return root, row, is_free & (places != second)
+
+    def step(free: tuple[jax.Array, jax.Array], unused: None) -> tuple[Any, jax.Array]:
+        pole, a, free_poles = take_pair(poles, free[0], abs(1 - abs(lax.stop_gradient(poles))))
+        _, b, free_zeros = take_pair(zeros, free[1], abs(lax.stop_gradient(zeros - pole)))
+        return (free_poles, free_zeros), jnp.concatenate([b, a])
+
+    free = jnp.ones_like(poles, bool), jnp.ones_like(zeros, bool)
+    return lax.scan(step, free, length=len(poles) // 2, reverse=True)[1]
+
+
+def _with_gain(sos: jax.Array, factors: jax.Array) -> jax.Array:
+    """In the first section, unless it is so small that the signal would underflow there."""
+    logarithm, sections = jnp.log(factors).sum(), len(sos)
+    is_tiny = logarithm < np.log(jnp.finfo(sos.dtype).tiny) / 2
+    first = jnp.where(jnp.arange(sections) == 0, jnp.where(is_tiny, 1, factors).prod(), 1)
+    gains = jnp.where(is_tiny, jnp.exp(logarithm / sections), first)
+    return jnp.concatenate([sos[:, :3] * gains[:, None], sos[:, 3:]], axis=1)

@@ -1,0 +1,99 @@
+"""Every route through the recursive and the finite filter kernels."""
+
+import jax
+import numpy as np
+import pytest
+import scipy.signal
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from jfft import signal
+from jfft._primitives.fir import apply_fir
+from tests import references
+from tests.helpers import assert_close, lowered, noise, relative_error, widened
+
+pytestmark = pytest.mark.usefixtures("kernels", "x64")
+
+precisions = pytest.mark.parametrize("precision", [np.float32, np.float64])
+ERROR = {np.float32: 3e-7, np.float64: 1e-13}
+
+
+@precisions
+@pytest.mark.parametrize("order", [2, 5, 14])
+@pytest.mark.parametrize("shape", [(19, 531), (1, 100_003), (2, 50_000), (3, 1)])
+def test_cascade_forwards_and_backwards(shape, order, precision):
+    sos = scipy.signal.cheby1(order, 1, 0.2, output="sos").astype(precision)
+    x, zi = noise(shape, precision), noise((len(sos), shape[0], 2), precision) / 100
+
+    def everything(x):
+        return signal.sosfilt(sos, x, zi=zi), jax.linear_transpose(
+            lambda x: signal.sosfilt(sos, x), x
+        )(x)
+
+    assert lowered(everything, x, platform="cpu").count("custom_call @jfft_cascade") == 2
+
+    def with_scipy(sos):
+        return *scipy.signal.sosfilt(sos, x, zi=zi), scipy.signal.sosfilt(sos, x[:, ::-1])[:, ::-1]
+
+    # A double state beats single precision outright, and is as good as SciPy's own in double.
+    exact = with_scipy(widened(sos))
+    scipys_error = max(map(relative_error, with_scipy(sos.astype(float)), exact))
+    assert_close(jax.jit(everything)(x), exact, max(ERROR[precision], 4 * scipys_error))
+
+
+@precisions
+@pytest.mark.parametrize("order", [1, 3, 6])
+def test_any_order_and_varying(order, precision):
+    x, zi = noise((9, 2500), precision), noise((9, order), precision)
+    b, a = (c.astype(precision) for c in scipy.signal.butter(order, 0.4))
+    expected = scipy.signal.lfilter(widened(b), a, x, zi=zi)
+    assert_close(signal.lfilter(b, a, x, zi=zi), expected, ERROR[precision])
+    varying = np.tanh(noise((9, 2500, order), precision)) / (order + 1)
+    assert_close(
+        signal.allpole(varying, x), references.allpole(widened(varying), x), ERROR[precision]
+    )
+
+
+def test_segments_keep_a_nan_out_of_the_past_and_silence_out_of_an_overflow():
+    x = noise(50_000)
+    x[30_000] = np.nan
+    y = signal.sosfilt(scipy.signal.butter(4, 0.1, output="sos"), x)
+    np.testing.assert_array_equal(np.isnan(y), np.arange(50_000) >= 30_000)
+    late = np.pad(np.ones(3, np.float32), (50_000, 0))
+    np.testing.assert_array_equal(signal.sosfilt([[1, 0, 0, 1, -2, 0]], late)[-4:], [0, 1, 3, 7])
+
+
+@given(
+    st.integers(1, 70),
+    st.integers(1, 400),
+    st.integers(1, 400),
+    st.integers(-40, 120),
+    st.sampled_from([(1, 1), (1, 1), (1, 3), (4, 1), (3, 7), (6, 4), (90, 2)]),
+    st.sampled_from([(), (2,)]),
+    st.sampled_from([np.float32, np.float64]),
+)
+@example(31, 70_000, 70_000, 15, (1, 1), (), np.float32)
+@example(41, 20_000, 10_000, 20, (1, 2), (2,), np.float32)
+def test_finite_filter_and_its_adjoints(taps, inputs, outputs, offset, rates, batch, precision):
+    up, down = rates
+    h, x, y = (
+        noise(shape, precision, i)
+        for i, shape in enumerate([(*batch, taps), (2, inputs), (2, outputs)])
+    )
+
+    def everything(h, x):
+        value, pullback = jax.vjp(lambda h, x: apply_fir(h, x, outputs, offset, up, down), h, x)
+        return value, *pullback(y)
+
+    places, remainders = np.divmod(
+        offset + down * np.arange(outputs) - np.arange(taps)[:, None], up
+    )
+    places = np.where((remainders == 0) & (places >= 0) & (places < inputs), places, -1)
+    samples, rows = (
+        np.pad(x.astype(float), [(0, 0), (0, 1)])[:, places],
+        np.broadcast_to(h, (2, taps)),
+    )
+    dh, dx = np.einsum("bki,bi->bk", samples, y), np.zeros((2, inputs + 1))
+    np.add.at(dx, (slice(None), places), rows[..., None].astype(float) * y[:, None])
+    expected = np.einsum("bki,bk->bi", samples, rows), dh if batch else dh.sum(0), dx[:, :-1]
+    assert_close(jax.jit(everything)(h, x), expected, 4 * ERROR[precision])

@@ -1,0 +1,241 @@
+"""Recursive filters, against SciPy."""
+
+import re
+import warnings
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+import scipy.signal
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from jax.test_util import check_grads
+
+from jfft import saved_for_backward, signal
+from tests import references
+from tests.helpers import assert_close, lowered, noise, relative_error
+
+pytestmark = pytest.mark.usefixtures("x64")
+
+ERROR = 1e-12
+sampled = st.sampled_from
+few = settings(max_examples=15)
+dtypes = sampled([float, float, complex])
+layouts = sampled([((), -1), ((2,), -1), ((3,), 0), ((2, 3), -2)])
+
+
+def denominator(shape, dtype=float):
+    """Its other terms sum to less than the first, so it is stable."""
+    a = noise(shape, dtype, seed=2)
+    a /= 1.2 * abs(a).sum(-1, keepdims=True)
+    a[..., 0] = 1
+    return a
+
+
+def sections(*shape, dtype=float):
+    return np.concatenate([noise((*shape, 3), dtype, seed=3), denominator((*shape, 3), dtype)], -1)
+
+
+def along(layout, length, dtype, seed=0):
+    return np.moveaxis(noise((*layout[0], length), dtype, seed), -1, layout[1])
+
+
+@settings(max_examples=25)
+@given(
+    sampled([1, 2, 3, 5, 40]),
+    sampled([1, 2, 3, 6, 30]),
+    sampled([1, 3, 150]),
+    layouts,
+    dtypes,
+    dtypes,
+    st.booleans(),
+)
+def test_lfilter(taps, poles, length, layout, kind, dtype, has_state):
+    b, a, x = noise(taps, kind), 2 * denominator(poles, kind), along(layout, length, dtype)
+    zi = along(layout, max(taps, poles) - 1, dtype, seed=1) if has_state else None
+    expected = scipy.signal.lfilter(b, a, x, layout[1], zi)
+    assert_close(signal.lfilter(b, a, x, layout[1], zi), expected, ERROR)
+
+
+@few
+@given(st.integers(1, 5), sampled([1, 70, 300]), layouts, dtypes, dtypes, st.booleans())
+def test_sosfilt(count, length, layout, kind, dtype, has_state):
+    sos, x = sections(count, dtype=kind), along(layout, length, dtype)
+    zi = np.stack([along(layout, 2, dtype, seed) for seed in range(count)]) if has_state else None
+    expected = scipy.signal.sosfilt(sos, x, layout[1], zi)
+    assert_close(signal.sosfilt(sos, x, layout[1], zi), expected, ERROR)
+
+
+@pytest.mark.parametrize(
+    ("padtype", "padlen"), [("odd", None), ("even", 7), ("constant", None), (None, None)]
+)
+def test_zero_phase_filters(padtype, padlen):
+    x, design = noise((60, 2), float), (3, 0.2, "high")
+    for name, coefficients in [
+        ("filtfilt", scipy.signal.butter(*design)),
+        ("filtfilt", (np.hanning(6), 1)),
+        ("sosfiltfilt", [scipy.signal.butter(*design, output="sos")]),
+    ]:
+        args = *coefficients, x, 0, padtype, padlen
+        assert_close(getattr(signal, name)(*args), getattr(scipy.signal, name)(*args), ERROR)
+
+
+def test_each_example_has_its_own_sections_and_its_own_padding_even_if_traced():
+    sos, x = sections(3, 2), noise(40, float)
+    sos[1, 0, [2, 5]] = sos[2, :, 2] = sos[2, :, 5] = 0
+    for name in ("sosfilt", "sosfiltfilt"):
+        ours, expected = (
+            getattr(signal, name),
+            np.stack([getattr(scipy.signal, name)(s, x) for s in sos]),
+        )
+        assert_close([ours(sos, x), jax.jit(ours)(sos, x)], [expected] * 2, ERROR)
+        assert_close(ours(sos, np.stack([x] * 3, 1), axis=0), expected.T, ERROR)
+    assert_close(signal.sosfilt_zi(sos), np.stack([*map(scipy.signal.sosfilt_zi, sos)], 1), ERROR)
+
+
+def test_chunks_in_a_scan_equal_one_pass():
+    sos, x = sections(3), noise((2, 120), float)
+
+    def step(state, chunk):
+        return signal.sosfilt(sos, chunk, zi=state)[::-1]
+
+    _, y = jax.lax.scan(step, jnp.zeros((3, 2, 2)), x.reshape(2, 6, 20).swapaxes(0, 1))
+    assert_close(np.concatenate(y, -1), scipy.signal.sosfilt(sos, x), ERROR)
+
+
+def test_an_empty_signal_keeps_the_state():
+    for a in ([1, 0.5], [1]):
+        y, final = signal.lfilter([1, 2], a, [], zi=[7])
+        assert (y.shape, final.tolist()) == ((0,), [7])
+
+
+@pytest.mark.parametrize("dtype", [float, complex])
+@pytest.mark.parametrize("length", [1, 150])
+def test_varying_filters_match_a_loop(dtype, length):
+    x = noise((2, length), float)
+    a, zi = denominator((length, 4), dtype)[..., 1:], noise((2, 3), dtype)
+    assert_close(signal.allpole(a, x, zi), references.allpole(a, x, zi), ERROR)
+    sos, zi = 2 * sections(2, length, 2, dtype=dtype), noise((2, 2, 2), float)
+    assert_close(signal.sosfilt_varying(sos, x, zi), references.sosfilt_varying(sos, x, zi), ERROR)
+
+
+def test_constant_sections_give_sosfilt_and_its_state():
+    sos, x, zi = sections(2), noise(30, float), noise((2, 2), float)
+    result = signal.sosfilt_varying(np.broadcast_to(sos, (30, 2, 6)), x, zi)
+    assert_close(result, scipy.signal.sosfilt(sos, x, zi=zi), ERROR)
+
+
+@pytest.mark.parametrize(
+    ("function", "coefficients", "state"),
+    [
+        (lambda c, x, zi: signal.sosfilt(c, x, zi=zi), sections(2), (2, 2)),
+        (lambda c, x, zi: signal.lfilter(c[0], c[1], x, zi=zi), denominator((2, 2), complex), (1,)),
+        (signal.allpole, denominator((9, 3))[:, 1:], (2,)),
+    ],
+)
+def test_signal_coefficients_and_state_are_differentiable(function, coefficients, state):
+    args = coefficients, noise(9, float), noise(state, float)
+    check_grads(jax.jit(function), args, 1, eps=1e-6, atol=1e-6, rtol=1e-6)
+
+
+def test_the_backward_pass_keeps_a_few_signals_and_has_no_loop_over_samples():
+    sos, x = sections(4).astype(np.float32), jax.ShapeDtypeStruct((100_000,), np.float32)
+    assert all(kept.size < 100 for kept in saved_for_backward(lambda x: signal.sosfilt(sos, x), x))
+    assert (
+        sum(kept.size > 100 for kept in saved_for_backward(signal.sosfilt, sos, x)) == len(sos) + 1
+    )
+    program = lowered(jax.grad(lambda *args: signal.sosfilt(*args).sum(), (0, 1)), sos, x)
+    limits = re.findall(
+        r"constant dense<(\d+)> : tensor<i\d+>\s+%\w+ = stablehlo.compare\s+LT", program
+    )
+    assert 0 < max(map(int, limits)) <= 64
+
+
+HARD = {
+    "20 Hz high-pass": scipy.signal.butter(2, 20, "high", fs=48000, output="sos"),
+    "50 Hz notch": np.concatenate(scipy.signal.iirnotch(50, 100, fs=48000))[None],
+    "double pole": np.array([[1, 0, 0, 1, -2 * 0.999, 0.999**2]]),
+    "48 Hz high-pass of order 5": scipy.signal.butter(5, 48, "high", fs=16000, output="sos"),
+    "narrow band": scipy.signal.ellip(6, 1, 60, [0.01, 0.012], "band", output="sos"),
+    "near Nyquist": scipy.signal.cheby1(8, 1, 0.99, "high", output="sos"),
+}
+
+
+def assert_meets_the_bar(ours, reference, *coefficients):
+    """Within 1e-5, or four times the error of SciPy's own run in single precision."""
+    x, rounded = noise(200_000), [np.float32(c) for c in coefficients]
+    exact = reference(*(c.astype(float) for c in rounded), x.astype(float))
+    bar = max(1e-5, 4 * relative_error(reference(*rounded, x), exact))
+    for result in (ours(*rounded, x), jax.jit(lambda x: ours(*rounded, x))(x)):
+        assert result.dtype == np.float32
+        assert relative_error(result, exact) <= bar
+
+
+@pytest.mark.parametrize("name", HARD)
+def test_sections_are_accurate_in_single_precision(name):
+    assert_meets_the_bar(signal.sosfilt, scipy.signal.sosfilt, HARD[name])
+
+
+@pytest.mark.parametrize(
+    "design", [(3, 0.01), (4, 0.03, "high"), (6, 0.08), (8, 0.15), (3, [0.1, 0.15], "band")]
+)
+def test_polynomials_are_accurate_in_single_precision(design):
+    assert_meets_the_bar(signal.lfilter, scipy.signal.lfilter, *scipy.signal.butter(*design))
+
+
+def test_a_polynomial_that_rounding_makes_unstable_points_to_sections():
+    design, x = (5, 48, "high", False), noise(20_000)
+    with pytest.raises(ValueError, match=r"outside the unit circle.*sosfilt"):
+        signal.lfilter(*scipy.signal.butter(*design, fs=16000), x)
+    with jax.enable_x64(False):
+        with pytest.warns(UserWarning, match="unstable.*sosfilt"):
+            b, a = signal.butter(*design, fs=16000)
+        with pytest.warns(UserWarning, match="unstable.*sosfilt"):
+            signal.lfilter(b, a, x)
+    sos = scipy.signal.butter(*design, "sos", fs=16000)
+    with warnings.catch_warnings(action="error"):
+        assert_close(signal.sosfilt(sos, x), scipy.signal.sosfilt(sos, x), 5e-5)
+
+
+def test_a_nan_does_not_reach_earlier_samples():
+    x = np.where(np.arange(200) == 100, np.nan, 1.0)
+    for y in (signal.sosfilt(sections(2), x), signal.lfilter([1], denominator(4), x)):
+        np.testing.assert_array_equal(np.isnan(y), np.arange(200) >= 100)
+
+
+@pytest.mark.parametrize("dtype", [jnp.bfloat16, np.float16, np.float32])
+def test_the_signal_sets_the_dtype(dtype):
+    x = jnp.ones(30, dtype)
+    results = (
+        signal.sosfilt(sections(1), x),
+        signal.convolve(x, np.ones(3)),
+        signal.resample_poly(x, 1, 2),
+    )
+    assert [y.dtype for y in results] == [dtype] * 3
+
+
+X, SOS = np.ones((2, 12)), sections(2)
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda: signal.lfilter([1], [0, 1], X), ValueError, r"a\[0\] is 0"),
+        (lambda: signal.lfilter([], [1], X), ValueError, r"b has shape \(0,\)"),
+        (lambda: signal.lfilter([1], [1, 0.5], X, zi=[0]), ValueError, r"shape \(2, 1\)"),
+        (lambda: signal.sosfilt(SOS[:, :5], X), ValueError, r"sos has shape \(2, 5\)"),
+        (lambda: signal.sosfilt(0 * SOS, X), ValueError, "holds a 0"),
+        (lambda: signal.sosfilt(SOS, X, zi=np.ones((2, 2))), ValueError, r"shape \(2, 2, 2\)"),
+        (lambda: signal.sosfilt(sections(3, 2), X), ValueError, "broadcast"),
+        (lambda: signal.sosfiltfilt(SOS, X), ValueError, "12 samples, but padlen is 15"),
+        (lambda: signal.filtfilt([1], [1], X, padlen=12), ValueError, "padlen is 12"),
+        (lambda: signal.filtfilt([1], [1], X, method="gust"), NotImplementedError, "gust"),
+        (lambda: signal.lfilter_zi([1], [1, -1]), ValueError, "no steady state"),
+        (lambda: signal.allpole(np.ones((5, 2)), X), ValueError, "5 steps, but x has 12"),
+        (lambda: signal.sosfilt_varying(SOS, X), ValueError, "time, sections, 6"),
+    ],
+)
+def test_bad_arguments_are_named(call, error, message):
+    with pytest.raises(error, match=rf"jfft\.signal\.\w+: .*{message}"):
+        call()
