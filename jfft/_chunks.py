@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import lax
 
 from jfft import _arguments
-from jfft._primitives.batches import pad_last
+from jfft._primitives.batches import pad_last, zeros_last
 from jfft._primitives.fir import apply_fir
 from jfft._primitives.short_time import windowed
 from jfft._sharded.gather import gather_axes
@@ -28,7 +28,7 @@ class Filter:
     down: int = 1
 
     def init(self, caller: str, h: jax.Array, chunk: jax.Array) -> jax.Array:
-        return _silence(_samples(caller, chunk, self.down), self.history)
+        return zeros_last(_samples(caller, chunk, self.down), self.history)
 
     def step(self, caller: str, h: jax.Array, chunk: jax.Array, past: jax.Array) -> tuple[Any, Any]:
         x = jnp.concatenate([past, _samples(caller, chunk, self.down)], -1)
@@ -49,7 +49,7 @@ class Analysis:
     history: int
 
     def init(self, caller: str, window: jax.Array, chunk: jax.Array) -> jax.Array:
-        return _silence(
+        return zeros_last(
             _samples(caller, _arguments.to_real(caller, "chunk", chunk), self.grid.hop),
             self.history,
         )
@@ -77,8 +77,8 @@ class Synthesis:
                 f"{caller}: chunk has shape {chunk.shape}. Pass one of shape (..., {bins}, frames)."
             )
         overlap = max(self.grid.n_fft - self.grid.hop, 0)
-        sums = _silence(spectra[..., 0].real, overlap)
-        return sums, _silence(window.astype(sums.dtype), overlap)
+        sums = zeros_last(spectra[..., 0].real, overlap)
+        return sums, zeros_last(window.astype(sums.dtype), overlap)
 
     def step(
         self, caller: str, window: jax.Array, chunk: jax.Array, *pending: jax.Array
@@ -127,7 +127,3 @@ def _samples(caller: str, chunk: jax.Array, unit: int) -> jax.Array:
             f"or {nearest + unit}."
         )
     return x
-
-
-def _silence(like: jax.Array, length: int) -> jax.Array:
-    return pad_last(jnp.zeros_like(like[..., :0]), 0, length)

@@ -19,10 +19,6 @@ apply_primitive = xla.apply_primitive
 INLINE: Any = jax.Inline.JAX_EARLY if hasattr(jax, "Inline") else True
 
 
-# Between two collectives, XLA's CPU FFT can be given their layout, and then fails when it runs.
-CPU_FFT_INHERITS_LAYOUTS = jax.__version_info__ < (0, 12)
-
-
 def is_traced(value: object) -> bool:
     return isinstance(value, jax.core.Tracer)
 
@@ -56,6 +52,16 @@ def partitions(x: Any) -> tuple[Any, ...]:
 
 def with_partitions(sharding: jax.NamedSharding, parts: Sequence[Any]) -> jax.NamedSharding:
     return sharding.update(spec=sharding.spec.update(partitions=tuple(parts)))
+
+
+def broadcast(x: Any, shape: Sequence[int], sharding: jax.NamedSharding | None) -> jax.Array:
+    """x with more leading axes, and stretched where it has size 1, on an explicit mesh or none."""
+    axes = tuple(range(len(shape) - x.ndim, len(shape)))
+    if sharding is None or not any(sharding.spec.partitions):
+        return jax.lax.broadcast_in_dim(x, shape, axes)
+    # With no mesh set, JAX 0.12 ignores the sharding if x itself is on none.
+    with jax.sharding.use_abstract_mesh(sharding.mesh.abstract_mesh):
+        return jax.lax.broadcast_in_dim(x, shape, axes, out_sharding=sharding)
 
 
 def define_taylor_rule(primitive: Primitive, rule: Callable[..., Any]) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from jax.extend.core import Primitive
 
 from jfft import _compat
-from jfft._primitives.define import Rule, bind
+from jfft._primitives.define import Rule, bind, vary_alike
 
 
 def batch_leading(primitive: Callable[[], Primitive], steps: Rule) -> Rule:
@@ -45,8 +45,7 @@ def align_batches(*pairs: tuple[jax.Array, int]) -> list[jax.Array]:
         if x.shape == full:
             is_placed = sharding is None or _compat.partitions(x) == (*parts, *[None] * core)
             return x if is_placed else jax.reshard(x, sharding)
-        axes = range(len(full) - x.ndim, len(full))
-        return jax.lax.broadcast_in_dim(x, full, tuple(axes), out_sharding=sharding)
+        return _compat.broadcast(x, full, sharding)
 
     return [aligned(x, core) for x, core in pairs]
 
@@ -66,6 +65,13 @@ def with_core(x: _compat.Aval, rank: int, core: Sequence[int], dtype: Any) -> _c
     return x.update(
         shape=(*x.shape[:batch], *core), dtype=dtype, sharding=sharding, weak_type=False
     )
+
+
+def zeros_last(like: jax.Array, length: int) -> jax.Array:
+    """Zeros with the dtype, batch axes and sharding of an array, and that long a last axis."""
+    aval = with_core(jax.typeof(like), 1, [length], like.dtype)
+    zeros = _compat.broadcast(np.zeros((), like.dtype), aval.shape, aval.sharding)
+    return vary_alike(zeros, like)[0]
 
 
 def pad_last(x: jax.Array, before: int, after: int) -> jax.Array:

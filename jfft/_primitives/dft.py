@@ -153,9 +153,12 @@ def _portable(target: Target, x: jax.Array, *, dft: Dft, in_place: bool = False)
 
 
 def _row_major(target: Target, x: jax.Array) -> jax.Array:
-    """No layout spreads through a flat array."""
+    """Between two collectives, XLA's CPU FFT can be given their layout, and then fails to run.
+
+    No layout spreads through a flat array.
+    """
     has_collectives = target.is_manual or target.is_partitioned
-    if not (target.is_cpu and has_collectives and _compat.CPU_FFT_INHERITS_LAYOUTS):
+    if not (target.is_cpu and has_collectives):
         return x
     return lax.optimization_barrier(x.ravel()).reshape(x.shape)
 

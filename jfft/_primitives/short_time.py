@@ -18,7 +18,7 @@ from jax import lax
 
 from jfft import _compat
 from jfft._kernels.call import call_kernel
-from jfft._primitives.batches import batch_leading, pad_last, with_core
+from jfft._primitives.batches import batch_leading, pad_last, with_core, zeros_last
 from jfft._primitives.define import Target, bind, define_bilinear
 from jfft._primitives.dft import Dft, Kind
 from jfft._primitives.strided import pair
@@ -50,7 +50,7 @@ class Framing:
 
     def add(self, frames: jax.Array) -> jax.Array:
         """The transpose of `cut`."""
-        zeros = pad_last(jnp.zeros_like(frames[..., 0, :1]), 0, self.reach - 1)
+        zeros = zeros_last(frames[..., 0, :], self.reach)
         x = pair.write(zeros, frames, self._view(zeros), mode="add")
         return pad_last(x, self.start, self.length - self.start - self.reach)
 

@@ -6,7 +6,6 @@ from typing import Any
 
 import jax
 import numpy as np
-from jax import lax
 from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
 
@@ -20,9 +19,7 @@ def tie(value: jax.typing.ArrayLike, anchor: jax.Array) -> jax.Array:
 
 def zero_tangent(aval: Any, beside: jax.Array) -> jax.Array:
     """Zeros that are made along with another tangent, and so are not kept as a residual."""
-    zero = tie(np.zeros((), aval.dtype), beside)
-    sharding = aval.sharding if any(_compat.partitions(aval)) else None
-    return lax.broadcast_in_dim(zero, aval.shape, (), out_sharding=sharding)
+    return _compat.broadcast(tie(np.zeros((), aval.dtype), beside), aval.shape, aval.sharding)
 
 
 def _jvp(primals: Sequence[Any], tangents: Sequence[Any]) -> tuple[Any, Any]:

@@ -16,6 +16,8 @@ from jax import lax
 
 from jfft import _arguments
 from jfft._primitives.short_time import Framing, ShortTime, windowed
+from jfft._primitives.strided import pair
+from jfft._primitives.strided.view import View
 from jfft._transforms.short_time import synthesize
 
 
@@ -43,7 +45,8 @@ def invert(
     assumed = _repeated(_period(jnp, energy, ends.hop), -ends.start, ends.length)
     gains = _over(assumed, envelope, _floor(energy))
     for at, gain in [(0, gains[:cut]), (cut + framing.length - ends.length, gains[cut:])]:
-        x = lax.dynamic_update_slice_in_dim(x, windowed(x[..., at : at + len(gain)], gain), at, -1)
+        end = View((x.ndim - 1,), (at,), (len(gain),), (1,))
+        x = pair.write(x, windowed(pair.read(x, end), gain), end, mode="set")
     return x
 
 

@@ -5,7 +5,8 @@ import math
 import jax
 import numpy as np
 
-from jfft._arguments import ArrayLike
+from jfft._arguments import ArrayLike, as_signal, static_int
+from jfft._transforms.short_time import length_along
 from jfft.signal._polyphase import lowest_terms, resample_with, windowed_lowpass
 
 # The filter is flat up to this share of the lower Nyquist frequency, and has stopped by the whole.
@@ -14,7 +15,7 @@ _ATTENUATION_DB = 106  # For Kaiser's formulas, which can miss by a few decibels
 
 
 def resample(y: ArrayLike, *, orig_sr: float, target_sr: float, axis: int = -1) -> jax.Array:
-    """The signal at another rate, with the length that `librosa.resample` gives.
+    """The signal at another rate, as `librosa.resample`: `ceil(n * target_sr / orig_sr)` samples.
 
     The polyphase filter is flat up to 90% of the lower Nyquist frequency, and rejects everything
     above that frequency by at least 100 dB. librosa uses another filter, so its values differ.
@@ -30,6 +31,7 @@ def resample(y: ArrayLike, *, orig_sr: float, target_sr: float, axis: int = -1) 
     """
     caller = "jfft.audio.resample"
     up, down = lowest_terms(caller, target_sr=target_sr, orig_sr=orig_sr)
+    length_along(caller, "y", as_signal(caller, "y", y), static_int(caller, "axis", axis))
     rate = max(up, down)
     half = math.ceil((_ATTENUATION_DB - 7.95) / (2.285 * math.pi * (1 - _PASSBAND) / rate) / 2)
     window = ("kaiser", 0.1102 * (_ATTENUATION_DB - 8.7))

@@ -42,7 +42,28 @@ def as_polynomials(caller: str, b: ArrayLike, a: ArrayLike, signal: Any = None) 
             )
         if rounded > 1 + 1e-4:
             warn_unstable(caller, rounded)
+            return arrays
+    check_rounding(caller, known, signal)
     return arrays
+
+
+def check_rounding(caller: str, a: Any, signal: Any) -> None:
+    """Warn if the signal's precision changes the gain at zero frequency, which is b / sum(a)."""
+    if signal is None or _arguments.precision_of(signal) != np.float32 or not np.ndim(a):
+        return
+    exact, rounded = a.sum(-1), _rounded(a).sum(-1)
+    is_stable = abs(exact) > 1e-14 * abs(a).sum(-1)
+    if (is_stable & (abs(rounded - exact) > abs(exact) / 100)).any():
+        _arguments.warn(
+            caller,
+            "the poles are so near zero frequency that rounding the coefficients to float32 "
+            "changes the response there by over 1%. Use double precision or a lower sampling rate; "
+            "above order 2, second-order sections may be enough.",
+        )
+
+
+def _rounded(a: Any) -> Any:
+    return a.astype(np.complex64).astype(complex)
 
 
 def pole_radii(a: np.ndarray) -> tuple[float, float]:
@@ -53,9 +74,7 @@ def pole_radii(a: np.ndarray) -> tuple[float, float]:
 @functools.lru_cache(maxsize=64)
 def _pole_radii(a: tuple[complex, ...]) -> tuple[float, float]:
     exact = np.array(a, complex)
-    before, after = (
-        abs(np.roots(c)).max(initial=0) for c in (exact, exact.astype(np.complex64).astype(complex))
-    )
+    before, after = (abs(np.roots(c)).max(initial=0) for c in (exact, _rounded(exact)))
     return float(before), float(after)
 
 
@@ -67,7 +86,7 @@ def warn_unstable(caller: str, radius: float) -> None:
     )
 
 
-def as_sos(caller: str, sos: ArrayLike, least_rank: int = 2) -> Any:
+def as_sos(caller: str, sos: ArrayLike, signal: Any = None, least_rank: int = 2) -> Any:
     array = _arguments.as_signal(caller, "sos", sos)
     array = array[None] if len(_arguments.shape_of(array)) == 1 < least_rank == 2 else array
     shape = _arguments.shape_of(array)
@@ -76,6 +95,8 @@ def as_sos(caller: str, sos: ArrayLike, least_rank: int = 2) -> Any:
         raise ValueError(f"{caller}: sos has shape {shape}. Pass an array of shape {form}.")
     if (known := _arguments.known(array)) is not None and not known[..., 3].all():
         raise ValueError(f"{caller}: sos[..., 3], which is a[0], holds a 0. Pass other values.")
+    if known is not None:
+        check_rounding(caller, known[..., 3:], signal)
     return array
 
 
@@ -108,10 +129,13 @@ def steady_state(sections: jax.Array) -> jax.Array:
     return jnp.cumsum((b - a * gains)[..., :0:-1], -1)[..., ::-1] * jnp.cumprod(levels, -2)
 
 
-def check_steady(caller: str, a: Any, columns: slice = slice(None)) -> None:
-    known = _arguments.known(a)
-    if known is not None and known.ndim and not known[..., columns].sum(-1).all():
+def check_steady(caller: str, a: Any, signal: Any, columns: slice = slice(None)) -> None:
+    if (known := _arguments.known(a)) is None or not known.ndim:
+        return
+    known = _rounded(known) if _arguments.precision_of(signal) == np.float32 else known
+    if not known[..., columns].sum(-1).all():
         raise ValueError(
-            f"{caller}: the denominator sums to 0, so the filter integrates and has no steady "
-            f"state. Filter from a state of your own."
+            f"{caller}: the denominator sums to 0, so there is no steady state. Unless the filter "
+            f"is meant to integrate, its cut-off is too low for this precision: use double "
+            f"precision, or a lower sampling rate."
         )

@@ -36,7 +36,8 @@ def convolve(
 
     Args:
         in1: the signal, which sets the precision. Differentiable.
-        in2: the kernel. Differentiable. If both hold integers, the result is exact.
+        in2: the kernel. Differentiable. If both hold integers, the result is exact unless it
+            overflows their dtype.
         mode: "full"; "same" for the middle of that, as long as `in1`; "valid" for what needs no
             padding; or "causal" for the start, as long as `in1`.
         method: "direct", "fft", or "auto" for whichever should be faster. An FFT spreads a NaN

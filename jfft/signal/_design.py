@@ -132,9 +132,19 @@ def _with_scipy(caller: str, edges: Any, ripple: Any, fs: Any, **options: Any) -
     result = scipy.signal.iirfilter(
         order, edges, float(ripple), float(ripple), band, is_analog, family, output, rate
     )
-    if _arguments.precision_of(1.0) == np.float32 and not is_analog:
+    precision = _arguments.precision_of(1.0)
+    if max(np.abs(part).max(initial=0) for part in result) > float(np.finfo(precision).max):
+        raise OverflowError(
+            f"{caller}: the coefficients are too large for {precision}. Use double precision, or "
+            f"design at a Wn near 1 and scale the frequencies."
+        )
+    if precision == np.float32 and not is_analog:
         if output == "ba" and (radius := _coefficients.pole_radii(result[1])[1]) > 1:
             _coefficients.warn_unstable(caller, radius)
+        elif output != "zpk":
+            _coefficients.check_rounding(
+                caller, result[1] if output == "ba" else result[:, 3:], 1.0
+            )
         if output == "sos" and abs(gain := result[0, 0]) < jnp.finfo(np.float32).tiny ** 0.5:
             # SciPy puts the whole gain into the first section, where the signal would underflow.
             result[:, :3] *= abs(gain) ** (1 / len(result))

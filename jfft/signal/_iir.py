@@ -65,7 +65,7 @@ def sosfilt(sos: ArrayLike, x: ArrayLike, axis: int = -1, zi: ArrayLike | None =
     caller = "jfft.signal.sosfilt"
     x, axis = _arguments.as_signal(caller, "x", x), _arguments.static_int(caller, "axis", axis)
     state = [] if zi is None else [_arguments.as_signal(caller, "zi", zi)]
-    return run(caller, _sosfilt, _coefficients.as_sos(caller, sos), x, *state, axis=axis)
+    return run(caller, _sosfilt, _coefficients.as_sos(caller, sos, x), x, *state, axis=axis)
 
 
 def lfilter_zi(b: ArrayLike, a: ArrayLike) -> jax.Array:
@@ -79,7 +79,7 @@ def lfilter_zi(b: ArrayLike, a: ArrayLike) -> jax.Array:
     """
     caller = "jfft.signal.lfilter_zi"
     b, a = _coefficients.as_polynomials(caller, b, a)
-    _coefficients.check_steady(caller, a)
+    _coefficients.check_steady(caller, a, b)
     return run(caller, _lfilter_zi, b, a)
 
 
@@ -94,7 +94,7 @@ def sosfilt_zi(sos: ArrayLike) -> jax.Array:
     """
     caller = "jfft.signal.sosfilt_zi"
     sos = _coefficients.as_sos(caller, sos)
-    _coefficients.check_steady(caller, sos, slice(3, None))
+    _coefficients.check_steady(caller, sos, sos, slice(3, None))
     return run(caller, _sosfilt_zi, sos)
 
 

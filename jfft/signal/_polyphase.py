@@ -12,7 +12,7 @@ from jax import lax
 from jfft import _arguments
 from jfft._arguments import ArrayLike
 from jfft._memory.run import run
-from jfft._primitives.fir import apply_fir
+from jfft._primitives.fir import apply_fir, by_parts
 from jfft._sharded.gather import gather_axes
 from jfft._transforms.convolution import along_last
 from jfft._transforms.short_time import extend, length_along, signal_last
@@ -250,7 +250,11 @@ def _filter(
 ) -> jax.Array:
     x = signal_last(caller, "x", signal, axis)
     h = coefficients(caller, "h", gather_axes(h, [0]), x) * gain
-    level = _LEVELS[mode](x, axis=-1, keepdims=True) if mode in _LEVELS else None
+    level = (
+        by_parts(functools.partial(_LEVELS[mode], axis=-1, keepdims=True), x)
+        if mode in _LEVELS
+        else None
+    )
     if level is not None:
         x = x - level
     elif mode is not None:

@@ -13,7 +13,7 @@ from jfft._arguments import ArrayLike
 from jfft._memory.run import run
 from jfft._primitives.batches import pad_last
 from jfft._transforms.complex import fft
-from jfft.signal._coefficients import as_sos
+from jfft.signal._coefficients import as_sos, check_rounding
 from jfft.signal._parameters import real_parameter
 from jfft.signal._precision import alike, coefficients
 
@@ -48,6 +48,8 @@ def freqz(
     b, a = _arguments.as_signal(caller, "b", b), _arguments.as_signal(caller, "a", a)
     if 0 in (*_arguments.shape_of(b)[:1], *_arguments.shape_of(a)[:1]):
         raise ValueError(f"{caller}: b or a is empty. Pass at least one coefficient in each.")
+    if (known := _arguments.known(a)) is not None:
+        check_rounding(caller, known.T, b)
     grid, operands = _Grid.of(caller, worN, whole, fs, include_nyquist)
     result = run(caller, _of_polynomials, b, a, *operands, grid=grid)
     if plot is not None:

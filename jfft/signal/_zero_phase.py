@@ -46,8 +46,8 @@ def filtfilt(
         raise NotImplementedError(f"{caller}: method is 'gust'. Use 'pad', with a longer padlen.")
     x, axis = _arguments.as_signal(caller, "x", x), _arguments.static_int(caller, "axis", axis)
     b, a = _coefficients.as_polynomials(caller, b, a, x)
-    _coefficients.check_steady(caller, a)
-    taps = max(1, *_arguments.shape_of(b), *_arguments.shape_of(a))
+    _coefficients.check_steady(caller, a, x)
+    taps = max((*_arguments.shape_of(b), *_arguments.shape_of(a)), default=1)
     edge = _edge(caller, x, axis, padtype, 3 * taps if padlen is None else padlen)
     return run(caller, _filtfilt, b, a, x, axis=axis, mode=_PADTYPES[padtype], edge=edge)
 
@@ -70,8 +70,8 @@ def sosfiltfilt(
     """
     caller = "jfft.signal.sosfiltfilt"
     x, axis = _arguments.as_signal(caller, "x", x), _arguments.static_int(caller, "axis", axis)
-    sos = _coefficients.as_sos(caller, sos)
-    _coefficients.check_steady(caller, sos, slice(3, None))
+    sos = _coefficients.as_sos(caller, sos, x)
+    _coefficients.check_steady(caller, sos, x, slice(3, None))
     # The default padding depends on the zeros in sos. The program allows for the most that it can
     # be, so that it is the same whether or not sos is traced.
     is_counted = padlen is None and padtype is not None

@@ -29,18 +29,30 @@ def design(
     is_band, is_inverted = len(edges) == 2, band in ("highpass", "bandstop")
     width, centre_squared = (edges[1] - edges[0], edges.prod()) if is_band else (edges[0], 0.0)
 
-    def moved(roots: jax.Array) -> jax.Array:
-        roots = width / roots if is_inverted else width * roots
+    def scaled(roots: jax.Array) -> jax.Array:
+        return width / roots if is_inverted else width * roots
+
+    def moved(roots: jax.Array, is_frozen: Any = False) -> jax.Array:
+        roots = scaled(roots)
         if not is_band:
             return roots
-        offsets = jnp.sqrt(roots**2 / 4 - centre_squared)
+        squares = roots**2 / 4 - centre_squared
+        offsets = jnp.sqrt(jnp.where(is_frozen, 1, squares))
+        offsets = jnp.where(is_frozen, jnp.sqrt(lax.stop_gradient(squares)), offsets)
         return jnp.concatenate([roots / 2 + offsets, roots / 2 - offsets])
+
+    # In a band filter a real pole becomes two, which have no derivative where they meet. Their
+    # quadratic has one, and so is written out.
+    is_real = (2 * np.arange(order) == order - 1) & is_band & (output != "zpk")
+    r, c = scaled(poles)[order // 2].real, centre_squared
+    quadratic = jnp.stack([1, -r, c] if is_analog else [1 - r + c, 2 * c - 2, 1 + r + c])
+    quadratic, is_quadratic = quadratic / quadratic[0], np.tile(is_real, len(edges))
 
     # Where the prototype's zeros at infinity go.
     spare = jnp.zeros(order - len(zeros), poles.dtype)
     notch = 1j * jnp.sqrt(centre_squared) if band == "bandstop" else 0
     extra = {"lowpass": [], "bandstop": [spare + notch, spare - notch]}.get(band, [spare])
-    z, p = jnp.concatenate([moved(zeros), *extra]), moved(poles)
+    z, p = jnp.concatenate([moved(zeros), *extra]), moved(poles, is_real)
     if is_analog:
         gain = (
             level
@@ -59,8 +71,15 @@ def design(
     if output == "zpk":
         return z, p, factors.prod()
     if output == "ba":
-        return factors.prod() * _polynomial(z), _polynomial(p)
-    return _with_gain(_sections(z, p), factors)
+        a = _polynomial(p[~is_quadratic])
+        a = jnp.convolve(a, quadratic, precision=lax.Precision.HIGHEST) if is_real.any() else a
+        return factors.prod() * _polynomial(z), a
+    sos, leaders = _sections(z, p)
+    if is_real.any():
+        sos = sos.at[:, 3:].set(
+            jnp.where(jnp.asarray(is_quadratic)[leaders, None], quadratic, sos[:, 3:])
+        )
+    return _with_gain(sos, factors)
 
 
 def _prototype(family: str, order: int, ripple: jax.Array) -> tuple[jax.Array, ...]:
@@ -86,8 +105,11 @@ def _polynomial(roots: jax.Array) -> jax.Array:
     return lax.scan(times_factor, one, roots)[0].real
 
 
-def _sections(zeros: jax.Array, poles: jax.Array) -> jax.Array:
-    """SciPy's pairing. The sharpest poles take the zeros that are nearest to them, and go last."""
+def _sections(zeros: jax.Array, poles: jax.Array) -> tuple[jax.Array, jax.Array]:
+    """SciPy's pairing: the sharpest poles take the zeros that are nearest to them, and go last.
+
+    It also returns the index of one pole of each section.
+    """
     zeros, poles = (jnp.pad(roots, (0, len(roots) % 2)) for roots in (zeros, poles))
 
     def take_pair(
@@ -104,12 +126,12 @@ def _sections(zeros: jax.Array, poles: jax.Array) -> jax.Array:
         )
         second = jnp.where(is_free, to_partner, np.inf).argmin()
         row = jnp.stack([jnp.ones_like(root), -root - roots[second], root * roots[second]]).real
-        return root, row, is_free & (places != second)
+        return first, row, is_free & (places != second)
 
-    def step(free: tuple[jax.Array, jax.Array], unused: None) -> tuple[Any, jax.Array]:
+    def step(free: tuple[jax.Array, jax.Array], unused: None) -> tuple[Any, Any]:
         pole, a, free_poles = take_pair(poles, free[0], abs(1 - abs(lax.stop_gradient(poles))))
-        _, b, free_zeros = take_pair(zeros, free[1], abs(lax.stop_gradient(zeros - pole)))
-        return (free_poles, free_zeros), jnp.concatenate([b, a])
+        _, b, free_zeros = take_pair(zeros, free[1], abs(lax.stop_gradient(zeros - poles[pole])))
+        return (free_poles, free_zeros), (jnp.concatenate([b, a]), pole)
 
     free = jnp.ones_like(poles, bool), jnp.ones_like(zeros, bool)
     return lax.scan(step, free, length=len(poles) // 2, reverse=True)[1]

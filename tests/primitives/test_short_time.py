@@ -48,7 +48,9 @@ def test_the_program_does_not_grow_with_the_signal(name):
         spec = jax.ShapeDtypeStruct((2, seconds * 16000), np.float32)
         compiled = jax.jit(FEATURES[name]).lower(spec).compile().as_text()
         constants = re.findall(r"\[([\d,]+)\]\S* constant\(", compiled)
-        return len(lowered(FEATURES[name], spec)), max(np.prod(eval(shape)) for shape in constants)
+        return len(lowered(FEATURES[name], spec)), max(
+            (np.prod(eval(shape)) for shape in constants), default=0
+        )
 
     (short, short_constant), (long, long_constant) = size(1), size(600)
     assert long < 1.2 * short

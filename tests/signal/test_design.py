@@ -56,6 +56,11 @@ def test_classical_designs(family, band, order):
         (lambda w: signal.butter(1, w, "high", output="sos"), (0.3,)),
         (lambda r, w: signal.cheby1(3, r, w, "band", output="sos"), (1.0, np.array([0.1, 0.7]))),
         (lambda r, w: signal.cheby2(3, r, w, "stop"), (30.0, np.array([0.2, 0.4]))),
+        (
+            lambda w: signal.butter(3, w, "band", output="sos")[:, 3:].prod(0),
+            (np.array([0.25, 0.75]),),
+        ),
+        (lambda w: signal.butter(1, w, "stop"), (np.array([0.25, 0.75]),)),
         (lambda w, q: signal.iirpeak(w, q), (0.3, 4.0)),
         (lambda f, q, g: signal.biquad("lowshelf", f, q, g, fs=10), (1.0, 0.8, 5.0)),
         (lambda w, beta: signal.firwin(9, w, window=("kaiser", beta)), (np.array([0.2, 0.5]), 3.0)),

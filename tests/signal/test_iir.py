@@ -239,3 +239,20 @@ X, SOS = np.ones((2, 12)), sections(2)
 def test_bad_arguments_are_named(call, error, message):
     with pytest.raises(error, match=rf"jfft\.signal\.\w+: .*{message}"):
         call()
+
+
+def test_a_cut_off_too_low_for_single_precision_is_named():
+    x, design = np.ones(5000, np.float32), {"fs": 48000, "output": "sos"}
+    with pytest.warns(UserWarning, match="by over 1%"):
+        signal.sosfilt(scipy.signal.butter(4, 3, **design), x)
+    with pytest.warns(UserWarning, match="over 1%"), pytest.raises(ValueError, match="too low"):
+        signal.sosfiltfilt(scipy.signal.butter(2, 1, "high", **design), x)
+    with jax.enable_x64(False):
+        with pytest.warns(UserWarning, match="by over 1%"):
+            signal.freqz(*scipy.signal.butter(6, 0.02))
+        with pytest.raises(OverflowError, match="too large for float32"):
+            signal.butter(8, 1e5, analog=True)
+
+
+def test_filtfilt_takes_scalar_coefficients():
+    assert_close(signal.filtfilt(2, 1, np.arange(9.0)), 4 * np.arange(9.0))
