@@ -83,7 +83,8 @@ def finite(taps: int) -> Workload:
         functools.partial(method, x, h, "same", axes=-1)
         for method in (scipy.signal.oaconvolve, scipy.signal.fftconvolve)
     ]
-    with_jax = [jitted(lambda x, h: jax.scipy.signal.fftconvolve(x, h, "same", axes=-1), x, h)]
+    by_fft = jax.vmap(functools.partial(jax.scipy.signal.fftconvolve, mode="same"), (0, None))
+    with_jax = [jitted(by_fft, x, h[0])]
     if taps < 100:
         with_scipy.append(functools.partial(scipy.ndimage.convolve1d, x, h[0], mode="constant"))
         with_scipy.append(lambda: [scipy.signal.convolve(row, h[0], "same", "direct") for row in x])

@@ -5,6 +5,7 @@ project(jfft_kernels LANGUAGES NONE)
 
 option(JFFT_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 option(JFFT_WERROR "Treat compiler warnings as errors" OFF)
+set(JFFT_ONLY "" CACHE STRING "For tests: the one instruction set to build beside the baseline")
 
 set(destination jfft/_kernels)
 
@@ -65,6 +66,7 @@ function(add_kernels instruction_set)
     src/dft/dft.cc
     src/dft/lane_fft.cc
     src/dft/radices.cc
+    src/fir/blocks.cc
     src/fir/fir.cc
     src/recurrence/recurrence.cc
     src/short_time/analysis.cc
@@ -80,6 +82,10 @@ add_kernels(baseline)
 include(CheckCXXSymbolExists)
 check_cxx_symbol_exists(__x86_64__ "" targets_x86_64)
 if(targets_x86_64)
-  add_kernels(avx2 -mavx2 -mfma)
-  add_kernels(avx512 -mavx512f -mavx512dq -mavx512vl -mfma)
+  if(NOT JFFT_ONLY OR JFFT_ONLY STREQUAL "avx2")
+    add_kernels(avx2 -mavx2 -mfma)
+  endif()
+  if(NOT JFFT_ONLY OR JFFT_ONLY STREQUAL "avx512")
+    add_kernels(avx512 -mavx512f -mavx512dq -mavx512vl -mfma)
+  endif()
 endif()

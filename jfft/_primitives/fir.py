@@ -48,9 +48,7 @@ def apply_fir(
 ) -> jax.Array:
     """Along the last axes, which are not sharded. The others broadcast, and precisions agree."""
     fir = Fir(h.shape[-1], x.shape[-1], outputs, offset, up, down)
-    if h.ndim > 1 and all(size == 1 for size in h.shape[:-1]):
-        h, x = h.reshape(-1), lax.broadcast_to_rank(x, max(x.ndim, h.ndim))
-    h, x = align_batches((h, 1), (x, 1)) if h.ndim > 1 else (h, x)
+    h, x = shared_or_aligned(h, x)
 
     def of_real_taps(h: jax.Array) -> jax.Array:
         return by_parts(lambda x: bind(fir_p, h, x, fir=fir), x)
@@ -59,6 +57,13 @@ def apply_fir(
         return of_real_taps(h)
     real, imag = of_real_taps(h.real), of_real_taps(h.imag)
     return lax.complex(real.real - imag.imag, real.imag + imag.real)
+
+
+def shared_or_aligned(h: jax.Array, x: jax.Array) -> list[jax.Array]:
+    """Taps that all examples share on one axis, and any others with the batch axes of x."""
+    if all(size == 1 for size in h.shape[:-1]):
+        return [h.reshape(-1), lax.broadcast_to_rank(x, max(x.ndim, h.ndim))]
+    return align_batches((h, 1), (x, 1))
 
 
 def by_parts(function: Callable[[jax.Array], jax.Array], x: jax.Array) -> jax.Array:
@@ -75,14 +80,13 @@ def _transpose_input(cotangent: jax.Array, h: jax.Array, x: Any, *, fir: Fir) ->
     return bind(fir_p, h[..., ::-1], cotangent, fir=fir.adjoint)
 
 
-def _batch(operands: Sequence[jax.Array], axes: Sequence[Any], *, fir: Fir) -> tuple[Any, int]:
+def mapped_first(operands: Sequence[jax.Array], axes: Sequence[Any]) -> list[jax.Array]:
     (h, x), (h_axis, x_axis) = operands, axes
     x = x[None] if x_axis is None else jnp.moveaxis(x, x_axis, 0)
     if h_axis is not None:
         h = jnp.moveaxis(h, h_axis, 0)
         h = lax.expand_dims(h, range(1, 1 + x.ndim - h.ndim))
-    h, x = align_batches((h, 1), (x, 1)) if h.ndim > 1 else (h, x)
-    return bind(fir_p, h, x, fir=fir), 0
+    return shared_or_aligned(h, x)
 
 
 def _phases(fir: Fir, x: jax.Array) -> tuple[np.ndarray, Callable[[Any], jax.Array]]:
@@ -141,12 +145,10 @@ def _lags_portable(target: Target, y: jax.Array, x: jax.Array, *, fir: Fir) -> j
     return lax.collapse(table, -2)[..., : fir.taps]
 
 
-def _suits_kernel(x: jax.Array) -> bool:
-    return x.dtype in (np.float32, np.float64)
-
-
-def _native(target: Target, h: jax.Array, x: jax.Array, *, fir: Fir) -> jax.Array:
-    if not _suits_kernel(x):
+def run_kernel(
+    target: Target, h: jax.Array, x: jax.Array, *, fir: Fir, block: int = 0
+) -> jax.Array:
+    if x.dtype not in (np.float32, np.float64):
         return _portable(target, h, x, fir=fir)
     return call_kernel(
         "fir",
@@ -154,7 +156,7 @@ def _native(target: Target, h: jax.Array, x: jax.Array, *, fir: Fir) -> jax.Arra
         x,
         jnp.broadcast_to(h, (*x.shape[:-1], fir.taps)) if target.is_partitioned else h,
         batch_rank=x.ndim - 1 if target.is_partitioned else None,
-        attributes={"up": fir.up, "down": fir.down, "offset": fir.offset},
+        attributes={"up": fir.up, "down": fir.down, "offset": fir.offset, "block": block},
     )
 
 
@@ -171,24 +173,24 @@ def _lags_native(target: Target, y: jax.Array, x: jax.Array, *, fir: Fir) -> jax
     ).sum(-2)
 
 
-def _result(length: str, other: Any, x: _compat.Aval, *, fir: Fir) -> _compat.Aval:
+def result_of(length: str, other: Any, x: _compat.Aval, *, fir: Fir) -> _compat.Aval:
     return with_core(x, 1, [getattr(fir, length)], x.dtype)
 
 
 # Of (h, x). The taps have one axis, or else the batch axes of x too.
 fir_p: Any = define_bilinear(
     "jfft_fir",
-    result=functools.partial(_result, "outputs"),
+    result=functools.partial(result_of, "outputs"),
     transposes=(_transpose_taps, _transpose_input),
-    batch=_batch,
+    batch=lambda operands, axes, *, fir: (bind(fir_p, *mapped_first(operands, axes), fir=fir), 0),
     portable=_portable,
-    native=_native,
+    native=run_kernel,
 )
 
 # Of (y, x), with taps for each example.
 lags_p: Any = define_bilinear(
     "jfft_lags",
-    result=functools.partial(_result, "taps"),
+    result=functools.partial(result_of, "taps"),
     transposes=(
         lambda h, y, x, *, fir: bind(fir_p, h, x, fir=fir),
         lambda h, y, x, *, fir: _transpose_input(y, h, x, fir=fir),

@@ -13,16 +13,13 @@ import numpy as np
 from jax import lax
 
 from jfft._kernels import loader
+from jfft._primitives import block_fir
 from jfft._primitives.batches import pad_last
 from jfft._primitives.define import vary_alike
-from jfft._primitives.fir import apply_fir
-from jfft._primitives.short_time import Framing, ShortTime
+from jfft._primitives.fir import Fir, apply_fir
 from jfft._transforms.complex import fftn, ifftn
 from jfft._transforms.lengths import next_fast_len
 from jfft._transforms.real import irfftn, rfftn
-
-# Up to this length, the fused short-time transform is faster than cutting blocks out first.
-_LONGEST_FUSED_BLOCK = 4096
 
 
 class Span(NamedTuple):
@@ -51,7 +48,7 @@ class _Prices(NamedTuple):
     butterfly: float  # For each point and factor of 2, in an FFT that fits in cache.
 
 
-_WITH_KERNELS, _WITH_XLA = _Prices(0.012, 0.2, 0.04), _Prices(0.12, 0.5, 0.12)
+_WITH_KERNELS, _WITH_XLA = _Prices(0.015, 0.2, 0.04), _Prices(0.12, 0.5, 0.12)
 _CACHED_POINTS = 2**15
 
 
@@ -81,8 +78,8 @@ def _costs(spans: Spans, signals: int, kernels: int, parts: int) -> dict[str, fl
 
 def _block_length(span: Span) -> int:
     """Longer blocks waste less on their overlap, until they no longer fit in cache."""
-    n = min(8 * span.taps, max(4 * span.taps, _LONGEST_FUSED_BLOCK))
-    return min(max(1 << round(math.log2(n)), 256), max(span.fft_length, 2 * span.taps))
+    n = 1 << round(math.log2(min(8 * span.taps, max(4 * span.taps, _CACHED_POINTS // 2))))
+    return min(max(n, 1024), 1 << (span.outputs + span.taps + 15).bit_length())
 
 
 def _oriented(x: jax.Array, h: jax.Array, spans: Spans) -> tuple[jax.Array, jax.Array, Spans]:
@@ -156,17 +153,13 @@ def _by_fft(x: jax.Array, h: jax.Array, spans: Spans) -> jax.Array:
 
 
 def _by_blocks(x: jax.Array, h: jax.Array, spans: Spans) -> jax.Array:
-    """Overlap-save along the last axis: the start of each block wraps around, and is dropped."""
+    """Overlap-save along the last axis, and whole FFTs along any others."""
     *outer, (length, taps, start, count) = spans
     n = _block_length(spans[-1])
-    hop = n - taps + 1
-    blocks = Framing(length, n, hop, -(-count // hop), start - taps + 1)
-    if not (outer or jnp.iscomplexobj(x) or jnp.iscomplexobj(h) or n > _LONGEST_FUSED_BLOCK):
-        spectra = ShortTime(blocks, n).analyze(x, jnp.ones(n, x.dtype))
-        spectra *= rfftn(h, [n], [-1], "forward")[..., None]
-        kept = ShortTime(Framing(count, hop, hop, blocks.frames), n, taps - 1, 0, +1, 2)
-        return kept.synthesize(spectra, jnp.ones(hop, x.dtype))
+    if not (outer or jnp.iscomplexobj(x) or jnp.iscomplexobj(h)):
+        return block_fir.filter_by_blocks(h, x, count, start, n)
 
+    blocks = block_fir.framing_of(Fir(taps, length, count, start), n)
     lengths, axes = [*(span.fft_length for span in outer), n], [*range(-len(spans) - 1, -2), -1]
     y = lax.collapse(_cyclic(blocks.cut(x), h[..., None, :], lengths, axes)[..., taps - 1 :], -2)
     return y[..., *(slice(span.start, span.start + span.outputs) for span in outer), :count]

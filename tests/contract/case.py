@@ -31,7 +31,7 @@ class Case(NamedTuple):
     steps: int = 1  # How many times the error of one FFT it may have.
     has_axes: bool = False  # Whether its result comes last, after frequencies or times.
     call: Callable | None = None  # Stands in for a function whose arrays go elsewhere.
-    is_sibling: bool = False  # Another row runs the same code, so this one is marked as slow.
+    is_sibling: bool = False  # Another row runs much the same code, so `make test` skips this one.
 
     @property
     def public(self):

@@ -29,12 +29,14 @@ from tests.helpers import (
 )
 
 
-def over(cases):
-    rows = [pytest.param(c, id=c.name, marks=[pytest.mark.slow] * c.is_sibling) for c in cases]
+def over(cases, siblings=pytest.mark.exhaustive):
+    """The rows that share most of their code with another get that mark."""
+    rows = [pytest.param(c, id=c.name, marks=[siblings] * c.is_sibling) for c in cases]
     return pytest.mark.parametrize("case", rows)
 
 
 every_case = over(CASES)
+every_case_in_ci = over(CASES, pytest.mark.slow)
 linear_cases = over([case for case in CASES if case.is_linear])
 batched_cases = over([case for case in CASES if any(a.has_batch for a in case.arguments)])
 
@@ -78,7 +80,7 @@ def test_every_public_function_has_an_example():
     assert [name for name, f in public_functions() if ">>>" not in (f.__doc__ or "")] == []
 
 
-@every_case
+@every_case_in_ci
 @pytest.mark.parametrize("precision", [np.float32, np.float64])
 def test_matches_its_reference_in_the_precision_of_its_input(case, precision, x64):
     args = case.inputs(precision)
@@ -174,7 +176,7 @@ def test_vmap_over_some_arguments(case):
         case.assert_close(result, looped(case.expected)(*tied))
 
 
-@every_case
+@every_case_in_ci
 def test_derivatives_match_finite_differences_to_second_order(case, x64):
     function = jax.jit(case.function)
     check_grads(function, case.inputs(np.float64, batch=1), 2, eps=1e-6, atol=1e-6, rtol=1e-6)
@@ -220,7 +222,7 @@ def test_a_nan_stays_in_its_example(case):
     assert all(np.isnan(y[1]).any() for y in jax.tree.leaves(result))
 
 
-@every_case
+@every_case_in_ci
 def test_exports_with_a_symbolic_batch_and_no_trace_of_jfft(case):
     args = case.inputs()
     (batch,) = jax.export.symbolic_shape("batch")

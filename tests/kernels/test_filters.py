@@ -97,3 +97,21 @@ def test_finite_filter_and_its_adjoints(taps, inputs, outputs, offset, rates, ba
     np.add.at(dx, (slice(None), places), rows[..., None].astype(float) * y[:, None])
     expected = np.einsum("bki,bk->bi", samples, rows), dh if batch else dh.sum(0), dx[:, :-1]
     assert_close(jax.jit(everything)(h, x), expected, 4 * ERROR[precision])
+
+
+@precisions
+@pytest.mark.parametrize(
+    ("signals", "kernels"), [((3, 40_001), (1, 255)), ((3, 9000), (3, 2049)), ((1, 5), (2, 3))]
+)
+def test_blocks_and_their_adjoints(signals, kernels, precision):
+    x, h = noise(signals, precision), noise(kernels, precision, seed=1)
+
+    def with_adjoints(convolve):
+        y, pullback = jax.vjp(lambda x, h: convolve(x, h, "same", axes=1), x, h)
+        return y, pullback(y)
+
+    result = jax.jit(lambda: with_adjoints(signal.oaconvolve))()
+    assert_close(result, jax.jit(lambda: with_adjoints(signal.fftconvolve))(), 4 * ERROR[precision])
+    full = scipy.signal.fftconvolve(widened(x), widened(h), axes=1)
+    start = (kernels[1] - 1) // 2
+    assert_close(result[0], full[:, start : start + signals[1]], 2 * ERROR[precision])

@@ -179,10 +179,12 @@ Fir fir_of(const Input& taps, const Input& x, const Input& y, int64_t up, int64_
 }
 
 ffi::Error fir(ffi::ThreadPool pool, Input input, Input taps, Output output, int64_t up,
-               int64_t down, int64_t offset) {
+               int64_t down, int64_t offset, int64_t block) {
   return guarded("finite filter", input, [&](auto scalar) {
-    run_fir(fir_of(taps, input, *output, up, down, offset), data(scalar, taps), data(scalar, input),
-            data(scalar, *output), workers_on(pool));
+    const Fir filter = fir_of(taps, input, *output, up, down, offset);
+    const auto *h = data(scalar, taps), *x = data(scalar, input);
+    block > 0 ? run_blocks(filter, block, h, x, data(scalar, *output), workers_on(pool))
+              : run_fir(filter, h, x, data(scalar, *output), workers_on(pool));
   });
 }
 
@@ -257,7 +259,8 @@ JFFT_HANDLER(jfft_fir_v1, fir,
                  .Ret<ffi::AnyBuffer>()
                  .Attr<int64_t>("up")
                  .Attr<int64_t>("down")
-                 .Attr<int64_t>("offset"));
+                 .Attr<int64_t>("offset")
+                 .Attr<int64_t>("block"));
 
 JFFT_HANDLER(jfft_correlate_v1, lags,
              with_pool().Arg<Input>().Arg<Input>().Ret<ffi::AnyBuffer>().Attr<int64_t>("offset"));

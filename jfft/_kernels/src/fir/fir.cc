@@ -100,17 +100,39 @@ void run_phases(const Fir& fir, const T* table, const T* x, T* y, int64_t begin,
   const int64_t up = fir.up, width = phase_width(fir), full_phases = fir.taps - (width - 1) * up;
   const int64_t time = fir.offset + begin * fir.down, whole = fir.down / up, rest = fir.down % up;
   int64_t newest = floor_div(time, up), phase = time - newest * up;
-  for (int64_t i = begin; i < end; i += kLanes<T>) {
-    Vector<T> partial[kLanes<T>];
-    for (Vector<T>& sum : partial) {
+  const auto next = [&]() JFFT_INLINE_LAMBDA {
+    phase += rest;
+    newest += whole + (phase >= up);
+    phase -= phase >= up ? up : 0;
+  };
+  constexpr int64_t kStep = kLanes<T>;
+  const int64_t common = (width - 1) / kStep * kStep;  // The newest taps, which every phase has.
+  for (int64_t i = begin; i < end; i += kStep) {
+    Vector<T> partial[kStep];
+    if (newest + 1 >= width && newest + kStep * (whole + 1) < fir.inputs && fir.taps >= up) {
+      const T *taps[kStep], *samples[kStep];
+      unroll<kStep>([&](auto lane) JFFT_INLINE_LAMBDA {
+        const int64_t oldest = width - common - (phase >= full_phases);
+        taps[lane] = table + (phase + 1) * width - common;
+        samples[lane] = x + newest + 1 - common;
+        partial[lane] = load(taps[lane] - oldest, oldest) * load(samples[lane] - oldest, oldest);
+        next();
+      });
+      for (int64_t k = 0; k < common; k += kStep) {
+        unroll<kStep>([&](auto lane) JFFT_INLINE_LAMBDA {
+          partial[lane] += load(taps[lane] + k) * load(samples[lane] + k);
+        });
+      }
+      store(y + i, sums_of_lanes<T>(partial), std::min(kStep, end - i));
+      continue;
+    }
+    for (Vector<T>& sum : partial) {  // Near an end of the signal.
       const int64_t from = std::max<int64_t>(newest + 1 - width + (phase >= full_phases), 0);
       const int64_t count = std::min(newest + 1, fir.inputs) - from;
       sum = count > 0
                 ? partial_dot(table + ((phase + 1) * width - (newest + 1 - from)), x + from, count)
                 : Vector<T>{};
-      phase += rest;
-      newest += whole + (phase >= up);
-      phase -= phase >= up ? up : 0;
+      next();
     }
     store(y + i, sums_of_lanes<T>(partial), std::min<int64_t>(kLanes<T>, end - i));
   }

@@ -17,6 +17,10 @@ struct Fir {
 template <class T>
 void run_fir(const Fir&, const T* taps, const T* input, T* output, const Workers&);
 
+// The same for rates of 1, by FFTs of length `block`: a multiple of 16, and at least the taps.
+template <class T>
+void run_blocks(const Fir&, size_t block, const T* taps, const T* input, T* output, const Workers&);
+
 // The adjoint in the taps, for rates of 1. Each row of y is cut into `parts`, and each of those
 // gives its own sums, of shape (rows, parts, taps).
 template <class T>

@@ -1,0 +1,68 @@
+"""The finite filter at rates of 1, by overlap-save. Each block's start wraps, and is dropped."""
+
+import functools
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+from jax.interpreters import ad
+
+from jfft._primitives import fir as direct
+from jfft._primitives.batches import pad_last
+from jfft._primitives.define import Target, bind, define_bilinear
+from jfft._primitives.dft import Dft, Kind
+from jfft._primitives.fir import Fir
+from jfft._primitives.short_time import Framing
+
+_KERNEL_MAX_BLOCK = 2**16
+
+
+def filter_by_blocks(
+    h: jax.Array, x: jax.Array, outputs: int, offset: int, block: int
+) -> jax.Array:
+    """As `apply_fir`, for real arrays and FFTs whose length is a multiple of 16."""
+    fir = Fir(h.shape[-1], x.shape[-1], outputs, offset)
+    return bind(block_fir_p, *direct.shared_or_aligned(h, x), fir=fir, block=block)
+
+
+def framing_of(fir: Fir, block: int) -> Framing:
+    hop = block - fir.taps + 1
+    return Framing(fir.inputs, block, hop, -(-fir.outputs // hop), fir.offset - fir.taps + 1)
+
+
+def _steps(h: jax.Array, x: jax.Array, *, fir: Fir, block: int) -> jax.Array:
+    blocks = framing_of(fir, block).cut(x)
+    taps = lax.broadcast_to_rank(pad_last(h, 0, block - fir.taps)[..., None, :], blocks.ndim)
+    forward = Dft(Kind.REAL_TO_HALF, (x.ndim,), block, -1)
+    inverse = Dft(Kind.HALF_TO_REAL, (x.ndim,), block, +1, 1 / block, 2)
+    kept = inverse(forward(blocks) * forward(taps))[..., fir.taps - 1 :]
+    return lax.collapse(kept, -2)[..., : fir.outputs]
+
+
+def _transpose_taps(cotangent: jax.Array, h: Any, x: jax.Array, **params: Any) -> jax.Array:
+    of_taps = functools.partial(_steps, x=x, **params)
+    return jax.linear_transpose(of_taps, ad.instantiate_zeros(ad.Zero(h.aval)))(cotangent)[0]
+
+
+def _transpose_input(cotangent: jax.Array, h: jax.Array, x: Any, *, fir: Fir, block: int) -> Any:
+    return bind(block_fir_p, jnp.flip(h, -1), cotangent, fir=fir.adjoint, block=block)
+
+
+def _native(target: Target, h: jax.Array, x: jax.Array, *, fir: Fir, block: int) -> jax.Array:
+    if block > _KERNEL_MAX_BLOCK:
+        return _steps(h, x, fir=fir, block=block)
+    return direct.run_kernel(target, h, x, fir=fir, block=block)
+
+
+block_fir_p: Any = define_bilinear(
+    "jfft_block_fir",
+    result=lambda h, x, *, fir, block: direct.result_of("outputs", h, x, fir=fir),
+    transposes=(_transpose_taps, _transpose_input),
+    batch=lambda operands, axes, **params: (
+        bind(block_fir_p, *direct.mapped_first(operands, axes), **params),
+        0,
+    ),
+    portable=lambda target, *operands, **params: _steps(*operands, **params),
+    native=_native,
+)
