@@ -1,16 +1,15 @@
 """Signal processing chunk by chunk along the last axis, with a state that fits `lax.scan`."""
 
-from typing import Any as _Any
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 
 from jfft import _arguments, _chunks
 from jfft._arguments import ArrayLike
-from jfft._memory.run import run as _run
-from jfft._transforms import inversion as _inversion
-from jfft.audio._grid import Grid as _Grid
-from jfft.audio._grid import Window as _Window
+from jfft._memory.run import run
+from jfft._transforms import inversion
+from jfft.audio._grid import Grid, Window
 from jfft.signal import _polyphase
 
 __all__ = ["Stream", "convolve", "istft", "resample_poly", "stft"]
@@ -30,22 +29,22 @@ class Stream:
         Array([0., 1., 3., 5., 7., 9.], dtype=float32)
     """
 
-    def __init__(self, caller: str, rule: _chunks.Rule, coefficients: _Any, latency: int) -> None:
+    def __init__(self, caller: str, rule: _chunks.Rule, coefficients: Any, latency: int) -> None:
         self._caller, self._rule, self._coefficients = caller, rule, coefficients
         self.latency = latency
 
-    def init(self, chunk: ArrayLike | jax.ShapeDtypeStruct) -> _Any:
+    def init(self, chunk: ArrayLike | jax.ShapeDtypeStruct) -> Any:
         """The state before the first chunk. Only the shape, dtype and sharding of `chunk` count."""
         if isinstance(chunk, jax.ShapeDtypeStruct):
             chunk = jnp.zeros(chunk.shape, chunk.dtype, device=chunk.sharding)
         chunk = _arguments.as_signal(self._caller, "chunk", chunk)
-        return _run(self._caller, _chunks.init, self._coefficients, chunk, rule=self._rule)
+        return run(self._caller, _chunks.init, self._coefficients, chunk, rule=self._rule)
 
-    def step(self, state: _Any, chunk: ArrayLike) -> tuple[_Any, jax.Array]:
+    def step(self, state: Any, chunk: ArrayLike) -> tuple[Any, jax.Array]:
         """The next state and the next outputs. Differentiable in both, and in the coefficients."""
         chunk = _arguments.as_signal(self._caller, "chunk", chunk)
         parts = [_arguments.as_array(self._caller, "state", x) for x in jax.tree.leaves(state)]
-        return _run(self._caller, _chunks.step, self._coefficients, chunk, *parts, rule=self._rule)
+        return run(self._caller, _chunks.step, self._coefficients, chunk, *parts, rule=self._rule)
 
     def __repr__(self) -> str:
         return f"<{self._caller}, with a latency of {self.latency}>"
@@ -68,7 +67,7 @@ def convolve(h: ArrayLike) -> Stream:
     return Stream(caller, _chunks.Filter(history=shape[-1] - 1, offset=shape[-1] - 1), h, 0)
 
 
-def resample_poly(up: int, down: int, window: _Any = ("kaiser", 5.0)) -> Stream:
+def resample_poly(up: int, down: int, window: Any = ("kaiser", 5.0)) -> Stream:
     """`jfft.signal.resample_poly(x, up, down, -1, window)`. The latency counts output samples.
 
     A chunk has to give a whole number of those.
@@ -93,7 +92,7 @@ def stft(
     hop_length: int | None = None,
     *,
     win_length: int | None = None,
-    window: _Window = "hann",
+    window: Window = "hann",
     center: bool = True,
 ) -> Stream:
     """`jfft.audio.stft` with zeros as padding. The latency counts frames.
@@ -106,7 +105,7 @@ def stft(
         ((257, 2), 1)
     """
     caller = "jfft.stream.stft"
-    grid = _Grid.of(caller, n_fft, hop_length, win_length, center)
+    grid = Grid.of(caller, n_fft, hop_length, win_length, center)
     latency = (grid.n_fft - grid.margin - 1) // grid.hop
     rule = _chunks.Analysis(grid._replace(is_centred=False), grid.margin + latency * grid.hop)
     return Stream(caller, rule, grid.window(caller, window), latency)
@@ -117,7 +116,7 @@ def istft(
     hop_length: int | None = None,
     *,
     win_length: int | None = None,
-    window: _Window = "hann",
+    window: Window = "hann",
     center: bool = True,
 ) -> Stream:
     """`jfft.audio.istft`. The latency counts samples.
@@ -130,11 +129,11 @@ def istft(
         ((256,), 256)
     """
     caller = "jfft.stream.istft"
-    grid = _Grid.of(caller, n_fft, hop_length, win_length, center)
+    grid = Grid.of(caller, n_fft, hop_length, win_length, center)
     values = grid.window(caller, window)
     known = _arguments.known(values)
-    if known is not None and not _inversion.is_invertible(
+    if known is not None and not inversion.is_invertible(
         known, grid.hop, _arguments.precision_of(known)
     ):
-        _inversion.warn_of_overlap(caller, grid.hop)
+        inversion.warn_of_overlap(caller, grid.hop)
     return Stream(caller, _chunks.Synthesis(grid._replace(is_centred=False)), values, grid.margin)
