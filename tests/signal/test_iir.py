@@ -256,3 +256,13 @@ def test_a_cut_off_too_low_for_single_precision_is_named():
 
 def test_filtfilt_takes_scalar_coefficients():
     assert_close(signal.filtfilt(2, 1, np.arange(9.0)), 4 * np.arange(9.0))
+
+
+def test_a_filter_with_a_state_can_be_transposed():
+    x, y = noise(40, float), noise(40, float, seed=1)
+
+    def smooth(x):
+        return signal.sosfiltfilt(sections(2), x)
+
+    (pulled,) = jax.linear_transpose(smooth, x)(y)
+    assert np.vdot(pulled, x) == pytest.approx(np.vdot(y, smooth(x)), rel=1e-12)

@@ -132,6 +132,18 @@ def _native(target: Target, *operands: jax.Array, is_backwards: bool = False) ->
     )
 
 
+def _transpose_stateful(cotangents: Sequence[Any], x: Any, sections: Any, state: Any) -> list[Any]:
+    """For `jax.linear_transpose`. The filter is linear in the signal and the state together."""
+    is_linear = [ad.is_undefined_primal(operand) for operand in (x, state)]
+    at = (
+        ad.instantiate_zeros(ad.Zero(operand.aval)) if linear else operand
+        for operand, linear in zip((x, state), is_linear, strict=True)
+    )
+    _, pullback = jax.vjp(lambda x, state: _steps(x, sections, state), *at)
+    dx, d_state = pullback(list(map(ad.instantiate_zeros, cotangents)))
+    return [dx if is_linear[0] else None, None, d_state if is_linear[1] else None]
+
+
 def _batch_stateful(operands: Sequence[jax.Array], axes: Sequence[Any]) -> tuple[Any, list[int]]:
     return bind(stateful_p, *batch_aligned(operands, axes, (1, 3, 2))), [0, 0]
 
@@ -156,3 +168,4 @@ stateful_p: Any = define_fused(
     native=_native,
     several=True,
 )
+ad.primitive_transposes[stateful_p] = _transpose_stateful
