@@ -29,10 +29,6 @@ def is_ref(value: object) -> bool:
     return not isinstance(value, usual) and isinstance(value, jax.Ref)
 
 
-def is_jax(value: object) -> bool:
-    return isinstance(value, jax.Array) or is_ref(value)
-
-
 def shape_of(array: Any) -> tuple[int, ...]:
     """Of what `as_array` returns."""
     return tuple(getattr(array, "shape", ()))

@@ -9,7 +9,6 @@ from jax import lax
 
 from jfft import _arguments
 from jfft._primitives.batches import pad_last, zeros_last
-from jfft._primitives.fir import apply_fir
 from jfft._primitives.short_time import windowed
 from jfft._sharded.gather import gather_axes
 from jfft._transforms import inversion, short_time
@@ -34,10 +33,7 @@ class Filter:
         x = jnp.concatenate([past, _samples(caller, chunk, self.down)], -1)
         h = coefficients(caller, "h", gather_axes(h, [h.ndim - 1]), x) * self.up
         count = chunk.shape[-1] * self.up // self.down
-        if self.up == self.down:
-            y = along_last(x, h, self.offset, count)
-        else:
-            y = apply_fir(h, x, count, self.offset, self.up, self.down)
+        y = along_last(x, h, self.offset, count, self.up, self.down)
         return x[..., chunk.shape[-1] :], restored(y, chunk)
 
 

@@ -50,11 +50,16 @@ def align_batches(*pairs: tuple[jax.Array, int]) -> list[jax.Array]:
     return [aligned(x, core) for x, core in pairs]
 
 
-def batch_aligned(operands: Sequence[Any], axes: Sequence[Any], cores: Sequence[int]) -> list[Any]:
-    """For a batching rule: operands with the same batch axes, and the mapped one before those."""
-    pairs = zip(operands, axes, strict=True)
-    leading = [x[None] if axis is None else jnp.moveaxis(x, axis, 0) for x, axis in pairs]
-    return align_batches(*zip(leading, cores, strict=False))
+def batch_aligned(primitive: Callable[[], Primitive], cores: Sequence[int]) -> Rule:
+    """The batching rule for operands with the same batch axes, and cores of these ranks."""
+
+    def batch(operands: Sequence[Any], axes: Sequence[Any], **params: Any) -> tuple[Any, Any]:
+        pairs = zip(operands, axes, strict=True)
+        leading = [x[None] if axis is None else jnp.moveaxis(x, axis, 0) for x, axis in pairs]
+        result = bind(primitive(), *align_batches(*zip(leading, cores, strict=True)), **params)
+        return result, [0] * len(result) if primitive().multiple_results else 0
+
+    return batch
 
 
 def with_core(x: _compat.Aval, rank: int, core: Sequence[int], dtype: Any) -> _compat.Aval:

@@ -195,10 +195,7 @@ lags_p: Any = define_bilinear(
         lambda h, y, x, *, fir: bind(fir_p, h, x, fir=fir),
         lambda h, y, x, *, fir: _transpose_input(y, h, x, fir=fir),
     ),
-    batch=lambda operands, axes, *, fir: (
-        bind(lags_p, *batch_aligned(operands, axes, (1, 1)), fir=fir),
-        0,
-    ),
+    batch=batch_aligned(lambda: lags_p, (1, 1)),
     portable=_lags_portable,
     native=_lags_native,
 )

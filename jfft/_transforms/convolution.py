@@ -108,8 +108,12 @@ def convolve(
     return {"direct": _direct, "fft": _by_fft, "block": _by_blocks}[method](x, h, spans)
 
 
-def along_last(x: jax.Array, h: jax.Array, start: int, count: int) -> jax.Array:
-    """In one dimension, for arrays of any ranks."""
+def along_last(
+    x: jax.Array, h: jax.Array, start: int, count: int, up: int = 1, down: int = 1
+) -> jax.Array:
+    """In one dimension, for arrays of any ranks. A change of rate is always summed directly."""
+    if (up, down) != (1, 1):
+        return apply_fir(h, x, count, start, up, down)
     x, h = (lax.broadcast_to_rank(a, max(x.ndim, h.ndim)) for a in (x, h))
     return convolve(x, h, (Span(x.shape[-1], h.shape[-1], start, count),))
 

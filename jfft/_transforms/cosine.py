@@ -4,13 +4,12 @@ import math
 from typing import NamedTuple
 
 import jax
-import jax.numpy as jnp
-from jax import lax
 
 from jfft import _arguments
 from jfft._arguments import ArrayLike, Integers, Out
 from jfft._memory.run import run
 from jfft._primitives.cosine import Cosine
+from jfft._primitives.fir import by_parts
 from jfft._transforms.fourier import Fourier, Norm
 
 
@@ -211,8 +210,7 @@ def _run(call: Fourier, x: ArrayLike, type: int, orthogonalize: bool | None, out
 def _transform(caller: str, x: jax.Array, *, call: Fourier, variant: _Variant) -> jax.Array:
     x, axes, _ = call.fit(_arguments.to_inexact(caller, "x", x))
     for axis in reversed(axes):
-        step = _along(call, variant, axis, x.shape[axis])
-        x = lax.complex(step(x.real), step(x.imag)) if jnp.iscomplexobj(x) else step(x)
+        x = by_parts(_along(call, variant, axis, x.shape[axis]), x)
     return x
 
 

@@ -12,7 +12,7 @@ from jax import lax
 from jfft import _arguments
 from jfft._arguments import ArrayLike
 from jfft._memory.run import run
-from jfft._primitives.fir import apply_fir, by_parts
+from jfft._primitives.fir import by_parts
 from jfft._sharded.gather import gather_axes
 from jfft._transforms.convolution import along_last
 from jfft._transforms.short_time import extend, length_along, signal_last
@@ -193,9 +193,7 @@ def lowpass(caller: str, window: Any, up: int, down: int) -> Any:
         return as_taps(caller, "window", window)
     rate = max(up, down)
     if all(isinstance(part, str | int | float) for part in jax.tree.leaves(window)):
-        return windowed_lowpass(
-            20 * rate + 1, 1 / rate, window if isinstance(window, str) else _frozen(window)
-        )
+        return windowed_lowpass(20 * rate + 1, 1 / rate, _frozen(window))
     return firwin(20 * rate + 1, 1 / rate, window=window)
 
 
@@ -260,11 +258,7 @@ def _filter(
     elif mode is not None:
         margin = -(-len(h) // up)
         x, offset = _extended(x, margin, mode, cval), offset + margin * up
-    y = (
-        along_last(x, h, offset, count)
-        if up == down == 1
-        else apply_fir(h, x, count, offset, up, down)
-    )
+    y = along_last(x, h, offset, count, up, down)
     y = y if level is None else y + level.astype(y.dtype)
     return restored(jnp.moveaxis(y, -1, axis), signal)
 

@@ -144,18 +144,11 @@ def _transpose_stateful(cotangents: Sequence[Any], x: Any, sections: Any, state:
     return [dx if is_linear[0] else None, None, d_state if is_linear[1] else None]
 
 
-def _batch_stateful(operands: Sequence[jax.Array], axes: Sequence[Any]) -> tuple[Any, list[int]]:
-    return bind(stateful_p, *batch_aligned(operands, axes, (1, 3, 2))), [0, 0]
-
-
 recurrence_p: Any = define_recurrence(
     "jfft_recurrence",
     jvp=_jvp,
     transpose=_transpose,
-    batch=lambda operands, axes, **params: (
-        bind(recurrence_p, *batch_aligned(operands, axes, (1, 3)), **params),
-        0,
-    ),
+    batch=batch_aligned(lambda: recurrence_p, (1, 3)),
     portable=_portable,
     native=_native,
 )
@@ -164,7 +157,7 @@ stateful_p: Any = define_fused(
     "jfft_recurrence_with_state",
     steps=_steps,
     result=lambda x, sections, state: [x.update(weak_type=False), state.update(weak_type=False)],
-    batch=_batch_stateful,
+    batch=batch_aligned(lambda: stateful_p, (1, 3, 2)),
     native=_native,
     several=True,
 )

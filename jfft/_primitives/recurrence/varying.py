@@ -77,10 +77,7 @@ varying_p: Any = define_recurrence(
     "jfft_varying_recurrence",
     jvp=_jvp,
     transpose=_transpose,
-    batch=lambda operands, axes, **params: (
-        bind(varying_p, *batch_aligned(operands, axes, (1, 2)), **params),
-        0,
-    ),
+    batch=batch_aligned(lambda: varying_p, (1, 2)),
     portable=_portable,
     native=_native,
 )
