@@ -2,7 +2,7 @@ import argparse
 import functools
 
 import jfft
-from benchmarks import cosine, fft, filters, harness, memory, overhead, stft, sweep
+from benchmarks import cosine, distributed, fft, filters, harness, memory, overhead, stft, sweep
 from benchmarks.peers import CORES
 
 
@@ -18,6 +18,7 @@ def main() -> None:
             fft.GROUPS | stft.GROUPS | cosine.GROUPS | filters.GROUPS | overhead.GROUPS
         ).items()
     }
+    reports["sharded"] = functools.partial(distributed.report, options.rounds)
     reports["first-call"] = overhead.report_first_calls
     reports["compile"] = overhead.report_compile_times
     reports["convolution-methods"] = functools.partial(filters.report_methods, options.rounds)

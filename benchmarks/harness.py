@@ -1,6 +1,8 @@
 """Checks contenders against a reference, times them side by side, and prints the table."""
 
+import concurrent.futures
 import math
+import multiprocessing
 import statistics
 import time
 from collections.abc import Callable, Iterable
@@ -70,6 +72,14 @@ def checked_error(workload: Workload) -> float:
     if not all(error <= workload.largest_error for error in errors.values()):
         raise RuntimeError(f"{workload.label} has a wrong result; the errors are {errors}")
     return errors[OURS]
+
+
+def apart(function: Callable[..., Any], *args: Any) -> Any:
+    """The function's result, from a fresh process."""
+    # A child inherits its parent's peak, unless it comes from a small server process.
+    context = multiprocessing.get_context("forkserver")
+    with concurrent.futures.ProcessPoolExecutor(1, context) as pool:
+        return pool.submit(function, *args).result()
 
 
 def print_row(label: str, cells: Iterable[str], width: int = 28) -> None:

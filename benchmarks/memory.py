@@ -1,17 +1,14 @@
 """The memory that a process really takes. Each case runs in a process of its own."""
 
-import concurrent.futures
-import multiprocessing
 import resource
 import sys
 from collections.abc import Callable
-from typing import Any
 
 import jax
 import jax.numpy as jnp
 
 import jfft
-from benchmarks.harness import print_row
+from benchmarks.harness import apart, print_row
 
 GIB, MIB = 2**30, 2**20
 PEAK_TARGET_GIB = 1.15
@@ -63,13 +60,6 @@ def peak_of_filter() -> int:
     if abs(jfft.signal.sosfilt(sos, jnp.ones(HOUR))[-1] - 1) > 1e-4:
         raise RuntimeError("sosfilt has a wrong result")
     return peak_bytes() - idle
-
-
-def apart(function: Callable[..., int], *args: Any) -> int:
-    # A child inherits its parent's peak, unless it comes from a small server process.
-    context = multiprocessing.get_context("forkserver")
-    with concurrent.futures.ProcessPoolExecutor(1, context) as pool:
-        return pool.submit(function, *args).result()
 
 
 def report() -> None:

@@ -1,6 +1,6 @@
 """Differentiable signal processing for JAX."""
 
-from jfft import audio, plan_cache, planar, signal, stream
+from jfft import audio, distributed, plan_cache, planar, signal, stream
 from jfft._config import __version__, show_config
 from jfft._memory.arithmetic import add, divide, multiply, subtract
 from jfft._memory.into import into
@@ -28,6 +28,7 @@ __all__ = [
     "dct",
     "dctn",
     "diagonal_scatter",
+    "distributed",
     "divide",
     "dst",
     "dstn",

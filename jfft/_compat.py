@@ -6,7 +6,7 @@ from typing import Any, TypeGuard
 import jax
 from jax.experimental import jet
 from jax.extend.core import Primitive, get_opaque_trace_state
-from jax.interpreters import mlir, xla
+from jax.interpreters import batching, mlir, xla
 
 Aval = jax.core.ShapedArray
 LoweringContext = mlir.LoweringRuleContext
@@ -28,6 +28,11 @@ def is_concrete(value: object) -> TypeGuard[jax.Array]:
     return isinstance(value, jax.Array) and not isinstance(value, jax.core.Tracer)
 
 
+def value_behind(tracer: Any) -> Any:
+    """The array that an eager derivative is tracing, or None."""
+    return tracer.to_concrete_value()
+
+
 outside_transformations = jax.core.eval_context
 
 with outside_transformations():
@@ -37,6 +42,11 @@ with outside_transformations():
 def is_transforming() -> bool:
     """Whether this runs under jit, grad, vmap or the like, with or without a tracer at hand."""
     return get_opaque_trace_state() != _EAGER
+
+
+def current_mesh() -> Any:
+    """That of `jax.set_mesh`, with its devices where JAX tells them. It may be empty."""
+    return jax.sharding.get_abstract_mesh() if is_transforming() else jax.sharding.get_mesh()
 
 
 def varying_axes(x: jax.Array) -> frozenset[str]:
@@ -64,8 +74,28 @@ def broadcast(x: Any, shape: Sequence[int], sharding: jax.NamedSharding | None) 
         return jax.lax.broadcast_in_dim(x, shape, axes, out_sharding=sharding)
 
 
+def stored(table: jax.Array) -> jax.Array:
+    """Computed once. XLA would compute it again for each entry that it is broadcast to."""
+
+    def branched(x: jax.Array) -> jax.Array:  # Before JAX 0.12, a CPU fuses through a barrier.
+        return jax.lax.cond(jax.lax.optimization_barrier(True), lambda: x, lambda: -x)
+
+    return jax.lax.platform_dependent(table, cpu=branched, default=jax.lax.optimization_barrier)
+
+
 def define_taylor_rule(primitive: Primitive, rule: Callable[..., Any]) -> None:
     jet.jet_rules[primitive] = rule
+
+
+def define_mapped_rule(primitive: Primitive, rule: Callable[..., Any]) -> None:
+    """A batching rule that is first given vmap's `spmd_axis_name`, as a tuple."""
+
+    def batch(data: Any, operands: Any, axes: Any, **params: Any) -> Any:
+        if all(axis is None for axis in axes):
+            return primitive.bind(*operands, **params), None
+        return rule(tuple(data.spmd_name or ()), operands, axes, **params)
+
+    batching.fancy_primitive_batchers[primitive] = batch
 
 
 def with_equations(program: Any, equations: list[Any]) -> Any:

@@ -13,6 +13,14 @@ def _strict_promotion():
 
 
 @pytest.fixture
+def quick_compiles():
+    """Halves the time of a test of tracing, by leaving its machine code unoptimised."""
+    jax.config.update("jax_disable_most_optimizations", True)
+    yield
+    jax.config.update("jax_disable_most_optimizations", False)
+
+
+@pytest.fixture
 def x64():
     with jax.enable_x64(True):
         yield

@@ -86,6 +86,10 @@ def cpu_mesh(axis_type=AxisType.Explicit, **sizes):
     return jax.make_mesh(tuple(sizes.values()), tuple(sizes), types, devices=devices)
 
 
+def sharded(x, mesh, spec):
+    return jax.device_put(x, jax.NamedSharding(mesh, spec))
+
+
 def run_python(source, **environment):
     """Run a script in a fresh process, and return what it prints."""
     process = subprocess.run(

@@ -15,6 +15,7 @@ from jfft._memory.buffers import Buffers, check_not_consumed
 from jfft._memory.placement import spec_of
 from jfft._memory.run import Programs, donate, may_donate
 from jfft._memory.task import Task
+from jfft._memory.visibility import revealing
 from jfft._memory.writer import Writer, check_fit, wrong_sharding
 from jfft._primitives.tie import tie
 
@@ -47,7 +48,11 @@ class Plan:
         self._structure: Any
         self._specs, self._arguments = jax.tree.flatten(specs)
 
-        jaxpr, results = jax.make_jaxpr(fn, return_shape=True)(*specs)
+        def traced(*args: Any) -> Any:
+            with revealing(jax.tree.leaves(args), [spec.sharding for spec in self._specs]):
+                return fn(*args)
+
+        jaxpr, results = jax.make_jaxpr(traced, return_shape=True)(*specs)
         self._results, self._structure = jaxpr.out_avals, jax.tree.structure(results)
         self._has_effects = bool(jaxpr.effects)
         self._task = Task(self._caller, _function_of(fn, jaxpr, self._arguments, self._structure))

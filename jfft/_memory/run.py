@@ -101,6 +101,9 @@ def donate(
     watched = [i for i, out in enumerate(outs) if out.size and _is_on_cpu(out.sharding)]
     before = {address_of(outs[i]) for i in watched}
     results = program(outs, others)
+    # With 32 programs queued, simulated devices can starve each other's exchanges of threads.
+    if watched and results[0].sharding.num_devices > 1:
+        results[0].block_until_ready()
     if before != {address_of(results[i]) for i in watched}:
         warn_not_reused(caller)
         for out in outs:

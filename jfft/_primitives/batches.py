@@ -1,7 +1,7 @@
 """Helpers for primitives whose operands have leading batch axes, and then a core."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import jax
@@ -77,6 +77,14 @@ def zeros_last(like: jax.Array, length: int) -> jax.Array:
     aval = with_core(jax.typeof(like), 1, [length], like.dtype)
     zeros = _compat.broadcast(np.zeros((), like.dtype), aval.shape, aval.sharding)
     return vary_alike(zeros, like)[0]
+
+
+def resize(x: jax.Array, lengths: Mapping[int, int]) -> jax.Array:
+    """Crop each of those axes at its end, or pad it there with zeros."""
+    growth = [lengths.get(axis, size) - size for axis, size in enumerate(x.shape)]
+    if all(amount == 0 for amount in growth):
+        return x
+    return jax.lax.pad(x, np.zeros((), x.dtype), [(0, amount, 0) for amount in growth])
 
 
 def pad_last(x: jax.Array, before: int, after: int) -> jax.Array:

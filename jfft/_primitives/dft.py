@@ -56,8 +56,9 @@ class Dft:
     scale: float = 1.0
     interior_weight: int = 1
 
-    def __call__(self, x: jax.Array) -> jax.Array:
-        return dft_p.bind(x, dft=self, in_place=False)
+    def __call__(self, x: jax.Array, *, is_spent: bool = False) -> jax.Array:
+        """`is_spent` says that x is a temporary which nothing else reads."""
+        return dft_p.bind(x, dft=self, in_place=is_spent and self.kind is Kind.COMPLEX)
 
 
 def negate_indices(x: jax.Array, axes: tuple[int, ...]) -> jax.Array:
@@ -158,7 +159,8 @@ def _row_major(target: Target, x: jax.Array) -> jax.Array:
     No layout spreads through a flat array.
     """
     has_collectives = target.is_manual or target.is_partitioned
-    if not (target.is_cpu and has_collectives):
+    is_symbolic = any(map(jax.export.is_symbolic_dim, x.shape))  # It would stay so in the barrier.
+    if is_symbolic or not (target.is_cpu and has_collectives):
         return x
     return lax.optimization_barrier(x.ravel()).reshape(x.shape)
 

@@ -8,8 +8,10 @@ import jax
 from jfft import _arguments
 from jfft._arguments import ArrayLike, Integers, Out
 from jfft._memory.run import run
+from jfft._primitives.batches import resize
 from jfft._primitives.cosine import Cosine
 from jfft._primitives.fir import by_parts
+from jfft._sharded.gather import gather_axes
 from jfft._transforms.fourier import Fourier, Norm
 
 
@@ -208,7 +210,9 @@ def _run(call: Fourier, x: ArrayLike, type: int, orthogonalize: bool | None, out
 
 
 def _transform(caller: str, x: jax.Array, *, call: Fourier, variant: _Variant) -> jax.Array:
-    x, axes, _ = call.fit(_arguments.to_inexact(caller, "x", x))
+    axes, lengths = call.resolve(x.shape)
+    x = gather_axes(_arguments.to_inexact(caller, "x", x), axes)
+    x = resize(x, dict(zip(axes, lengths, strict=True)))
     for axis in reversed(axes):
         x = by_parts(_along(call, variant, axis, x.shape[axis]), x)
     return x
@@ -230,7 +234,7 @@ def _along(call: Fourier, variant: _Variant, axis: int, n: int) -> Cosine:
         type,
         is_sine,
         axis,
-        2 * call.scale(period, is_inverse),
+        2 * period ** -call.norm_power(is_inverse),
         input_edge if type == 3 or has_both else 1.0,
         output_edge if type == 2 or has_both else 1.0,
     )

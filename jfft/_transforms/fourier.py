@@ -1,23 +1,25 @@
 """SciPy's arguments for an FFT, turned into padding, cropping and one DFT."""
 
-import math
-from typing import Literal, NamedTuple, Self, TypeAlias, get_args
+from typing import Any, Literal, NamedTuple, Self, TypeAlias, get_args
 
 import jax
 import jax.numpy as jnp
-import numpy as np
-from jax import lax
 
 from jfft import _arguments
 from jfft._arguments import ArrayLike, Integers, Out
 from jfft._memory.run import run
+from jfft._memory.visibility import visible_sharding
 from jfft._memory.writer import OutShapeError
-from jfft._primitives.dft import Dft, Kind
+from jfft._primitives.dft import Kind
 from jfft._sharded.gather import gather_axes
+from jfft._sharded.layout import layout_of, shares
+from jfft._sharded.primitive import follow
+from jfft._sharded.route import Problem, Route
+from jfft._sharded.search import CannotSplit, find_route
 
 _NormName: TypeAlias = Literal["backward", "ortho", "forward"]
 Norm: TypeAlias = _NormName | None
-_NORMS = (None, *get_args(_NormName))
+_NORMS = get_args(_NormName)
 
 # The kind of each transform and the sign of its exponent.
 _FAMILIES = {
@@ -37,6 +39,7 @@ class Fourier(NamedTuple):
     lengths: tuple[int, ...] | None
     axes: tuple[int, ...] | None
     norm: Norm
+    route: Route | None = None  # For an array that is split along a transformed axis.
 
     @classmethod
     def along(cls, caller: str, n: int | None, axis: int, norm: Norm) -> Self:
@@ -54,43 +57,53 @@ class Fourier(NamedTuple):
         """Transform whatever a user passed."""
         x = _arguments.as_signal(self.caller, "x", x)
         try:
-            return run(self.caller, _transform, x, out=out, transform=self)
+            return run(self.caller, _transform, x, out=out, transform=self.routed(x))
         except OutShapeError as error:
             remedy = self._length_to_fit(error.shape, error.expected)
             raise OutShapeError(self.caller, error.shape, error.expected, remedy) from None
 
+    def routed(self, x: Any) -> Self:
+        """With a route, if x can be seen to be split along a transformed axis."""
+        if self.route or (sharding := visible_sharding(x)) is None:
+            return self
+        problem, layout = self.problem(x.shape), layout_of(sharding, x.ndim)
+        if all(shares(layout[axis], sharding.mesh.shape) == 1 for axis in problem.axes):
+            return self
+        try:
+            return self._replace(route=find_route(problem, sharding.mesh, layout, None))
+        except CannotSplit as error:
+            _arguments.warn(self.caller, f"x is gathered onto every device, because {error}")
+            return self
+
     def __call__(self, x: jax.Array) -> jax.Array:
         """Transform an array that is being traced."""
-        kind, sign = _FAMILIES[self.caller.rpartition(".")[2].rstrip("2n")]
         x = _arguments.to_inexact(self.caller, "x", x)
-        if kind is not Kind.REAL_TO_HALF:
+        problem = self.problem(x.shape)
+        if problem.kind is not Kind.REAL_TO_HALF:
             x = _arguments.to_complex(x)
         elif jnp.iscomplexobj(x):
             raise TypeError(
                 f"{self.caller}: x has dtype {x.dtype}, but this transform takes real input. "
                 f"Pass x.real, or use a complex transform such as jfft.fft."
             )
+        if self.route:
+            return follow(self.route, x)
+        return problem(gather_axes(x, problem.axes)) if problem.axes else x
 
-        x, axes, lengths = self.fit(x, kind)
-        if not axes:
-            return x
-        scale = self.scale(math.prod(lengths), is_inverse=sign > 0)
-        return Dft(kind, axes, lengths[-1], sign, scale, 2 if kind is Kind.HALF_TO_REAL else 1)(x)
+    def problem(self, shape: tuple[int, ...]) -> Problem:
+        kind, sign = _FAMILIES[self.caller.rpartition(".")[2].rstrip("2n")]
+        return Problem(shape, kind, *self.resolve(shape, kind), sign, self.norm_power(sign > 0))
 
-    def fit(
-        self, x: jax.Array, kind: Kind = Kind.COMPLEX
-    ) -> tuple[jax.Array, tuple[int, ...], tuple[int, ...]]:
-        """x gathered, cropped and padded for the transform; its axes; and its lengths."""
-        axes = self._resolve_axes(x.shape, kind)
-        lengths = self._resolve_lengths(x.shape, axes, kind)
-        points = (*lengths[:-1], lengths[-1] // 2 + 1) if kind is Kind.HALF_TO_REAL else lengths
-        return _resize(gather_axes(x, axes), dict(zip(axes, points, strict=True))), axes, lengths
+    def resolve(
+        self, shape: tuple[int, ...], kind: Kind = Kind.COMPLEX
+    ) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """The axes of the transform, and its lengths on them."""
+        axes = self._resolve_axes(shape, kind)
+        return axes, self._resolve_lengths(shape, axes, kind)
 
-    def scale(self, size: int, is_inverse: bool) -> float:
-        """The norm names the direction that divides by the size."""
-        if self.norm == "ortho":
-            return 1 / math.sqrt(size)
-        return 1 / size if (self.norm == "forward") != is_inverse else 1.0
+    def norm_power(self, is_inverse: bool) -> float:
+        """The power of the size to divide by. The norm names the direction that divides by it."""
+        return 0.5 if self.norm == "ortho" else float((self.norm == "forward") != is_inverse)
 
     def _length_to_fit(self, wanted: tuple[int, ...], shape: tuple[int, ...]) -> str:
         """The usual slip is to leave out the length of a real result."""
@@ -101,7 +114,7 @@ class Fourier(NamedTuple):
         return f"n={wanted[axis]}" if fitted == wanted else ""
 
     def _resolve_axes(self, shape: tuple[int, ...], kind: Kind) -> tuple[int, ...]:
-        caller, lengths, axes, _ = self
+        caller, lengths, axes = self.caller, self.lengths, self.axes
         if axes is None:
             count = len(shape) if lengths is None else len(lengths)
             if count > len(shape):
@@ -156,14 +169,4 @@ def _transform(caller: str, x: jax.Array, *, transform: Fourier) -> jax.Array:
 
 
 def _checked_norm(caller: str, norm: Norm) -> Norm:
-    if not isinstance(norm, str | None) or norm not in _NORMS:
-        raise ValueError(f'{caller}: norm is {norm!r}. Pass "backward", "ortho" or "forward".')
-    return norm
-
-
-def _resize(x: jax.Array, lengths: dict[int, int]) -> jax.Array:
-    """Crop each axis at its end, or pad it there with zeros."""
-    growth = [lengths.get(axis, size) - size for axis, size in enumerate(x.shape)]
-    if all(amount == 0 for amount in growth):
-        return x
-    return lax.pad(x, np.zeros((), x.dtype), [(0, amount, 0) for amount in growth])
+    return "backward" if norm is None else _arguments.choice(caller, "norm", norm, _NORMS)

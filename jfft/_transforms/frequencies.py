@@ -1,6 +1,6 @@
 """The frequency of each bin."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import jax
 import jax.numpy as jnp
@@ -54,13 +54,17 @@ def _frequencies(
     if not jnp.issubdtype(dtype, np.inexact):
         raise TypeError(f"{caller}: dtype is {dtype}. Pass a floating-point dtype.")
     d = _arguments.as_signal(caller, "d", d)
-    if isinstance(d, float | np.ndarray) and not np.all(d):
-        raise ValueError(f"{caller}: d is {d}. Pass the spacing of the samples, which is not zero.")
-    result = run(caller, _grid, d, n=n, dtype=dtype, is_half=is_half)
+    check_spacing(caller, d)
+    result = run(caller, grid, d, n=n, dtype=dtype, is_half=is_half)
     return result if device is None else jax.device_put(result, device)
 
 
-def _grid(caller: str, d: jax.Array, *, n: int, dtype: np.dtype, is_half: bool) -> jax.Array:
+def check_spacing(caller: str, d: Any) -> None:
+    if isinstance(d, float | np.ndarray) and not np.all(d):
+        raise ValueError(f"{caller}: d is {d}. Pass the spacing of the samples, which is not zero.")
+
+
+def grid(caller: str, d: jax.Array, *, n: int, dtype: np.dtype, is_half: bool) -> jax.Array:
     d = _arguments.to_inexact(caller, "d", d)
     if d.ndim or jnp.iscomplexobj(d):
         raise ValueError(

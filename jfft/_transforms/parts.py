@@ -10,14 +10,25 @@ from jax import lax
 from jfft import _arguments
 from jfft._arguments import ArrayLike
 from jfft._memory.run import run
+from jfft._memory.visibility import visible_sharding
 from jfft._transforms.fourier import Fourier
 
 
 def run_on_parts(transform: Fourier, out: Any, **parts: ArrayLike) -> Any:
     """Transform `x`, or `real` and `imag`. A complex result comes back as its two parts."""
     caller = transform.caller
-    arrays = (_arguments.as_signal(caller, name, part) for name, part in parts.items())
+    arrays = [_arguments.as_signal(caller, name, part) for name, part in parts.items()]
+    shapes = [_arguments.shape_of(x) for x in arrays]
+    full = (
+        x for x in arrays if all(_stretches_to(shape, _arguments.shape_of(x)) for shape in shapes)
+    )
+    transform = transform.routed(next(filter(visible_sharding, full), None))
     return run(caller, _transform, *arrays, out=out, transform=transform)
+
+
+def _stretches_to(shape: tuple[int, ...], full: tuple[int, ...]) -> bool:
+    pairs = zip(reversed(shape), reversed(full), strict=False)
+    return len(shape) <= len(full) and all(size in (1, wanted) for size, wanted in pairs)
 
 
 def _transform(

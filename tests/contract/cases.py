@@ -33,6 +33,13 @@ def planar_case(name, options):
     return Case(f"planar.{name}", reference, arguments, options, is_sibling=is_sibling)
 
 
+def distributed_case(name):
+    """On one device. tests/sharded has the transforms of arrays that are split."""
+    return fourier_case(name, FOURIER_OPTIONS["n"])._replace(
+        name=f"distributed.{name}", is_sibling=True
+    )
+
+
 def frequency_case(name):
     ours, reference = (functools.partial(getattr(module, name), 7) for module in (jfft, scipy.fft))
     return Case(name, reference, (Argument((), has_batch=False),), {}, is_linear=False, call=ours)
@@ -95,6 +102,7 @@ CASES = [
         cosine_case(name, i % 4 + 1)
         for i, name in enumerate(["dct", "idct", "dst", "idst", "idstn", "dctn", "idctn", "dstn"])
     ),
+    *(distributed_case(name) for name in ("fftn", "ifftn", "rfftn", "irfftn")),
     frequency_case("fftfreq"),
     frequency_case("rfftfreq"),
     Case("fftshift", scipy.fft.fftshift, (SPECTRUM,), {"axes": (1, 2)}),
@@ -138,7 +146,7 @@ NOT_ARRAY_FUNCTIONS = {
     *(f"signal.{name}" for name in ("butter", "cheby1", "cheby2", "iirnotch", "iirpeak", "biquad")),
     *(f"signal.{name}" for name in ("firwin", "choose_conv_method", "correlation_lags")),
     *(f"stream.{name}" for name in jfft.stream.__all__),
-    "audio.resample",
+    *("audio.resample", "distributed.frequencies"),
     *("into", "plan", "Plan", "saved_for_backward"),
     *("plan_cache.clear", "plan_cache.info", "plan_cache.resize"),
 }

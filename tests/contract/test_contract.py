@@ -9,7 +9,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from jax.sharding import AxisType, NamedSharding
+from jax.sharding import AxisType
 from jax.sharding import PartitionSpec as P
 from jax.test_util import check_grads
 
@@ -26,7 +26,10 @@ from tests.helpers import (
     lowered,
     noise,
     owned,
+    sharded,
 )
+
+pytestmark = pytest.mark.usefixtures("quick_compiles")
 
 
 def over(cases, siblings=pytest.mark.exhaustive):
@@ -38,7 +41,8 @@ def over(cases, siblings=pytest.mark.exhaustive):
 every_case = over(CASES)
 every_case_in_ci = over(CASES, pytest.mark.slow)
 linear_cases = over([case for case in CASES if case.is_linear])
-batched_cases = over([case for case in CASES if any(a.has_batch for a in case.arguments)])
+BATCHED = [case for case in CASES if any(a.has_batch for a in case.arguments)]
+batched_cases = over(BATCHED)
 
 # For results that went through several steps, in single precision.
 CHAINED_ERROR = 3e-6
@@ -249,11 +253,18 @@ def batch_specs(case):
     return tuple(P("batch") if argument.has_batch else P() for argument in case.arguments)
 
 
+def stays_local_on(mesh):
+    """XLA's FFT gathers on an automatic mesh before JAX 0.12, which the docs list as a limit."""
+    has_kernels = loader.load().library is not None
+    return bool(mesh.explicit_axes) or has_kernels or jax.__version_info__ >= (0, 12)
+
+
 def shard(args, mesh, specs):
-    return [jax.device_put(x, NamedSharding(mesh, s)) for x, s in zip(args, specs, strict=True)]
+    return [sharded(x, mesh, s) for x, s in zip(args, specs, strict=True)]
 
 
-@batched_cases
+# jfft.distributed has to be told a sharding that is hidden, and so has such tests of its own.
+@over([case for case in BATCHED if "distributed" not in case.name], pytest.mark.slow)
 @pytest.mark.parametrize("axis_type", [AxisType.Explicit, AxisType.Auto], ids=lambda t: t.name)
 def test_a_sharded_batch_stays_local(case, axis_type):
     args = case.inputs()
@@ -268,8 +279,7 @@ def test_a_sharded_batch_stays_local(case, axis_type):
     program = program.lower(*args).compile()
     result = program(*args)
     assert_close(result, expected, case.steps * CHAINED_ERROR)
-    # XLA's FFT gathers on an automatic mesh before JAX 0.12, which the docs list as a limit.
-    if axis_type is AxisType.Explicit or loader.load().library or jax.__version_info__ >= (0, 12):
+    if stays_local_on(mesh):
         # The gradient of what the examples share is a sum over them.
         is_shared = [not argument.has_batch for argument in case.arguments]
         assert set(collectives_in(program)) <= ({"all-reduce"} if any(is_shared) else set())
@@ -286,3 +296,58 @@ def test_differentiates_through_shard_map(case):
     mapped = jax.shard_map(case.function, mesh=mesh, in_specs=specs, out_specs=P("batch"))
     gradient = jax.jit(gradient_of(mapped, args))(*shard(args, mesh, specs))
     assert_close(gradient, expected, case.steps * CHAINED_ERROR)
+
+
+@over([case for case in CASES if sum(a.has_batch for a in case.arguments) > 1])
+def test_any_operand_may_be_replicated_inside_shard_map(case):
+    """Its gradient is the sum over the devices, which a primitive can silently leave out."""
+    mesh, args = cpu_mesh(AxisType.Auto, batch=BATCH), case.inputs()
+    for shared in (i for i, argument in enumerate(case.arguments) if argument.has_batch):
+        specs = tuple(P() if i == shared else spec for i, spec in enumerate(batch_specs(case)))
+        given = [x[:1] if i == shared else x for i, x in enumerate(args)]
+
+        def repeated(*arrays, shared=shared):
+            return case.function(
+                *(x.repeat(BATCH, 0) if i == shared else x for i, x in enumerate(arrays))
+            )
+
+        def loss(*arrays):
+            return jax.lax.psum(loss_of(case.function)(*arrays), "batch")
+
+        total = jax.shard_map(loss, mesh=mesh, in_specs=specs, out_specs=P())
+        gradient = jax.jit(jax.grad(total, shared))(*shard(given, mesh, specs))
+        expected = jax.jit(jax.grad(loss_of(repeated), shared))(*given)
+        assert_close(gradient, expected, case.steps * CHAINED_ERROR)
+
+
+def two_chunks(operation, x):
+    first, second = jnp.split(x, 2, -1)
+    state, _ = operation.step(operation.init(first), first)
+    return operation.step(state, second)[1]
+
+
+# Functions of a batch and of a shared parameter that have no reference to match, and so no Case.
+OTHERS = {
+    "biquad": lambda x, p: jfft.signal.biquad("peaking", 2 + jnp.tanh(x), 1 + p[0] ** 2, fs=10),
+    "audio.resample": lambda x, p: jfft.audio.resample(x * p[0], orig_sr=3, target_sr=2),
+    "stream.convolve": lambda x, p: two_chunks(jfft.stream.convolve(p), x),
+    "stream.resample_poly": lambda x, p: two_chunks(jfft.stream.resample_poly(2, 3, p), x),
+    "stream.stft": lambda x, p: two_chunks(jfft.stream.stft(8, 3, window=p), x),
+    "stream.istft": lambda x, p: two_chunks(
+        jfft.stream.istft(8, 3, window=2 + jnp.tanh(p)), x.reshape(len(x), 5, 12)
+    ),
+}
+
+
+@pytest.mark.parametrize("function", OTHERS.values(), ids=OTHERS)
+def test_designs_and_streams_keep_a_batch_local_too(function):
+    args, specs = (noise((BATCH, 60)), noise(8, seed=1)), (P("batch"), P())
+    expected = jax.jit(gradient_of(function, args))(*args)
+    explicit, automatic = (cpu_mesh(t, batch=BATCH) for t in (AxisType.Explicit, AxisType.Auto))
+    mapped = jax.shard_map(function, mesh=automatic, in_specs=specs, out_specs=P("batch"))
+    for each, mesh in [(function, explicit), (function, automatic), (mapped, automatic)]:
+        given = shard(args, mesh, specs)
+        program = jax.jit(gradient_of(each, args)).lower(*given).compile()
+        assert_close(program(*given), expected, 3 * CHAINED_ERROR)
+        if each is mapped or stays_local_on(mesh):
+            assert set(collectives_in(program)) == {"all-reduce"}

@@ -15,7 +15,7 @@ from jax import lax
 
 from jfft._primitives.batches import pad_last
 from jfft._primitives.recurrence.by_chunks import delayed
-from jfft._primitives.recurrence.twofloat import TwoFloat
+from jfft._primitives.twofloat import TwoFloat
 
 _BLOCK = 64
 

@@ -12,7 +12,7 @@ import jax.numpy as jnp
 from jax import lax
 
 from jfft._primitives.batches import pad_last
-from jfft._primitives.recurrence.twofloat import TwoFloat
+from jfft._primitives.twofloat import TwoFloat
 
 _CHUNK = 64
 

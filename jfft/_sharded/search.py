@@ -1,0 +1,198 @@
+"""Finds the route with the fewest exchanges, and among those the one that sends the least.
+
+This is Dijkstra's search, over the layout and the axes that are still to be transformed. An axis is
+transformed as soon as it is whole, except that a real signal's half axis has to come first and a
+half spectrum's last. Slabs, pencils and the use of a batch axis all come out of it.
+
+Every host has to find the same route, so nothing here iterates over a set.
+"""
+
+import functools
+import heapq
+import itertools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from jfft._primitives.dft import Kind
+from jfft._sharded import four_step
+from jfft._sharded.layout import Layout, names_in, neighbours, placements, restricted, shares
+from jfft._sharded.route import Exchange, FourStep, Problem, Route, Step
+
+# An axis is split unevenly only if padding it makes it at most this many times as long.
+_MOST_PADDING = 2
+
+
+class CannotSplit(ValueError):
+    """Its message names the sizes that can be split."""
+
+
+class _State(NamedTuple):
+    layout: Layout
+    done: tuple[int, ...]
+
+
+@functools.lru_cache(maxsize=256)
+def find_route(problem: Problem, mesh: Any, source: Layout, target: Layout | None) -> Route:
+    """Without a target, the result lies like the input, as far as a half axis lets it."""
+    if not all(isinstance(size, int) for size in problem.shape):
+        raise CannotSplit(
+            f"x has the symbolic shape {problem.shape}, which JAX cannot exchange. Export it with "
+            f"fixed sizes."
+        )
+    sizes = mesh.shape
+    result = problem.shape_after(problem.axes)
+    _check_even("x", problem.shape, source, sizes)
+    # A mesh axis that only one side uses is gathered before, or sliced after.
+    both = [name for name in names_in(source) if target is None or name in names_in(target)]
+    ends = [restricted(target, both)] if target else _like_the_input(problem, source, sizes)
+    is_half = problem.kind is Kind.REAL_TO_HALF
+    _check_even("the result", result, target or ends[0], sizes, problem.axes[-1:] * is_half)
+
+    # A mesh axis of one device splits nothing, wherever it is named.
+    real = [name for name in both if sizes[name] > 1]
+    goals = {restricted(end, real): end for end in reversed(ends)}
+    steps, last = _search(problem, restricted(source, real), goals, sizes)
+    return Route(problem, mesh, restricted(source, both), steps, goals[last], target or goals[last])
+
+
+def _search(
+    problem: Problem, first: Layout, goals: Mapping[Layout, Layout], sizes: Mapping[str, int]
+) -> tuple[tuple[Step, ...], Layout]:
+    order = itertools.count()
+    queue: list[tuple[int, Fraction, int, _State, tuple[Step, ...]]]
+    queue, seen = [(0, Fraction(0), next(order), _State(first, ()), ())], set()
+    while queue:
+        exchanges, sent, _, (layout, done), steps = heapq.heappop(queue)
+        if ready := _ready(problem, layout, done):
+            steps, done = (*steps, problem.over(ready)), tuple(sorted((*done, *ready)))
+        if (state := _State(layout, done)) in seen:
+            continue
+        seen.add(state)
+        if len(done) == len(problem.axes) and layout in goals:
+            return steps, layout
+        for count, volume, step, after in _moves(problem, state, sizes):
+            if after not in seen:
+                entry = exchanges + count, sent + volume, next(order), after, (*steps, step)
+                heapq.heappush(queue, entry)
+    raise _no_route(problem, first, sizes)
+
+
+def _ready(problem: Problem, layout: Layout, done: tuple[int, ...]) -> tuple[int, ...]:
+    """The axes that each device can now transform by itself."""
+    pending = tuple(axis for axis in problem.axes if axis not in done)
+    whole = tuple(axis for axis in pending if not layout[axis])
+    if problem.kind is Kind.REAL_TO_HALF and not done and problem.axes[-1] not in whole:
+        return ()
+    if problem.kind is Kind.HALF_TO_REAL and whole != pending:
+        return tuple(axis for axis in whole if axis != problem.axes[-1])
+    return whole
+
+
+def _moves(
+    problem: Problem, state: _State, sizes: Mapping[str, int]
+) -> Iterator[tuple[int, Fraction, Step, _State]]:
+    """Each next step, with its count of exchanges and the real numbers that a device sends."""
+    layout, done = state
+    shape = problem.shape_after(done)
+    awaits_real = problem.kind is Kind.REAL_TO_HALF and not done
+    is_real = awaits_real or (problem.kind is Kind.HALF_TO_REAL and problem.axes[-1] in done)
+
+    def sent(*layouts: Layout, peers: int) -> Fraction:
+        counts = (max(shares(each[i], sizes) for each in layouts) for i in range(len(shape)))
+        pairs = zip(shape, counts, strict=True)
+        piece = math.prod(-(-n // count) for n, count in pairs)
+        return Fraction(piece * (peers - 1) * (1 if is_real else 2))
+
+    for after in neighbours(layout):
+        changes = [(n, old, new) for n, old, new in zip(shape, layout, after, strict=True)]
+        gains = [(n, new, new[len(old) :]) for n, old, new in changes if len(new) > len(old)]
+        if all(_can_take(n, shares(new, sizes)) for n, new, _ in gains):
+            peers = math.prod(shares(gained, sizes) for *_, gained in gains)
+            step = Exchange(shape, layout, after)
+            yield 1, sent(layout, after, peers=peers), step, _State(after, done)
+
+    for axis in () if awaits_real else problem.axes:
+        factor, devices = problem.over((axis,)), shares(layout[axis], sizes)
+        is_open = axis not in done and devices > 1 and factor.kind is Kind.COMPLEX
+        if is_open and four_step.can_split(shape[axis], factor.lengths[0], devices):
+            volume = four_step.EXCHANGES * sent(layout, peers=devices) / devices
+            after_it = _State(layout, tuple(sorted((*done, axis))))
+            yield four_step.EXCHANGES, volume, FourStep(factor.dft, layout[axis]), after_it
+
+
+def _can_take(size: int, parts: int) -> bool:
+    return size != 1 and -(-size // parts) * parts <= _MOST_PADDING * size
+
+
+def _like_the_input(problem: Problem, source: Layout, sizes: Mapping[str, int]) -> list[Layout]:
+    """The input's layout. If that splits a half axis unevenly, each way to move that split."""
+    shape = problem.shape_after(problem.axes)
+    if problem.kind is not Kind.REAL_TO_HALF or _is_even(shape, source, sizes):
+        return [source]
+    half = problem.axes[-1]
+    if shape[half] % (devices := shares(source[half], sizes)) == 0:
+        return [source]
+    rest = tuple(() if axis == half else names for axis, names in enumerate(source))
+    others = [axis for axis in range(len(shape)) if axis != half]
+    moved = placements(rest, source[half], others)
+    if ends := [layout for layout in moved if _is_even(shape, layout, sizes)]:
+        return ends
+    remedy = "Use the complex transform, whose whole spectrum can be split"
+    if others:
+        axis = max(others, key=shape.__getitem__)
+        remedy = f"Give axis {axis} {_lengths(shape[axis], devices * shares(rest[axis], sizes))}"
+    raise CannotSplit(
+        f"the result has shape {shape}. Its {shape[half]} bins on axis {half} cannot be split "
+        f"evenly over {devices} devices, and no other axis can take that split. {remedy}."
+    )
+
+
+def _is_even(shape: Sequence[int], layout: Layout, sizes: Mapping[str, int]) -> bool:
+    return all(n % shares(names, sizes) == 0 for n, names in zip(shape, layout, strict=True))
+
+
+def _check_even(
+    name: str,
+    shape: tuple[int, ...],
+    layout: Layout,
+    sizes: Mapping[str, int],
+    half: tuple[int, ...] = (),
+) -> None:
+    for axis, (n, names) in enumerate(zip(shape, layout, strict=True)):
+        if n % (devices := shares(names, sizes)):
+            remedy = f"Give it {_lengths(n, devices)}"
+            if axis in half:
+                fitting = 2 * (-(-n // devices) * devices - 1)
+                remedy = f"Split another axis, or give the signal a length such as {fitting}"
+            raise CannotSplit(
+                f"{name} has shape {shape}, whose axis {axis} cannot be split evenly over "
+                f"{devices} devices. {remedy}."
+            )
+
+
+def _no_route(problem: Problem, layout: Layout, sizes: Mapping[str, int]) -> CannotSplit:
+    """The mesh axes that are stuck could move if one other axis were long enough."""
+    split = [axis for axis in problem.axes if layout[axis]]
+    if not split:
+        return CannotSplit(
+            f"x has shape {problem.shape}, which is too small to move its splits. Split the "
+            f"result like x."
+        )
+    axis = split[-1]
+    devices, everyone = shares(layout[axis], sizes), shares(names_in(layout), sizes)
+    factor = problem.over((axis,))
+    remedy = f"Give x another axis of at least {max(everyone // _MOST_PADDING, 2)} entries"
+    if factor.kind is Kind.COMPLEX:
+        both = "" if factor.lengths[0] == problem.shape[axis] else ", in x and in the result,"
+        remedy += f", or give this one{both} {_lengths(factor.lengths[0], devices**2)}"
+    return CannotSplit(
+        f"x has shape {problem.shape}, and cannot be transformed along axis {axis} while it "
+        f"is split over {devices} devices. {remedy}."
+    )
+
+
+def _lengths(near: int, unit: int) -> str:
+    below = max(near // unit, 1) * unit
+    return f"a length that is a multiple of {unit}, such as {below} or {below + unit}"

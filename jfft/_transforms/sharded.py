@@ -1,0 +1,157 @@
+"""The arguments of `jfft.distributed`: shardings that are given, seen or hidden."""
+
+from typing import Any, TypeAlias
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jfft import _arguments, _compat
+from jfft._arguments import ArrayLike, Integers, Out
+from jfft._memory.run import run
+from jfft._memory.visibility import is_hidden, visible_sharding
+from jfft._memory.writer import wrong_sharding
+from jfft._primitives.tie import tie
+from jfft._sharded.layout import Layout, layout_of, placed, spec_of
+from jfft._sharded.search import CannotSplit, find_route
+from jfft._transforms.fourier import Fourier
+from jfft._transforms.frequencies import check_spacing, grid
+
+Placement: TypeAlias = jax.sharding.Sharding | jax.P | None
+
+
+def run_sharded(
+    transform: Fourier, x: ArrayLike, sharding: Placement, out_sharding: Placement, out: Out
+) -> jax.Array:
+    caller = transform.caller
+    x = _arguments.as_signal(caller, "x", x)
+    problem = transform.problem(_arguments.shape_of(x))
+    seen = visible_sharding(x)
+    if sharding is None and is_hidden(x):
+        raise ValueError(
+            f"{caller}: x is traced on an automatic mesh, where JAX hides how it is sharded. "
+            f"Pass sharding=, or use a mesh with explicit axes."
+        )
+    mesh = _mesh(caller, seen, sharding, out_sharding)
+    if mesh is None:
+        return transform.run(x, out)
+
+    rank = len(problem.shape)
+    source = _layout(caller, "sharding", sharding, mesh, rank)
+    if source is None:
+        source = layout_of(seen, rank) if seen else ((),) * rank
+    target = _layout(caller, "out_sharding", out_sharding, mesh, rank)
+    try:
+        route = find_route(problem, mesh, source, target)
+    except CannotSplit as error:
+        raise ValueError(f"{caller}: {error}") from None
+
+    if isinstance(mesh, jax.sharding.Mesh) and not _compat.is_transforming():
+        result = jax.NamedSharding(mesh, spec_of(route.target))
+        has = out.sharding if _compat.is_concrete(out) and out.ndim == rank else result
+        if not has.is_equivalent_to(result, rank):
+            raise wrong_sharding(caller, has, result)
+        if seen is None and not _arguments.is_ref(x):
+            # Straight to the shards: the whole array may not fit on one device.
+            x = jax.device_put(x, jax.NamedSharding(mesh, spec_of(source)))
+    return transform._replace(route=route).run(x, out)
+
+
+def _mesh(caller: str, seen: jax.NamedSharding | None, *given: Placement) -> Any:
+    """The one mesh that the arguments name, with its devices if any of them has those."""
+    meshes = [each.mesh for each in (*given, seen) if isinstance(each, jax.NamedSharding)]
+    if not meshes and any(isinstance(each, jax.P) for each in given):
+        meshes = [_compat.current_mesh()]
+    concrete = [mesh for mesh in meshes if isinstance(mesh, jax.sharding.Mesh)]
+    if len(set(concrete)) > 1 or len({tuple(mesh.shape.items()) for mesh in meshes}) > 1:
+        raise ValueError(
+            f"{caller}: x, sharding and out_sharding are on different meshes: "
+            f"{' and '.join(map(str, dict.fromkeys(meshes)))}. Put them on one."
+        )
+    if (inner := jax.sharding.get_abstract_mesh()).manual_axes:
+        return inner if meshes else None
+    return next(iter(concrete + meshes), None)
+
+
+def _layout(caller: str, name: str, given: Placement, mesh: Any, rank: int) -> Layout | None:
+    if given is None:
+        return None
+    if not isinstance(given, jax.NamedSharding | jax.P):
+        if isinstance(given, jax.sharding.Sharding) and given.num_devices == 1:
+            return ((),) * rank
+        raise TypeError(f"{caller}: {name} is {given!r}. Pass a jax.NamedSharding or a jax.P.")
+    spec = given if isinstance(given, jax.P) else given.spec
+    if mesh.empty:
+        raise ValueError(
+            f"{caller}: {name} is {spec}, but x is on no mesh. Pass a jax.NamedSharding, or call "
+            f"jax.set_mesh first."
+        )
+    try:
+        if len(spec) > rank or jax.P.UNCONSTRAINED in spec.partitions:
+            raise ValueError(f"It needs a mesh axis or None for each of at most {rank} axes.")
+        return layout_of(jax.NamedSharding(mesh, spec), rank)
+    except Exception as error:  # JAX has no common class for these.
+        raise ValueError(f"{caller}: {name} is {spec}, which does not fit. {error}") from None
+
+
+def grids(
+    caller: str, spectrum: Any, s: Integers, d: Any, axes: Integers | None
+) -> tuple[jax.Array, ...]:
+    if not isinstance(spectrum, jax.ShapeDtypeStruct):
+        spectrum = _arguments.as_signal(caller, "spectrum", spectrum)
+    shape = _arguments.shape_of(spectrum)
+    transform = Fourier.over(caller, s, axes, None)
+    axes, lengths = transform.resolve(shape)
+    for axis, n in zip(axes, lengths, strict=True):
+        if shape[axis] not in (n, n // 2 + 1 if axis == axes[-1] else n):
+            raise ValueError(
+                f"{caller}: s is {lengths}, but spectrum has shape {shape}, with {shape[axis]} "
+                f"bins on axis {axis}. Pass the signal's lengths, with a half axis last."
+            )
+    d = _arguments.as_signal(caller, "d", d)
+    if _arguments.shape_of(d) not in ((), (len(axes),)):
+        raise ValueError(
+            f"{caller}: d has shape {d.shape}. Pass one spacing, or one for each of the "
+            f"{len(axes)} axes."
+        )
+    check_spacing(caller, d)
+
+    seen = visible_sharding(spectrum)
+    # Some operand has to be on the mesh, or the program would not know its devices.
+    anchors = [spectrum] if seen and _compat.is_traced(spectrum) else []
+    if seen and not anchors and isinstance(seen.mesh, jax.sharding.Mesh):
+        d = jax.device_put(d, jax.NamedSharding(seen.mesh, jax.P()))
+    return run(
+        caller,
+        _grids,
+        d,
+        *anchors,
+        shape=shape,
+        lengths=tuple(zip(axes, lengths, strict=True)),
+        dtype=_arguments.precision_of(getattr(spectrum, "dtype", spectrum)),
+        sharding=seen,
+    )
+
+
+def _grids(
+    caller: str,
+    d: jax.Array,
+    *anchors: jax.Array,
+    shape: tuple[int, ...],
+    lengths: tuple[tuple[int, int], ...],
+    dtype: np.dtype,
+    sharding: jax.NamedSharding | None,
+) -> tuple[jax.Array, ...]:
+    for anchor in anchors:
+        d = tie(d, anchor)
+
+    def along(axis: int, n: int, spacing: jax.Array) -> jax.Array:
+        line = grid(caller, spacing, n=n, dtype=dtype, is_half=shape[axis] != n)
+        spread = jnp.expand_dims(line, [i for i in range(len(shape)) if i != axis])
+        if sharding is None:
+            return spread
+        layout = layout_of(sharding, len(shape))
+        own = tuple(names if i == axis else () for i, names in enumerate(layout))
+        return placed(spread, sharding.mesh, own)
+
+    return tuple(along(axis, n, d[i] if d.ndim else d) for i, (axis, n) in enumerate(lengths))
