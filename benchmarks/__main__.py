@@ -2,7 +2,18 @@ import argparse
 import functools
 
 import jfft
-from benchmarks import cosine, distributed, fft, filters, harness, memory, overhead, stft, sweep
+from benchmarks import (
+    cosine,
+    distributed,
+    fft,
+    filters,
+    harness,
+    memory,
+    nufft,
+    overhead,
+    stft,
+    sweep,
+)
 from benchmarks.peers import CORES
 
 
@@ -15,7 +26,12 @@ def main() -> None:
     reports = {
         name: functools.partial(harness.report, group, options.rounds)
         for name, group in (
-            fft.GROUPS | stft.GROUPS | cosine.GROUPS | filters.GROUPS | overhead.GROUPS
+            fft.GROUPS
+            | stft.GROUPS
+            | cosine.GROUPS
+            | filters.GROUPS
+            | nufft.GROUPS
+            | overhead.GROUPS
         ).items()
     }
     reports["sharded"] = functools.partial(distributed.report, options.rounds)

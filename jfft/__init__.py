@@ -10,8 +10,10 @@ from jfft._memory.residuals import saved_for_backward
 from jfft._transforms.complex import fft, fft2, fftn, ifft, ifft2, ifftn
 from jfft._transforms.cosine import dct, dctn, dst, dstn, idct, idctn, idst, idstn
 from jfft._transforms.frequencies import fftfreq, rfftfreq
+from jfft._transforms.hankel import fht, fhtoffset, ifht
 from jfft._transforms.hermitian import hfft, hfft2, hfftn, ihfft, ihfft2, ihfftn
 from jfft._transforms.lengths import next_fast_len, prev_fast_len
+from jfft._transforms.nonuniform import nufft1, nufft2
 from jfft._transforms.ordering import fftshift, full_spectrum, ifftshift
 from jfft._transforms.polar import magnitude, phase
 from jfft._transforms.real import irfft, irfft2, irfftn, rfft, rfft2, rfftn
@@ -37,6 +39,8 @@ __all__ = [
     "fftfreq",
     "fftn",
     "fftshift",
+    "fht",
+    "fhtoffset",
     "full_spectrum",
     "hfft",
     "hfft2",
@@ -49,6 +53,7 @@ __all__ = [
     "ifft2",
     "ifftn",
     "ifftshift",
+    "ifht",
     "ihfft",
     "ihfft2",
     "ihfftn",
@@ -59,6 +64,8 @@ __all__ = [
     "magnitude",
     "multiply",
     "next_fast_len",
+    "nufft1",
+    "nufft2",
     "phase",
     "plan",
     "plan_cache",

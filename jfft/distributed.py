@@ -1,7 +1,7 @@
 """Fourier transforms of arrays that are sharded along the transformed axes, over devices or hosts.
 
-Nothing is gathered: devices transform the axes that they hold whole, and exchange data with as few
-all-to-alls as the shape allows. docs/distributed.md has the layouts and their costs.
+Devices transform the axes that they hold whole, and exchange data with as few all-to-alls as the
+shape allows. docs/distributed.md has the layouts and their costs.
 """
 
 from collections.abc import Sequence
@@ -131,8 +131,8 @@ def frequencies(
 
     Args:
         spectrum: an array or a `jax.ShapeDtypeStruct`. Its values are not used.
-        s: the signal's length on each of `axes`. If the last has `s[-1] // 2 + 1` bins, and so is a
-            half axis, its grid is `jfft.rfftfreq`.
+        s: the signal's length on each of `axes`. If the last has `s[-1] // 2 + 1` bins, and that
+            is fewer than `s[-1]`, its grid is `jfft.rfftfreq`.
         d: the spacing of the samples, for all axes or for each.
         axes: the transformed axes; by default the last `len(s)`.
 

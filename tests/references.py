@@ -69,3 +69,23 @@ def sosfilt_varying(sos, x, zi=None):
             value = result
         y[..., t] = value
     return y if zi is None else (y, z)
+
+
+def waves(modes, points, isign, modeord=0):
+    """For each axis of a NUFFT, exp(i isign k x) of shape (modes, points), from long doubles."""
+    for n, x in zip(modes, points, strict=True):
+        k = np.arange(n) - n // 2
+        angle = np.outer(np.fft.ifftshift(k) if modeord else k, np.asarray(x, np.longdouble))
+        yield np.exp(1j * isign * angle).astype(complex)
+
+
+def nufft1(n_modes, c, *points, isign=1, modeord=0, eps=None):
+    axes = "xyz"[: len(points)]
+    factors = waves(n_modes, points, isign, modeord)
+    return np.einsum(f"...j,{'j,'.join(axes)}j->...{axes}", c, *factors, optimize=True)
+
+
+def nufft2(f, *points, isign=-1, modeord=0, eps=None):
+    axes = "xyz"[: len(points)]
+    factors = waves(f.shape[-len(points) :], points, isign, modeord)
+    return np.einsum(f"...{axes},{'j,'.join(axes)}j->...j", f, *factors, optimize=True)

@@ -70,7 +70,8 @@ function(add_kernels instruction_set)
     src/fir/fir.cc
     src/recurrence/recurrence.cc
     src/short_time/analysis.cc
-    src/short_time/synthesis.cc)
+    src/short_time/synthesis.cc
+    src/spread/spread.cc)
   target_compile_options(${target} PRIVATE ${ARGN})
   target_link_libraries(${target} PRIVATE scalar_code Threads::Threads)
   set_target_properties(${target} PROPERTIES PREFIX lib SUFFIX .so)

@@ -22,6 +22,7 @@ HANDLERS = {
     "varying": "jfft_varying_v1",
     "fir": "jfft_fir_v1",
     "correlate": "jfft_correlate_v1",
+    "spread": "jfft_spread_v1",
 }
 
 

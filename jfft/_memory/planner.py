@@ -99,6 +99,8 @@ def plan(fn: Callable[..., Any], /, *specs: Any, inplace: bool = False, **static
     if "out" in static:
         raise TypeError(f"{_CALLER}: out is not fixed in a plan. Pass it when you call the plan.")
     specs = jax.tree.map(_as_spec, specs)
+    if inplace and specs:
+        _check_stays_put(specs[0], static.get("out_sharding"))
     frozen = tuple(sorted((name, _freeze(name, value)) for name, value in static.items()))
     leaves, structure = jax.tree.flatten(specs)
     key = (fn, tuple(leaves), structure, bool(inplace), frozen, _settings())
@@ -119,6 +121,18 @@ def _make(
         # The plan is found by the values of these, so the caller must not change or consume them.
         static = jax.tree.map(lambda leaf: leaf.copy() if _is_array(leaf) else leaf, static)
         return Plan(name, bound, specs, options, inplace)
+
+
+def _check_stays_put(spec: Any, wanted: Any) -> None:
+    """On an automatic mesh, the compiler would quietly move the result back."""
+    has = getattr(spec, "sharding", None)
+    if isinstance(has, jax.NamedSharding) and isinstance(wanted, jax.P | jax.NamedSharding):
+        wanted = has.update(spec=wanted) if isinstance(wanted, jax.P) else wanted
+        if not has.is_equivalent_to(wanted, spec.ndim):
+            raise ValueError(
+                f"{_CALLER}: out_sharding is {wanted.spec}, but in place the result lies like the "
+                f"first argument, as {has.spec}. Leave out out_sharding, or inplace."
+            )
 
 
 def _requires_out(fn: Callable[..., Any]) -> bool:

@@ -10,6 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jfft._arguments import is_ref
+from jfft._memory.visibility import is_hidden, revealing, visible_sharding
 
 
 class Task(NamedTuple):
@@ -35,6 +36,7 @@ class UserCall:
     # One for each leaf of the arguments: None for an operand, or else its type and value. The
     # type keeps 1, 1.0 and True apart.
     leaves: tuple[tuple[type, Any] | None, ...]
+    shardings: tuple[Any, ...]  # Of the operands, which tracing may hide.
 
     @classmethod
     def split(
@@ -51,13 +53,16 @@ class UserCall:
         ]
         pairs = list(zip(leaves, is_operand, strict=True))
         static = tuple(None if chosen else (type(leaf), leaf) for leaf, chosen in pairs)
-        return cls(fn, structure, static), [leaf for leaf, chosen in pairs if chosen]
+        operands = [leaf for leaf, chosen in pairs if chosen]
+        shardings = tuple(None if is_hidden(x) else visible_sharding(x) for x in operands)
+        return cls(fn, structure, static, shardings), operands
 
     def __call__(self, caller: str, *operands: jax.Array) -> Any:
         take = functools.partial(next, iter(operands))
         leaves = [take() if leaf is None else leaf[1] for leaf in self.leaves]
         args, kwargs = jax.tree.unflatten(self.structure, leaves)
-        return self.fn(*args, **kwargs)
+        with revealing(operands, self.shardings):
+            return self.fn(*args, **kwargs)
 
 
 def check_hashable(caller: str, name: str, value: object) -> None:

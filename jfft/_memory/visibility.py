@@ -1,7 +1,7 @@
 """How an array is sharded, as far as that can be known.
 
 A concrete array says, and so does the type of one on an explicit mesh. On an automatic mesh,
-tracing hides it, unless a plan or an eager derivative knows the array behind the tracer.
+tracing hides it, unless `into`, a plan or an eager derivative knows the array behind the tracer.
 """
 
 import contextlib

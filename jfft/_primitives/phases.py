@@ -4,7 +4,7 @@ An angle of a million turns has no fractional digits left in float32. Here it is
 and loses its whole turns after each product with an integer, which leaves the phasor as it is.
 """
 
-import fractions
+from fractions import Fraction
 
 import jax
 import jax.numpy as jnp
@@ -12,26 +12,44 @@ import numpy as np
 from jax import lax
 
 from jfft import _compat
-from jfft._primitives.twofloat import TwoFloat
+from jfft._primitives.twofloat import TwoFloat, exact_sum
+
+# To 35 digits, as two doubles need.
+TURNS_PER_RADIAN = Fraction("0.15915494309189533576888376337251436")
 
 
-def constant(value: fractions.Fraction | float, dtype: np.dtype) -> TwoFloat:
-    high = np.asarray(float(value), dtype)
-    low = np.asarray(float(fractions.Fraction(value) - fractions.Fraction(float(high))), dtype)
+def split(value: Fraction, dtype: np.dtype) -> np.ndarray:
+    """The high and the low part, on the host."""
+    high = float(dtype.type(value))
+    return np.array([high, value - Fraction(high)], dtype)
+
+
+def constant(value: Fraction, dtype: np.dtype) -> TwoFloat:
     # XLA would fold (c + x) - c into x, and with it the rounding errors that these sums recover.
-    return lax.optimization_barrier(TwoFloat(jnp.asarray(high), jnp.asarray(low)))
+    return lax.optimization_barrier(TwoFloat(*map(jnp.asarray, split(value, dtype))))
+
+
+def in_turns(radians: TwoFloat) -> TwoFloat:
+    return radians.times(constant(TURNS_PER_RADIAN, radians.high.dtype))
+
+
+def whole(count: jax.Array, dtype: np.dtype) -> TwoFloat:
+    """Integers, which one float32 holds exactly only up to 2^24."""
+    high = count.astype(dtype)
+    return TwoFloat(high, (count - high.astype(count.dtype)).astype(dtype))
 
 
 def multiple(turns: TwoFloat, count: jax.Array) -> TwoFloat:
     """`turns * count` modulo one, for integers that broadcast with it."""
-    high = count.astype(turns.high.dtype)
-    exact = TwoFloat(high, (count - high.astype(count.dtype)).astype(high.dtype))
-    return fraction(turns.map(lambda x: lax.broadcast_to_rank(x, count.ndim)).times(exact))
+    factor = whole(count, turns.high.dtype)
+    # The product with each part is exact, so no digit is spent on whole turns.
+    high, low = (TwoFloat.of(lax.broadcast_to_rank(x, count.ndim)).times(factor) for x in turns)
+    return fraction(fraction(high).plus(fraction(low)))
 
 
 def fraction(turns: TwoFloat) -> TwoFloat:
-    """The same angle, within half a turn of zero."""
-    return TwoFloat.of(turns.high - jnp.round(turns.high)).plus(TwoFloat.of(turns.low))
+    """The same angle, with its whole turns taken out."""
+    return exact_sum(*(part - jnp.round(part) for part in turns))
 
 
 def phasor(turns: TwoFloat) -> jax.Array:

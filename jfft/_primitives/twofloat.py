@@ -15,7 +15,7 @@ from jax import lax
 
 
 class TwoFloat(NamedTuple):
-    """Real or complex. The operands of an operation have one dtype and rank."""
+    """Real or complex. The operands of an operation have one dtype, and one rank or none."""
 
     high: jax.Array
     low: jax.Array
@@ -29,8 +29,8 @@ class TwoFloat(NamedTuple):
         return TwoFloat(function(self.high), function(self.low))
 
     def plus(self, other: "TwoFloat") -> "TwoFloat":
-        total, error = _exact_sum(self.high, other.high)
-        return _exact_sum(total, error + (self.low + other.low))
+        total, error = exact_sum(self.high, other.high)
+        return exact_sum(total, error + (self.low + other.low))
 
     def times(self, other: "TwoFloat") -> "TwoFloat":
         if not jnp.iscomplexobj(self.high):
@@ -38,6 +38,19 @@ class TwoFloat(NamedTuple):
         a, b, c, d = (z.map(part) for z in (self, other) for part in (jnp.real, jnp.imag))
         real = _product(a, c).plus(_product(b, d).map(jnp.negative))
         return jax.tree.map(lax.complex, real, _product(a, d).plus(_product(b, c)))
+
+    def narrowed(self, dtype: np.dtype) -> "TwoFloat":
+        """For real numbers, to a precision that is the same or lower."""
+        if dtype == self.high.dtype:
+            return self
+        high = lax.reduce_precision(self.high, jnp.finfo(dtype).nexp, jnp.finfo(dtype).nmant)
+        return TwoFloat(high.astype(dtype), (self.high - high + self.low).astype(dtype))
+
+    def over(self, other: "TwoFloat") -> "TwoFloat":
+        """For real numbers."""
+        quotient = self.high / other.high
+        remainder = self.plus(other.times(TwoFloat.of(-quotient)))
+        return exact_sum(quotient, remainder.high / other.high)
 
     def matmul(self, other: "TwoFloat") -> "TwoFloat":
         """Over the first two axes, so that the long ones stay innermost."""
@@ -50,7 +63,16 @@ class TwoFloat(NamedTuple):
         return steps(lambda k, total: total.plus(term(k)), term(0))
 
 
-def _exact_sum(a: jax.Array, b: jax.Array) -> TwoFloat:
+def lost_on_entry(value: Any) -> Any:
+    """The low part of a double from Python or NumPy, if JAX is about to round that to single."""
+    is_double = isinstance(value, float | np.ndarray) and np.result_type(value) == np.float64
+    if not is_double or jax.dtypes.canonicalize_dtype(float) == np.float64:
+        return np.float32(0)
+    with np.errstate(invalid="ignore", over="ignore"):
+        return np.float32(np.float64(value) - np.float32(value))
+
+
+def exact_sum(a: jax.Array, b: jax.Array) -> TwoFloat:
     total = a + b
     taken = total - a
     return TwoFloat(total, (a - (total - taken)) + (b - taken))
@@ -65,7 +87,7 @@ def _halves(x: jax.Array) -> tuple[jax.Array, jax.Array]:
 
 def _product(a: TwoFloat, b: TwoFloat) -> TwoFloat:
     (a1, a2), (b1, b2) = _halves(a.high), _halves(b.high)
-    middle, middle_error = _exact_sum(a1 * b2, a2 * b1)
-    total, error = _exact_sum(a1 * b1, middle)
+    middle, middle_error = exact_sum(a1 * b2, a2 * b1)
+    total, error = exact_sum(a1 * b1, middle)
     rest = (a2 * b2 + middle_error) + (a.high * b.low + a.low * b.high)
-    return _exact_sum(total, error + rest)
+    return exact_sum(total, error + rest)

@@ -19,7 +19,7 @@ from jax import lax
 from jfft._primitives import phases
 from jfft._primitives.batches import resize
 from jfft._primitives.dft import Dft, Kind
-from jfft._sharded.layout import exchange
+from jfft._sharded.layout import exchange, group_size
 
 EXCHANGES = 3
 
@@ -31,7 +31,7 @@ def can_split(size: int, n: int, devices: int) -> bool:
 
 def four_step(x: jax.Array, dft: Dft, names: tuple[str, ...]) -> jax.Array:
     """Inside `shard_map`, a complex DFT over one axis, which those mesh axes split."""
-    (axis,), devices = dft.axes, math.prod(map(lax.axis_size, names))
+    (axis,), devices = dft.axes, group_size(names)
     width = math.gcd(x.shape[axis], dft.n // devices)
     rows = dft.n // width
     before, after = x.shape[:axis], x.shape[axis + 1 :]

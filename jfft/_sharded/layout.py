@@ -100,9 +100,12 @@ def exchange(x: jax.Array, shape: Sequence[int], source: Layout, target: Layout)
     for axis, (old, new) in reversed(pairs):
         for depth in reversed(range(len(new), len(old))):
             at = received.index(old[depth])
-            x = resize(lax.collapse(x, at, at + 2), {at: -(-shape[axis] // _size(old[:depth]))})
+            x = resize(
+                lax.collapse(x, at, at + 2), {at: -(-shape[axis] // group_size(old[:depth]))}
+            )
     return x
 
 
-def _size(names: Sequence[str]) -> int:
+def group_size(names: Sequence[str]) -> int:
+    """As `shares`, inside `shard_map`."""
     return math.prod(map(lax.axis_size, names))

@@ -80,7 +80,7 @@ class Route(NamedTuple):
     first: Layout
     steps: tuple[Step, ...]
     last: Layout
-    target: Layout  # It differs from `last` only by further splits, which move no data.
+    target: Layout  # It differs from `last` only by further splits.
 
     def on_shard(self, x: jax.Array) -> jax.Array:
         for i, step in enumerate(self.steps):

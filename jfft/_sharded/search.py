@@ -20,8 +20,11 @@ from jfft._sharded import four_step
 from jfft._sharded.layout import Layout, names_in, neighbours, placements, restricted, shares
 from jfft._sharded.route import Exchange, FourStep, Problem, Route, Step
 
-# An axis is split unevenly only if padding it makes it at most this many times as long.
-_MOST_PADDING = 2
+# An axis is split unevenly if padding makes it at most this many times as long. The second limit
+# costs memory, and so is only for shapes that have no route within the first.
+_MOST_PADDING = (Fraction(9, 8), Fraction(2))
+
+_FOR_A_REAL_LINE = "Use the complex transform, or gather it with out_sharding=jax.P()"
 
 
 class CannotSplit(ValueError):
@@ -41,42 +44,54 @@ def find_route(problem: Problem, mesh: Any, source: Layout, target: Layout | Non
             f"x has the symbolic shape {problem.shape}, which JAX cannot exchange. Export it with "
             f"fixed sizes."
         )
-    sizes = mesh.shape
-    result = problem.shape_after(problem.axes)
+    sizes, result = mesh.shape, problem.shape_after(problem.axes)
     _check_even("x", problem.shape, source, sizes)
-    # A mesh axis that only one side uses is gathered before, or sliced after.
-    both = [name for name in names_in(source) if target is None or name in names_in(target)]
-    ends = [restricted(target, both)] if target else _like_the_input(problem, source, sizes)
-    is_half = problem.kind is Kind.REAL_TO_HALF
-    _check_even("the result", result, target or ends[0], sizes, problem.axes[-1:] * is_half)
+    ends = [target] if target else _like_the_input(problem, source, sizes)
+    half = problem.axes[-1] if problem.kind is Kind.REAL_TO_HALF else None
+    _check_even("the result", result, ends[0], sizes, half)
 
-    # A mesh axis of one device splits nothing, wherever it is named.
-    real = [name for name in both if sizes[name] > 1]
-    goals = {restricted(end, real): end for end in reversed(ends)}
-    steps, last = _search(problem, restricted(source, real), goals, sizes)
-    return Route(problem, mesh, restricted(source, both), steps, goals[last], target or goals[last])
+    # Mesh axes that the result drops are gathered first. Those that it adds split the input at no
+    # cost if they can, and otherwise the result.
+    kept = restricted(source, names_in(ends[0]))
+    added = [name for name in names_in(ends[0]) if name not in names_in(source)]
+    everywhere = placements(kept, added, range(len(kept)))
+    for starts in ([each for each in everywhere if _is_even(problem.shape, each, sizes)], [kept]):
+        for padding in _MOST_PADDING if starts else ():
+            lasts = [restricted(end, names_in(starts[0])) for end in ends]
+            if found := _search(problem, starts, lasts, sizes, padding):
+                return Route(problem, mesh, *found, target or found[-1])
+    raise _no_route(problem, kept, sizes)
 
 
 def _search(
-    problem: Problem, first: Layout, goals: Mapping[Layout, Layout], sizes: Mapping[str, int]
-) -> tuple[tuple[Step, ...], Layout]:
-    order = itertools.count()
-    queue: list[tuple[int, Fraction, int, _State, tuple[Step, ...]]]
-    queue, seen = [(0, Fraction(0), next(order), _State(first, ()), ())], set()
+    problem: Problem,
+    firsts: Sequence[Layout],
+    lasts: Sequence[Layout],
+    sizes: Mapping[str, int],
+    padding: Fraction,
+) -> tuple[Layout, tuple[Step, ...], Layout] | None:
+    # A mesh axis of one device splits nothing, wherever it is named.
+    splitting = [name for name, size in sizes.items() if size > 1]
+    goals = {restricted(last, splitting): last for last in reversed(lasts)}
+    order, seen = itertools.count(), set()
+    queue: list[tuple[int, Fraction, int, _State, Layout, tuple[Step, ...]]] = [
+        (0, Fraction(0), next(order), _State(restricted(first, splitting), ()), first, ())
+        for first in firsts
+    ]
     while queue:
-        exchanges, sent, _, (layout, done), steps = heapq.heappop(queue)
+        exchanges, sent, _, (layout, done), first, steps = heapq.heappop(queue)
         if ready := _ready(problem, layout, done):
             steps, done = (*steps, problem.over(ready)), tuple(sorted((*done, *ready)))
         if (state := _State(layout, done)) in seen:
             continue
         seen.add(state)
         if len(done) == len(problem.axes) and layout in goals:
-            return steps, layout
-        for count, volume, step, after in _moves(problem, state, sizes):
+            return first, steps, goals[layout]
+        for count, volume, step, after in _moves(problem, state, sizes, padding):
             if after not in seen:
-                entry = exchanges + count, sent + volume, next(order), after, (*steps, step)
-                heapq.heappush(queue, entry)
-    raise _no_route(problem, first, sizes)
+                costs = exchanges + count, sent + volume, next(order)
+                heapq.heappush(queue, (*costs, after, first, (*steps, step)))
+    return None
 
 
 def _ready(problem: Problem, layout: Layout, done: tuple[int, ...]) -> tuple[int, ...]:
@@ -91,7 +106,7 @@ def _ready(problem: Problem, layout: Layout, done: tuple[int, ...]) -> tuple[int
 
 
 def _moves(
-    problem: Problem, state: _State, sizes: Mapping[str, int]
+    problem: Problem, state: _State, sizes: Mapping[str, int], padding: Fraction
 ) -> Iterator[tuple[int, Fraction, Step, _State]]:
     """Each next step, with its count of exchanges and the real numbers that a device sends."""
     layout, done = state
@@ -108,7 +123,7 @@ def _moves(
     for after in neighbours(layout):
         changes = [(n, old, new) for n, old, new in zip(shape, layout, after, strict=True)]
         gains = [(n, new, new[len(old) :]) for n, old, new in changes if len(new) > len(old)]
-        if all(_can_take(n, shares(new, sizes)) for n, new, _ in gains):
+        if all(_can_take(n, shares(new, sizes), padding) for n, new, _ in gains):
             peers = math.prod(shares(gained, sizes) for *_, gained in gains)
             step = Exchange(shape, layout, after)
             yield 1, sent(layout, after, peers=peers), step, _State(after, done)
@@ -122,14 +137,14 @@ def _moves(
             yield four_step.EXCHANGES, volume, FourStep(factor.dft, layout[axis]), after_it
 
 
-def _can_take(size: int, parts: int) -> bool:
-    return size != 1 and -(-size // parts) * parts <= _MOST_PADDING * size
+def _can_take(size: int, parts: int, padding: Fraction) -> bool:
+    return size != 1 and -(-size // parts) * parts <= padding * size
 
 
 def _like_the_input(problem: Problem, source: Layout, sizes: Mapping[str, int]) -> list[Layout]:
     """The input's layout. If that splits a half axis unevenly, each way to move that split."""
     shape = problem.shape_after(problem.axes)
-    if problem.kind is not Kind.REAL_TO_HALF or _is_even(shape, source, sizes):
+    if problem.kind is not Kind.REAL_TO_HALF:
         return [source]
     half = problem.axes[-1]
     if shape[half] % (devices := shares(source[half], sizes)) == 0:
@@ -139,7 +154,7 @@ def _like_the_input(problem: Problem, source: Layout, sizes: Mapping[str, int]) 
     moved = placements(rest, source[half], others)
     if ends := [layout for layout in moved if _is_even(shape, layout, sizes)]:
         return ends
-    remedy = "Use the complex transform, whose whole spectrum can be split"
+    remedy = _FOR_A_REAL_LINE
     if others:
         axis = max(others, key=shape.__getitem__)
         remedy = f"Give axis {axis} {_lengths(shape[axis], devices * shares(rest[axis], sizes))}"
@@ -158,12 +173,14 @@ def _check_even(
     shape: tuple[int, ...],
     layout: Layout,
     sizes: Mapping[str, int],
-    half: tuple[int, ...] = (),
+    half: int | None = None,
 ) -> None:
     for axis, (n, names) in enumerate(zip(shape, layout, strict=True)):
         if n % (devices := shares(names, sizes)):
             remedy = f"Give it {_lengths(n, devices)}"
-            if axis in half:
+            if axis == half and len(shape) == 1:
+                remedy = _FOR_A_REAL_LINE
+            elif axis == half:
                 fitting = 2 * (-(-n // devices) * devices - 1)
                 remedy = f"Split another axis, or give the signal a length such as {fitting}"
             raise CannotSplit(
@@ -183,8 +200,10 @@ def _no_route(problem: Problem, layout: Layout, sizes: Mapping[str, int]) -> Can
     axis = split[-1]
     devices, everyone = shares(layout[axis], sizes), shares(names_in(layout), sizes)
     factor = problem.over((axis,))
-    remedy = f"Give x another axis of at least {max(everyone // _MOST_PADDING, 2)} entries"
-    if factor.kind is Kind.COMPLEX:
+    remedy = f"Give x another axis of at least {max(everyone // _MOST_PADDING[-1], 2)} entries"
+    if factor.kind is not Kind.COMPLEX and len(layout) == 1:
+        remedy = _FOR_A_REAL_LINE
+    elif factor.kind is Kind.COMPLEX:
         both = "" if factor.lengths[0] == problem.shape[axis] else ", in x and in the result,"
         remedy += f", or give this one{both} {_lengths(factor.lengths[0], devices**2)}"
     return CannotSplit(

@@ -10,7 +10,6 @@ from jax import lax
 from jfft import _arguments
 from jfft._arguments import ArrayLike
 from jfft._memory.run import run
-from jfft._memory.visibility import visible_sharding
 from jfft._transforms.fourier import Fourier
 
 
@@ -22,7 +21,8 @@ def run_on_parts(transform: Fourier, out: Any, **parts: ArrayLike) -> Any:
     full = (
         x for x in arrays if all(_stretches_to(shape, _arguments.shape_of(x)) for shape in shapes)
     )
-    transform = transform.routed(next(filter(visible_sharding, full), None))
+    for x in full:
+        transform = transform.routed(x)
     return run(caller, _transform, *arrays, out=out, transform=transform)
 
 

@@ -12,7 +12,7 @@ from jfft._memory.run import run
 from jfft._memory.visibility import is_hidden, visible_sharding
 from jfft._memory.writer import wrong_sharding
 from jfft._primitives.tie import tie
-from jfft._sharded.layout import Layout, layout_of, placed, spec_of
+from jfft._sharded.layout import Layout, layout_of, names_in, placed, spec_of
 from jfft._sharded.search import CannotSplit, find_route
 from jfft._transforms.fourier import Fourier
 from jfft._transforms.frequencies import check_spacing, grid
@@ -41,6 +41,8 @@ def run_sharded(
     if source is None:
         source = layout_of(seen, rank) if seen else ((),) * rank
     target = _layout(caller, "out_sharding", out_sharding, mesh, rank)
+    if not any(source) and not any(target or ()):
+        return transform.run(x, out)
     try:
         route = find_route(problem, mesh, source, target)
     except CannotSplit as error:
@@ -77,7 +79,7 @@ def _layout(caller: str, name: str, given: Placement, mesh: Any, rank: int) -> L
     if given is None:
         return None
     if not isinstance(given, jax.NamedSharding | jax.P):
-        if isinstance(given, jax.sharding.Sharding) and given.num_devices == 1:
+        if name == "sharding" and getattr(given, "num_devices", None) == 1:
             return ((),) * rank
         raise TypeError(f"{caller}: {name} is {given!r}. Pass a jax.NamedSharding or a jax.P.")
     spec = given if isinstance(given, jax.P) else given.spec
@@ -89,9 +91,15 @@ def _layout(caller: str, name: str, given: Placement, mesh: Any, rank: int) -> L
     try:
         if len(spec) > rank or jax.P.UNCONSTRAINED in spec.partitions:
             raise ValueError(f"It needs a mesh axis or None for each of at most {rank} axes.")
-        return layout_of(jax.NamedSharding(mesh, spec), rank)
+        layout = layout_of(jax.NamedSharding(mesh, spec), rank)
     except Exception as error:  # JAX has no common class for these.
         raise ValueError(f"{caller}: {name} is {spec}, which does not fit. {error}") from None
+    if manual := [axis for axis in names_in(layout) if axis in mesh.manual_axes]:
+        raise ValueError(
+            f"{caller}: {name} is {spec}, but inside this shard_map x is one device's part along "
+            f"{manual[0]!r}. Call it outside the shard_map."
+        )
+    return layout
 
 
 def grids(
@@ -117,9 +125,15 @@ def grids(
     check_spacing(caller, d)
 
     seen = visible_sharding(spectrum)
+    is_abstract = seen is not None and not isinstance(seen.mesh, jax.sharding.Mesh)
+    if is_abstract and not _compat.is_transforming() and _compat.current_mesh().empty:
+        raise ValueError(
+            f"{caller}: spectrum is on an abstract mesh, which has no devices. Call jax.set_mesh "
+            f"first, or pass an array."
+        )
     # Some operand has to be on the mesh, or the program would not know its devices.
     anchors = [spectrum] if seen and _compat.is_traced(spectrum) else []
-    if seen and not anchors and isinstance(seen.mesh, jax.sharding.Mesh):
+    if seen and not (anchors or is_abstract):
         d = jax.device_put(d, jax.NamedSharding(seen.mesh, jax.P()))
     return run(
         caller,

@@ -12,7 +12,7 @@ from jax.typing import DTypeLike
 from jfft import _arguments
 from jfft._arguments import ArrayLike
 from jfft._memory.run import run
-from jfft.signal._parameters import all_known
+from jfft._parameters import all_known
 
 # Slaney's scale is linear up to 1 kHz, which is 15 mels, and then has 27 mels to a factor of 6.4.
 _KNEE_HZ, _KNEE_MELS, _LOG_STEP = 1000.0, 15.0, math.log(6.4) / 27

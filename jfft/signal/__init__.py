@@ -1,6 +1,7 @@
 """Filtering and spectral analysis, with the arguments and results of `scipy.signal`."""
 
 from jfft.signal._biquads import biquad, iirnotch, iirpeak
+from jfft.signal._chirp_z import czt, zoom_fft
 from jfft.signal._convolve import (
     choose_conv_method,
     convolve,
@@ -41,6 +42,7 @@ __all__ = [
     "correlate2d",
     "correlation_lags",
     "csd",
+    "czt",
     "decimate",
     "detrend",
     "fftconvolve",
@@ -69,4 +71,5 @@ __all__ = [
     "stft",
     "upfirdn",
     "welch",
+    "zoom_fft",
 ]

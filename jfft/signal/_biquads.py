@@ -7,7 +7,7 @@ import numpy as np
 
 from jfft import _arguments
 from jfft._arguments import ArrayLike
-from jfft.signal._parameters import check_frequencies, evaluate, real_parameter
+from jfft._parameters import check_frequencies, evaluate, real_parameter
 
 _KINDS = ("lowpass", "highpass", "bandpass", "notch", "allpass", "peaking", "lowshelf", "highshelf")
 

@@ -5,9 +5,9 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 
-from jfft import _arguments
+from jfft import _arguments, _parameters
 from jfft._arguments import ArrayLike
-from jfft.signal import _coefficients, _parameters, _zeros_and_poles
+from jfft.signal import _coefficients, _zeros_and_poles
 
 _BANDS = {
     **dict.fromkeys(["lowpass", "low", "lp", "l"], "lowpass"),

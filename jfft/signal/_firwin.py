@@ -5,9 +5,8 @@ from typing import Any
 import jax
 import numpy as np
 
-from jfft import _arguments
+from jfft import _arguments, _parameters
 from jfft._arguments import ArrayLike
-from jfft.signal import _parameters
 from jfft.signal._windows import WindowName, checked_name, named_window
 
 # Whether each band type passes zero frequency, and whether it has one cut-off.

@@ -32,6 +32,7 @@ class Case(NamedTuple):
     has_axes: bool = False  # Whether its result comes last, after frequencies or times.
     call: Callable | None = None  # Stands in for a function whose arrays go elsewhere.
     is_sibling: bool = False  # Another row runs much the same code, so `make test` skips this one.
+    steps_in_double: int | None = None  # For a function that promises less there.
 
     @property
     def public(self):
@@ -54,7 +55,9 @@ class Case(NamedTuple):
 
     def assert_close(self, actual, expected):
         for a, b in zip(jax.tree.leaves(actual), jax.tree.leaves(expected), strict=True):
-            assert_close(a, b, self.steps * FFT_ERROR[np.finfo(a.dtype).dtype])
+            precision = np.finfo(a.dtype).dtype
+            steps = (precision == np.float64 and self.steps_in_double) or self.steps
+            assert_close(a, b, steps * FFT_ERROR[precision])
 
     def inputs(self, precision=np.float32, *, batch=BATCH, leading=(), seed=0):
         return tuple(

@@ -6,7 +6,7 @@ import numpy as np
 import scipy.fft
 
 import jfft
-from tests.contract import filter_cases, spectral_cases
+from tests.contract import filter_cases, further_cases, spectral_cases
 from tests.contract.case import Argument, Case
 from tests.helpers import FAMILIES, gives_real, takes_real
 
@@ -135,13 +135,14 @@ CASES = [
     ),
     Case("as_strided", lambda x, **view: x.flat[flat_places(**view)], (alone(5, 4),), WINDOWS),
     Case("as_strided_scatter", flat_assignment, (alone(5, 4), alone(4, 3)), WINDOWS),
+    *further_cases.CASES,
     *spectral_cases.CASES,
     *filter_cases.CASES,
 ]
 
 # Public names that take no signal, or have no reference to compare with and are tested apart.
 NOT_ARRAY_FUNCTIONS = {
-    *("next_fast_len", "prev_fast_len", "show_config"),
+    *("next_fast_len", "prev_fast_len", "fhtoffset", "show_config"),
     *("signal.get_window", "audio.mel_filters"),
     *(f"signal.{name}" for name in ("butter", "cheby1", "cheby2", "iirnotch", "iirpeak", "biquad")),
     *(f"signal.{name}" for name in ("firwin", "choose_conv_method", "correlation_lags")),

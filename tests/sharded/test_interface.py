@@ -46,14 +46,16 @@ def test_the_plain_functions_exchange_what_they_see_split(name, mesh):
     x = sharded(FIELD, mesh, P("a"))
     function = getattr(jfft, name)
     plan = jfft.plan(function, x)
-    for y in (function(x), plan(x)):
+    for y in (function(x), plan(x), jfft.into(function(x), function, x)):
         assert_close(y, getattr(scipy.fft, name)(widened(FIELD)))
         assert is_split(y, mesh, P("a"))
     assert collectives_in(plan._program) == ["all-to-all"] * 2
 
 
 def test_planar_transforms_do_too(mesh):
-    real, imag = jfft.planar.fft2(0.0, sharded(FIELD.real, mesh, P("a")))
+    real, imag = jfft.planar.fft2(
+        sharded(0 * FIELD.real, mesh, P()), sharded(FIELD.real, mesh, P("a"))
+    )
     assert_close(np.asarray(real) + 1j * np.asarray(imag), scipy.fft.fft2(1j * widened(FIELD.real)))
     assert is_split(real, mesh, P("a"))
 
@@ -183,6 +185,28 @@ def test_plans(mesh):
     y = jfft.plan(distributed.fftn, x, inplace=True)(x)
     assert_close(y, SPECTRUM)
     assert address(y) == before
+    with pytest.raises(ValueError, match="in place the result lies like the first argument"):
+        jfft.plan(distributed.fftn, y, inplace=True, out_sharding=P(None, "a"))
+
+
+def test_into_sees_the_sharding(mesh):
+    x = owned(sharded(FIELD, mesh, P("a")))
+    assert_close(jfft.into(x, distributed.fftn, x), SPECTRUM)
+
+
+def test_a_mesh_axis_that_the_result_adds_splits_the_work():
+    x = sharded(noise((32, 32, 32), np.complex64), cpu_mesh(a=2, b=4), P("a"))
+    function = functools.partial(distributed.fftn, out_sharding=P(None, "b"))
+    assert_close(function(x), scipy.fft.fftn(widened(x)))
+    assert "c64[32,32,32]" not in jax.jit(function).lower(x).compile().as_text()
+
+
+def test_inside_shard_map_it_transforms_each_part_and_refuses_a_manual_axis():
+    x = sharded(np.stack([FIELD] * 4), cpu_mesh(a=4), P("a"))
+    mapped = functools.partial(jax.shard_map, mesh=x.sharding.mesh, out_specs=P("a"))
+    assert_close(jax.jit(mapped(distributed.fftn))(x), np.stack([SPECTRUM] * 4))
+    with pytest.raises(ValueError, match="Call it outside the shard_map"):
+        jax.jit(mapped(functools.partial(distributed.fftn, sharding=P("a"))))(x)
 
 
 @pytest.mark.parametrize("spec", [P(None, "a"), P(None, None, "a")])
@@ -216,6 +240,7 @@ def test_frequencies_follow_the_axes_and_precision_of_the_spectrum(x64):
         (lambda x: distributed.fftn(x, s=(10, 12)), "axis 0 cannot.*4 devices.*such as 8 or 12"),
         (lambda x: distributed.fftn(x[:, :1]), "multiple of 16, such as 16 or 32"),
         (lambda x: distributed.rfftn(x[:, 0].real), "5 bins.*Use the complex transform"),
+        (lambda x: distributed.irfftn(x[:, 0], 16), "Use the complex transform"),
         (lambda x: distributed.rfftn(x[:, :6].real, axes=0), "axis 1 a length.*such as 4 or 8"),
         (lambda x: distributed.rfftn(x.real, out_sharding=P(None, "a")), "length such as 14"),
         (lambda x: distributed.fftn(FIELD[:6], sharding=x.sharding), "x has.*such as 4 or 8"),

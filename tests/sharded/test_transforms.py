@@ -61,6 +61,7 @@ ROWS = {
     "padded line": Row("ifftn", (64,), FOUR, P("a"), 3, options={"s": 160, "norm": "forward"}),
     "cropped line": Row("fftn", (96,), FOUR, P("a"), 3, options={"s": 64}),
     "line of a thin real array": Row("rfftn", (64, 3), EIGHT, P("a"), 3),
+    "too few lines": Row("fftn", (4, 64), EIGHT, P(None, "a"), 3, options={"axes": 1}),
     "batch of lines": Row("fftn", (4, 12), FOUR, P(None, "a"), 2, options={"axes": 1}),
     "unused mesh axis": Row("fftn", (4, 8), {"a": 1, "b": 2, "c": 4}, P(("a", "c")), 2),
 }

@@ -1,0 +1,151 @@
+// Cuts the grid into tiles that fit in the first-level cache, and sorts the points by tile.
+//
+// A point belongs to the tile of its first cell. A patch is a tile with the margin that its points
+// reach into. Tiles are coloured so that patches of one colour never overlap: on each axis they
+// alternate, with a third colour for the last of an odd count, whose margin wraps onto the first.
+#pragma once
+
+#include <algorithm>
+#include <limits>
+#include <stdexcept>
+#include <vector>
+
+#include "spread/spread.h"
+#include "support/prefetch.h"
+#include "support/scratch.h"
+#include "support/simd.h"
+
+namespace jfft {
+
+using Triple = std::array<size_t, kMostAxes>;
+
+template <class T, size_t Rank>
+struct Point {
+  uint32_t index;
+  uint16_t cell[Rank];  // Within its tile.
+  T offset[Rank];
+};
+
+// Some of the sorted points, all in one tile.
+struct Run {
+  size_t tile, begin, end;
+};
+
+template <class T, size_t Rank>
+class Tiles {
+ public:
+  static constexpr size_t kColours = 27;
+
+  Tiles(const Gridding<T>& problem, const Workers& workers)
+      : problem_(problem), sorted_(problem.points * sizeof(Point<T, Rank>)) {
+    if (problem.points > std::numeric_limits<uint32_t>::max()) {
+      throw std::length_error("there are more than 2^32 points in one set");
+    }
+    for (size_t axis = 0; axis < kMostAxes; ++axis) {
+      counts_[axis] = std::max<size_t>(problem.shape[axis] >> kShift, 1);
+    }
+    sort(workers);
+  }
+
+  size_t count() const { return counts_[0] * counts_[1] * counts_[2]; }
+  const Point<T, Rank>* points() const { return sorted_.as<Point<T, Rank>>(); }
+  Run points_of(size_t tile) const { return {tile, starts_[tile], starts_[tile + 1]}; }
+
+  size_t colour(size_t tile) const {
+    size_t colour = 0;
+    for (size_t axis = 0; axis < kMostAxes; ++axis) {
+      const size_t i = position(tile)[axis];
+      colour = 3 * colour + (i > 0 && i % 2 == 0 && i + 1 == counts_[axis] ? 2 : i % 2);
+    }
+    return colour;
+  }
+
+  Triple origin(size_t tile) const {
+    const Triple at = position(tile);
+    return {at[0] << kShift, at[1] << kShift, at[2] << kShift};
+  }
+
+  // Of the patch. The last tile on an axis also takes what is left over.
+  Triple extent(size_t tile) const {
+    Triple sizes{1, 1, 1};
+    for (size_t axis = kFirst; axis < kMostAxes; ++axis) {
+      const size_t i = position(tile)[axis];
+      const size_t end = i + 1 == counts_[axis] ? problem_.shape[axis] : (i + 1) << kShift;
+      sizes[axis] = end - (i << kShift) + problem_.width - 1;
+    }
+    return sizes;
+  }
+
+ private:
+  static constexpr size_t kFirst = kMostAxes - Rank;  // Of the axes that the grid has.
+  // The logarithm of a tile's side, which is not less than the widest bump.
+  static constexpr size_t kShift = Rank == 1 ? 12 : Rank == 2 ? 5 : 4;
+
+  Triple position(size_t tile) const {
+    return {tile / (counts_[1] * counts_[2]), tile / counts_[2] % counts_[1], tile % counts_[2]};
+  }
+
+  // Counts the points of a range in `places`, and puts each at its place if `sorted` is given. No
+  // input can name a cell off the grid.
+  void tally(size_t begin, size_t end, uint32_t* places, Point<T, Rank>* sorted) const {
+    const Gridding<T> problem = problem_;
+    const Triple counts = counts_;
+    for (size_t index = begin; index < end; ++index) {
+      size_t tile = 0, within[Rank];
+      unroll<Rank>([&](size_t i) JFFT_INLINE_LAMBDA {
+        const size_t given = uint32_t(problem.cells[i * problem.points + index]);
+        const size_t cell = std::min(given, problem.shape[kFirst + i] - 1);
+        const size_t along = std::min(cell >> kShift, counts[kFirst + i] - 1);
+        tile = tile * counts[kFirst + i] + along;
+        within[i] = cell - (along << kShift);
+      });
+      const size_t place = places[tile]++;
+      if (!sorted) continue;
+      Point<T, Rank>& point = sorted[place];
+      // Each tile is a stream of its own, and they are too many for the processor to follow.
+      __builtin_prefetch(reinterpret_cast<char*>(&point) + 2 * kCacheLineBytes, 1);
+      point.index = uint32_t(index);
+      unroll<Rank>([&](size_t i) JFFT_INLINE_LAMBDA {
+        point.cell[i] = uint16_t(within[i]);
+        point.offset[i] = problem.offsets[i * problem.points + index];
+      });
+    }
+  }
+
+  // A stable counting sort, so the order does not depend on how many threads share it.
+  void sort(const Workers& workers) {
+    const size_t total = problem_.points, tiles = count();
+    const size_t parts = workers.threads_for(total * sizeof(Point<T, Rank>));
+    std::vector<uint32_t> places(parts * tiles);
+    const auto pass = [&](Point<T, Rank>* sorted) {
+      workers.for_each_range(parts, total * sizeof(Point<T, Rank>), [&](size_t first, size_t last) {
+        for (size_t part = first; part < last; ++part) {
+          const size_t begin = total * part / parts, end = total * (part + 1) / parts;
+          // A private copy, since neighbouring counters would share a cache line.
+          std::vector<uint32_t> own(&places[part * tiles], &places[part * tiles] + tiles);
+          tally(begin, end, own.data(), sorted);
+          std::copy(own.begin(), own.end(), &places[part * tiles]);
+        }
+      });
+    };
+
+    pass(nullptr);
+    uint32_t next = 0;
+    for (size_t tile = 0; tile < tiles; ++tile) {
+      starts_.push_back(next);
+      for (size_t part = 0; part < parts; ++part) {
+        const uint32_t size = std::exchange(places[part * tiles + tile], next);
+        next += size;
+      }
+    }
+    starts_.push_back(next);
+    pass(sorted_.as<Point<T, Rank>>());
+  }
+
+  const Gridding<T>& problem_;
+  Triple counts_;
+  Scratch sorted_;
+  std::vector<uint32_t> starts_;
+};
+
+}  // namespace jfft

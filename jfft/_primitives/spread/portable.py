@@ -1,0 +1,96 @@
+"""Spreading as a scatter of windows, and interpolation as a gather of them, a chunk at a time.
+
+The grid gets a margin that stands for its wrapped start, so each point is one index and one window.
+Real and imaginary parts lie on a last axis: a GPU has atomic sums for reals only.
+"""
+
+import functools
+import math
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+from jfft import _compat
+from jfft._primitives.batches import pad_last
+from jfft._primitives.define import vary_alike
+from jfft._primitives.spread.bump import polynomials
+
+_NUMBERS_PER_CHUNK = 2**22
+_FEWEST_POINTS_PER_CHUNK = 256
+_IN_BOUNDS = lax.GatherScatterMode.PROMISE_IN_BOUNDS
+
+
+def spread(
+    values: jax.Array, cells: jax.Array, offsets: jax.Array, *, shape: tuple[int, ...], width: int
+) -> jax.Array:
+    """For one set of points: `cells` and `offsets` have shape (rank, points)."""
+    batch, rank = values.shape[:-1], len(shape)
+    axes = tuple(range(len(batch), len(batch) + rank))
+    numbers = lax.ScatterDimensionNumbers(tuple(range(1, len(batch) + rank + 2)), (), axes)
+
+    def add(grid: jax.Array, chunk: Any) -> tuple[jax.Array, None]:
+        cells, offsets, values = chunk
+        parts = lax.expand_dims(_parts(jnp.moveaxis(values, -1, 0)), [axis + 1 for axis in axes])
+        windows = parts * _weights(offsets, width, len(batch))
+        return lax.scatter_add(grid, cells.T, windows, numbers, mode=_IN_BOUNDS), None
+
+    padded = (*batch, *(n + width - 1 for n in shape), 2)
+    zeros = vary_alike(jnp.zeros(padded, offsets.dtype), values)[0]
+    grid = lax.scan(add, zeros, _chunks(batch, width, cells, offsets, values))[0]
+    for axis, n in zip(axes, shape, strict=True):
+        body, margin = jnp.split(grid, [n], axis)
+        padding = [(0, n - width + 1 if i == axis else 0) for i in range(grid.ndim)]
+        grid = body + jnp.pad(margin, padding)
+    return lax.complex(grid[..., 0], grid[..., 1])
+
+
+def interpolate(
+    grid: jax.Array, cells: jax.Array, offsets: jax.Array, *, shape: tuple[int, ...], width: int
+) -> jax.Array:
+    rank, count = cells.shape
+    batch = grid.shape[:-rank]
+    axes = tuple(range(len(batch), grid.ndim))
+    grid = jnp.pad(_parts(grid), [(0, 0)] * len(batch) + [(0, width - 1)] * rank + [(0, 0)], "wrap")
+    numbers = lax.GatherDimensionNumbers(tuple(range(1, grid.ndim + 1)), (), axes)
+
+    def read(chunk: Any) -> jax.Array:
+        cells, offsets = chunk
+        windows = lax.gather(grid, cells.T, numbers, (*batch, *[width] * rank, 2), mode=_IN_BOUNDS)
+        sums = (windows * _weights(offsets, width, len(batch))).sum([axis + 1 for axis in axes])
+        return lax.complex(sums[..., 0], sums[..., 1])
+
+    values = lax.collapse(lax.map(read, _chunks(batch, width, cells, offsets)), 0, 2)
+    return jnp.moveaxis(values[:count], 0, -1)
+
+
+def _parts(z: jax.Array) -> jax.Array:
+    return jnp.stack([z.real, z.imag], -1)
+
+
+def _chunks(batch: tuple[int, ...], width: int, *arrays: jax.Array) -> list[jax.Array]:
+    """The arrays, of which the first is the cells, with their points cut into equal chunks."""
+    rank, points = arrays[0].shape
+    per_point = 2 * width**rank * math.prod(max(n, 1) for n in batch if isinstance(n, int))
+    count = max(-(-points // max(_NUMBERS_PER_CHUNK // per_point, _FEWEST_POINTS_PER_CHUNK)), 1)
+    size = max(-(-points // count), 1)
+    padded = (pad_last(x, 0, count * size - points) for x in arrays)
+    return [jnp.moveaxis(x.reshape(*x.shape[:-1], count, size), -2, 0) for x in padded]
+
+
+def _weights(offsets: jax.Array, width: int, batch_rank: int) -> jax.Array:
+    """Of shape (points, 1 for each batch axis, width for each axis of the grid, 1)."""
+    rank, points = offsets.shape
+    highest, *others = polynomials(width).astype(offsets.dtype)[:, None, None]
+    lines = jnp.broadcast_to(highest, (rank, points, width))
+    for coefficient in others:
+        lines = lines * offsets[..., None] + coefficient
+    shapes = np.where(np.eye(rank), width, 1).tolist()
+    lines = _compat.stored(lines)
+    spread_out = (
+        line.reshape(points, *[1] * batch_rank, *shape, 1)
+        for line, shape in zip(lines, shapes, strict=True)
+    )
+    return functools.reduce(jnp.multiply, spread_out)

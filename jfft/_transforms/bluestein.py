@@ -1,0 +1,130 @@
+"""Bluestein's algorithm for y[k] = sum of x[j] a^-j w^(j k), with chirps that lose no precision.
+
+Since 2 j k = j^2 + k^2 - (k - j)^2, it is a convolution with the chirp w^(-j^2 / 2), between two
+products with that chirp's reciprocal. The chirp's phase is millions of turns, so it is reduced
+exactly: in integers on the host, or in two floats on the device.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple, Self
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import scipy.fft
+from jax import lax
+
+from jfft import _compat
+from jfft._primitives import phases
+from jfft._primitives.batches import pad_last
+from jfft._primitives.dft import Dft, Kind
+from jfft._primitives.parametric import apply_at
+
+_WORD = 2**64
+
+
+class Log(NamedTuple):
+    """The number exp(growth + 2 pi i turns). Turns are a Fraction on the host, or a TwoFloat."""
+
+    growth: Any
+    turns: Any
+
+    def packed(self, dtype: np.dtype) -> np.ndarray:
+        """From the host, as an operand: the growth, and both parts of the turns."""
+        return np.array([self.growth, *phases.split(self.turns, dtype)], dtype)
+
+    def power(self, exponents: np.ndarray, divisor: int) -> np.ndarray:
+        """On the host, to the `exponents / divisor`. Products of 64-bit words wrap as turns do."""
+        word, rest = divmod(self.turns / divisor % 1 * _WORD, 1)
+        wrapped = (exponents.astype(np.uint64) * np.uint64(word)).astype(np.int64)
+        turns = (wrapped + exponents * float(rest)) / float(_WORD)
+        return np.exp(self.growth / divisor * exponents + 2j * np.pi * turns)
+
+
+@functools.lru_cache(maxsize=4)
+def powers(n: int, m: int, start: Log, step: Log, precision: np.dtype) -> np.ndarray:
+    """The transform's own matrix."""
+    j, k = np.ogrid[:n, :m]
+    phase = start._replace(growth=0).power(j, -1) * step._replace(growth=0).power(j * k, 1)
+    with np.errstate(over="ignore", invalid="ignore"):
+        matrix = phase * np.exp(j * (k * step.growth - start.growth))
+        return matrix.astype(np.promote_types(precision, np.complex64))
+
+
+@functools.lru_cache(maxsize=16)
+def tables_on_host(n: int, m: int, start: Log, step: Log, precision: np.dtype) -> list[np.ndarray]:
+    """For `convolved`."""
+    j = np.arange(max(n, m))
+    with np.errstate(all="ignore"):
+        chirp = step.power(j**2, 2)
+        before = start.power(j[:n], -1) * chirp[:n]
+        tables = before, scipy.fft.fft(_wrapped(np, 1 / chirp, n, m)), chirp[:m]
+        return [table.astype(np.promote_types(precision, np.complex64)) for table in tables]
+
+
+def convolved(x: jax.Array, *tables: jax.Array, sign: int = -1) -> jax.Array:
+    """By the factors of the input, the chirp's spectrum, and the factors of the result."""
+    before, spectrum, after = (lax.broadcast_to_rank(table, x.ndim) for table in tables)
+    y = _dft(pad_last(x * before, 0, spectrum.shape[-1] - x.shape[-1]), sign) * spectrum
+    return _dft(y, -sign)[..., : after.shape[-1]] * after
+
+
+def traced(x: jax.Array, m: int, start: Log, step: Log) -> jax.Array:
+    """The transform, with its tables computed on the device."""
+    n, real = x.shape[-1], x.real.dtype
+    logs = (lax.complex(z.growth, 2 * np.pi * z.turns.high).astype(x.dtype) for z in (start, step))
+    (a_growth, a_turns), (w_growth, w_turns) = (
+        (z.growth.astype(real), z.turns.narrowed(real)) for z in lax.stop_gradient((start, step))
+    )
+    j = jnp.arange(max(n, m))
+    index = j.astype(real)
+    chirp = phases.phasor(phases.multiple(phases.multiple(w_turns.map(lambda t: t / 2), j), j))
+    ramp = phases.phasor(phases.multiple(a_turns, -j[:n]))
+    swell = w_growth * index**2 / 2
+
+    def table(z: jax.Array, growth: jax.Array) -> jax.Array:
+        return _compat.stored(z * jnp.exp(growth).astype(z.dtype))
+
+    before = table(ramp * chirp[:n], swell[:n] - a_growth * index[:n])
+    spectrum = _dft(_wrapped(jnp, table(chirp.conj(), -swell), n, m), -1)
+    after = table(chirp[:m], swell[:m])
+    return apply_at(_ChirpZ(), x, jnp.stack(list(logs)), before, spectrum, after)
+
+
+def _wrapped(xp: Any, chirp: Any, n: int, m: int) -> Any:
+    """At the lags from 1 - n to m - 1, in the order of a circular convolution of a fast length."""
+    gap = scipy.fft.next_fast_len(n + m - 1) - (n + m - 1)
+    return xp.concatenate([xp.pad(chirp[:m], (0, gap)), chirp[1:n][::-1]])
+
+
+def _dft(x: jax.Array, sign: int) -> jax.Array:
+    n = x.shape[-1]
+    return Dft(Kind.COMPLEX, (x.ndim - 1,), n, sign, 1 / n if sign > 0 else 1.0)(x)
+
+
+class _ChirpZ(NamedTuple):
+    """A `parametric.Operator`, whose parameter is the logarithms of a and w."""
+
+    is_transposed: bool = False
+
+    @property
+    def transposed(self) -> Self:
+        return self._replace(is_transposed=not self.is_transposed)
+
+    def apply(self, x: jax.Array, *tables: jax.Array) -> jax.Array:
+        return convolved(x, *tables[::-1], sign=+1) if self.is_transposed else convolved(x, *tables)
+
+    # Through the chirps, three terms of size j^2 would cancel. Directly, each entry of the matrix
+    # changes by j (k d log w - d log a) times itself.
+    def varied(
+        self, at: Callable[[jax.Array], jax.Array], x: jax.Array, change: jax.Array
+    ) -> tuple[jax.Array, jax.Array]:
+        (da, dw), (y, moment) = change, at(jnp.stack([x, _times_index(x)]))
+        if self.is_transposed:
+            return y, _times_index(moment * dw - y * da)
+        return y, _times_index(moment) * dw - moment * da
+
+
+def _times_index(z: jax.Array) -> jax.Array:
+    return z * lax.broadcast_to_rank(jnp.arange(z.shape[-1]).astype(z.dtype), z.ndim)

@@ -1,0 +1,158 @@
+"""The fast Hankel transform on a logarithmic grid: Hamilton's FFTLog.
+
+In the logarithm of the radius, the transform is a correlation with a Bessel function, whose
+spectrum is known. At angular frequency 2 y, with p and m for (mu + 1 +- bias) / 2, it is
+
+    u = 2^bias exp(2 i y (ln 2 - offset)) Gamma(p + i y) / Gamma(m - i y).
+"""
+
+import math
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jfft import _arguments, _parameters
+from jfft._arguments import ArrayLike, Out
+from jfft._memory.run import run
+from jfft._transforms.log_gamma import is_pole, log_gamma
+from jfft._transforms.real import irfft, rfft
+from jfft._transforms.short_time import length_along, signal_last
+
+_LN2 = math.log(2)
+
+
+def fht(
+    a: ArrayLike,
+    dln: ArrayLike,
+    mu: ArrayLike,
+    offset: ArrayLike = 0.0,
+    bias: ArrayLike = 0.0,
+    *,
+    out: Out = None,
+) -> jax.Array:
+    """The Hankel transform of a logarithmically spaced, periodic sequence, as `scipy.fft.fht`.
+
+    It approximates the integral of `a(r) J_mu(k r) k dr`. Differentiable in every argument. The
+    coefficients come from double precision unless a parameter is traced.
+
+    Args:
+        a: real samples, along the last axis.
+        dln: the spacing of their logarithmic radii.
+        mu: the order of the Bessel function, any real number.
+        offset: the logarithm of the product of the central radius and wavenumber; see `fhtoffset`.
+        bias: the exponent of a power law that is divided out, to make `a` more nearly periodic.
+        out: a buffer for the result, as in `jfft.into`.
+
+    Example:
+        >>> r = jnp.exp(0.1 * (jnp.arange(257) - 128))
+        >>> transform = jfft.fht(r * jnp.exp(-(r**2) / 2), dln=0.1, mu=0)  # It is its own.
+        >>> print(f"{transform[128]:.3f} {jnp.exp(-0.5):.3f}")
+        0.607 0.607
+    """
+    return _run("jfft.fht", "a", a, out, dln=dln, mu=mu, offset=offset, bias=bias)
+
+
+def ifht(
+    A: ArrayLike,
+    dln: ArrayLike,
+    mu: ArrayLike,
+    offset: ArrayLike = 0.0,
+    bias: ArrayLike = 0.0,
+    *,
+    out: Out = None,
+) -> jax.Array:
+    """The inverse of `fht` with the same parameters, as `scipy.fft.ifht`.
+
+    Differentiable in every argument.
+
+    Example:
+        >>> a = jnp.array([1.0, 2.0, 3.0])
+        >>> jfft.ifht(jfft.fht(a, 0.5, mu=1), 0.5, mu=1).round().tolist()
+        [1.0, 2.0, 3.0]
+    """
+    return _run("jfft.ifht", "A", A, out, dln=dln, mu=mu, offset=offset, bias=bias)
+
+
+def fhtoffset(
+    dln: ArrayLike, mu: ArrayLike, initial: ArrayLike = 0.0, bias: ArrayLike = 0.0
+) -> float | jax.Array:
+    """The `offset` nearest to `initial` at which `fht` rings least, as `scipy.fft.fhtoffset`.
+
+    It is a Python float unless a parameter is traced, and is differentiable in all of them.
+
+    Example:
+        >>> round(jfft.fhtoffset(0.1, mu=2), 4)
+        0.0455
+    """
+    caller = "jfft.fhtoffset"
+    parameters = _checked(caller, dln=dln, mu=mu, initial=initial, bias=bias)
+    if (known := _parameters.all_known(*parameters)) is not None:
+        return float(_low_ringing(np, *known))
+    return _parameters.evaluate(caller, _low_ringing, *parameters)
+
+
+def _checked(caller: str, **given: ArrayLike) -> list[Any]:
+    parameters = {name: _arguments.scalar(caller, name, value) for name, value in given.items()}
+    for name, parameter in parameters.items():
+        known = _arguments.known(parameter)
+        if known is not None and (not np.isfinite(known) or (name == "dln" and known == 0)):
+            wanted = "a spacing that is finite and not zero" if name == "dln" else "a finite number"
+            raise ValueError(f"{caller}: {name} is {known}. Pass {wanted}.")
+    return list(parameters.values())
+
+
+def _run(caller: str, name: str, x: ArrayLike, out: Out, **given: ArrayLike) -> jax.Array:
+    x, parameters = _arguments.as_signal(caller, name, x), _checked(caller, **given)
+    is_inverse = caller == "jfft.ifht"
+    if (known := _parameters.all_known(*parameters[1::2])) is not None:
+        plus, minus = (is_pole(np, each) for each in _arguments_of_gamma(*known))
+        if plus != minus and minus == is_inverse:
+            _arguments.warn(
+                caller,
+                f"the transform is singular for mu={known[0]} and bias={known[1]}, so its constant "
+                f"term is left out. Pass another bias.",
+            )
+    n = length_along(caller, name, x, -1)
+    factors = _parameters.evaluate(caller, _factors, *parameters, n=n, is_inverse=is_inverse)
+    return run(caller, _transform, x, *factors, out=out, name=name)
+
+
+def _transform(caller: str, x: jax.Array, *factors: jax.Array, name: str) -> jax.Array:
+    x = signal_last(caller, name, _arguments.to_real(caller, name, x), -1)
+    before, u, after = (
+        jax.lax.broadcast_to_rank(_arguments.to_precision(factor, x), x.ndim) for factor in factors
+    )
+    return jnp.flip(irfft(rfft(x * before) * u, x.shape[-1]), -1) * after
+
+
+def _arguments_of_gamma(mu: Any, bias: Any) -> tuple[Any, Any]:
+    return (mu + 1 + bias) / 2, (mu + 1 - bias) / 2
+
+
+def _factors(
+    xp: Any, dln: Any, mu: Any, offset: Any, bias: Any, *, n: int, is_inverse: bool
+) -> tuple[Any, Any, Any]:
+    """For the input, for its half spectrum, and for the result."""
+    plus, minus = _arguments_of_gamma(mu, bias)
+    bins = xp.arange(n // 2 + 1, dtype=dln.dtype)
+    y = np.pi * bins / (n * dln)
+    above, below = log_gamma(xp, xp.stack([plus, minus])[:, None], y)
+    u = xp.exp(above - below.conj() + bias * _LN2 + 2j * y * (_LN2 - offset))
+    u = xp.where(2 * bins == n, u.real, u)
+    u = 1 / u.conj() if is_inverse else u
+    # Two poles cancel. One alone makes the constant term zero, or else infinite and so left out.
+    u = xp.where((bins == 0) & (is_pole(xp, plus) != is_pole(xp, minus)), 0, u)
+
+    log_radius = (xp.arange(n, dtype=dln.dtype) - (n - 1) / 2) * dln
+    if is_inverse:
+        return xp.exp(bias * (log_radius + offset)), u, xp.exp(bias * log_radius)
+    return xp.exp(-bias * log_radius), u, xp.exp(-bias * (log_radius + offset))
+
+
+def _low_ringing(xp: Any, dln: Any, mu: Any, initial: Any, bias: Any) -> Any:
+    """The offset that makes u real at the Nyquist frequency."""
+    phase = log_gamma(xp, xp.stack(_arguments_of_gamma(mu, bias)), np.pi / (2 * dln)).imag.sum()
+    steps = (_LN2 - initial) / dln + phase / np.pi
+    return initial + (steps - xp.round(steps)) * dln
