@@ -4,11 +4,13 @@ VENV := .venv
 # Further arguments for pip, such as pinned versions, and for pytest or the benchmarks.
 PIP_ARGS :=
 ARGS :=
+# What to install as jfft: this checkout, or a wheel that was built from it.
+PACKAGE := --editable .
 
 BIN := $(VENV)/bin
 KERNEL_SOURCES := jfft/_kernels/CMakeLists.txt $(shell find jfft/_kernels/src -type f)
 
-.PHONY: demo test lint format notebooks bench clean
+.PHONY: demo test lint format notebooks docs bench clean
 
 demo: $(VENV)/has-demo
 	$(BIN)/python -m jfft.demo $(ARGS)
@@ -30,6 +32,9 @@ format: $(VENV)/has-lint
 notebooks: $(VENV)/has-notebooks
 	PATH="$(abspath $(BIN)):$$PATH" jupyter execute $(or $(ARGS),--inplace) notebooks/*.ipynb
 
+docs: $(VENV)/has-docs
+	$(BIN)/mkdocs build --strict $(ARGS)
+
 bench: $(VENV)/has-bench
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks $(ARGS)
 
@@ -44,7 +49,7 @@ $(VENV)/has-pip:
 # The install is editable, so only a change to the kernels or the metadata repeats it.
 $(VENV)/has-jfft: pyproject.toml $(KERNEL_SOURCES) | $(VENV)/has-pip
 	@echo "Installing jfft and compiling its kernels, which takes a minute or two"
-	$(BIN)/python -m pip install --quiet --editable . $(PIP_ARGS)
+	$(BIN)/python -m pip install --quiet $(PACKAGE) $(PIP_ARGS)
 	@touch $@
 
 .PRECIOUS: $(VENV)/has-%

@@ -1,6 +1,8 @@
 import argparse
 import functools
 
+import torch
+
 import jfft
 from benchmarks import (
     cosine,
@@ -46,6 +48,9 @@ def main() -> None:
 
     jfft.show_config()
     print(f"{'cores':<13}{CORES}")
+    print(
+        f"{'PyTorch':<13}{torch.__version__}, {'with' if torch.cuda.is_available() else 'no'} GPU"
+    )
     for name in options.names or reports:
         reports[name]()
 

@@ -13,7 +13,7 @@ import torch
 
 import jfft
 from benchmarks.harness import FLOOR, OURS, Group, Workload
-from benchmarks.peers import CORES, copied, jitted, noise
+from benchmarks.peers import CORES, copied, jitted, noise, torch_gradient, with_torch
 
 POINTS = 2**20
 
@@ -68,7 +68,7 @@ def transform(name: str, shape: tuple[int, ...], rank: int, precision: type) -> 
     contenders = {
         OURS: jitted(ours, x),
         "FFTW": fftw(name, x, expected, rank),
-        "PyTorch": functools.partial(torchs, torch.from_numpy(x).clone()),
+        "PyTorch": with_torch(torchs, x),
         "SciPy": functools.partial(scipys, x, workers=CORES),
         "jnp.fft": jitted(numpys, x),
         FLOOR: copied(x),
@@ -91,17 +91,14 @@ def gradient(name: str, shape: tuple[int, ...]) -> Workload:
         spectrum = getattr(library, name)(x)
         return (weights * (spectrum.real**2 + spectrum.imag**2)).sum()
 
-    def with_torch(x: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
-        return torch.autograd.grad(loss(torch.fft, x, weights), x)[0]
-
-    leaf, torch_weights = torch.tensor(x, requires_grad=True), torch.tensor(weights)
+    torch_loss = functools.partial(loss, torch.fft)
     contenders = {
         OURS: jitted(jax.grad(functools.partial(loss, jfft)), x, weights),
-        "PyTorch": functools.partial(with_torch, leaf, torch_weights),
+        "PyTorch": torch_gradient(torch_loss, x, weights),
         "jnp.fft": jitted(jax.grad(functools.partial(loss, jnp.fft)), x, weights),
         FLOOR: copied(x),
     }
-    expected = with_torch(leaf.double(), torch_weights.double()).numpy()
+    expected = torch_gradient(torch_loss, x.astype(float), weights.astype(float))()
     return Workload(describe(name, shape), expected, contenders)
 
 

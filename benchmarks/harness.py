@@ -22,7 +22,7 @@ class Workload(NamedTuple):
     """Each contender runs the work to completion and returns its result."""
 
     label: str
-    expected: np.ndarray
+    expected: Any
     contenders: dict[str, Callable[[], Any]]
     largest_error: float = LARGEST_ERROR
 
@@ -35,8 +35,10 @@ class Group(NamedTuple):
     columns: tuple[str, ...] = ()  # All contenders, if a workload may lack some.
 
 
-def relative_error(actual: Any, expected: np.ndarray) -> float:
-    return float(np.linalg.norm(np.asarray(actual) - expected) / np.linalg.norm(expected))
+def relative_error(*results: Any) -> float:
+    """Of the first from the second. Either may be PyTorch's, on a GPU."""
+    actual, expected = (np.asarray(x.cpu() if hasattr(x, "cpu") else x) for x in results)
+    return float(np.linalg.norm(actual - expected) / np.linalg.norm(expected))
 
 
 def time_slice(run: Callable[[], Any], pause: float) -> float:

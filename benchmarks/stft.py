@@ -1,7 +1,7 @@
 """The STFT group. Each peer is given the settings that make it compute the same values."""
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import jax
@@ -14,7 +14,7 @@ import torch
 
 import jfft
 from benchmarks.harness import FLOOR, OURS, Group, Workload
-from benchmarks.peers import copied, jitted, noise
+from benchmarks.peers import copied, jitted, noise, torch_gradient, with_torch
 
 RATE = 16000
 SIGNAL = noise((8, 160_000), np.float32)
@@ -22,13 +22,13 @@ RESOLUTIONS = [(1024, 120, 600), (2048, 240, 1200), (512, 50, 240)]
 
 
 def torch_stft(x: torch.Tensor, n: int, hop: int, size: int = 0, mode: str = "constant") -> Any:
-    window = hann(size or n, x.dtype)
+    window = hann(size or n, x.dtype, x.device)
     return torch.stft(x, n, hop, len(window), window, pad_mode=mode, return_complex=True)
 
 
 @functools.cache
-def hann(size: int, dtype: torch.dtype) -> torch.Tensor:
-    return torch.hann_window(size, dtype=dtype)
+def hann(size: int, dtype: torch.dtype, device: torch.device) -> torch.Tensor:
+    return torch.hann_window(size, dtype=dtype, device=device)
 
 
 def scipy_stft(module: Any, x: Any, n: int, hop: int) -> Any:
@@ -36,16 +36,10 @@ def scipy_stft(module: Any, x: Any, n: int, hop: int) -> Any:
     return module.stft(x * (n / 2), nperseg=n, noverlap=n - hop, padded=False)[2]
 
 
-def torch_gradient(loss: Callable[..., torch.Tensor], *arrays: np.ndarray) -> Callable[[], Any]:
-    leaf, *others = map(torch.tensor, arrays)
-    leaf.requires_grad_()
-    return lambda: torch.autograd.grad(loss(leaf, *others), leaf)[0]
-
-
 def forward(n: int, hop: int) -> Workload:
     contenders = {
         OURS: jitted(functools.partial(jfft.audio.stft, n_fft=n, hop_length=hop), SIGNAL),
-        "PyTorch": functools.partial(torch_stft, torch.tensor(SIGNAL), n, hop),
+        "PyTorch": with_torch(lambda x: torch_stft(x, n, hop), SIGNAL),
         "librosa": functools.partial(librosa.stft, SIGNAL, n_fft=n, hop_length=hop),
         "SciPy": functools.partial(scipy_stft, scipy.signal, SIGNAL, n, hop),
         "JAX": jitted(lambda x: scipy_stft(jax.scipy.signal, x, n, hop), SIGNAL),
@@ -66,17 +60,17 @@ def gradient(n: int, hop: int) -> Workload:
     def with_jax(x: jax.Array, wanted: jax.Array) -> jax.Array:
         return ((jnp.abs(scipy_stft(jax.scipy.signal, x, n, hop)) - wanted) ** 2).sum()
 
-    def with_torch(x: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
+    def torch_loss(x: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
         return ((torch_stft(x, n, hop).abs() - wanted) ** 2).sum()
 
     by_frame = np.ascontiguousarray(wanted.mT).mT  # As PyTorch lays out its own spectra.
     contenders = {
         OURS: jitted(jax.grad(ours), SIGNAL, wanted),
-        "PyTorch": torch_gradient(with_torch, SIGNAL, by_frame),
+        "PyTorch": torch_gradient(torch_loss, SIGNAL, by_frame),
         "JAX": jitted(jax.grad(with_jax), SIGNAL, wanted),
         FLOOR: copied(SIGNAL),
     }
-    expected = torch_gradient(with_torch, SIGNAL.astype(float), wanted.astype(float))().numpy()
+    expected = torch_gradient(torch_loss, SIGNAL.astype(float), wanted.astype(float))()
     return Workload(f"magnitude gradient {n}/{hop}", expected, contenders)
 
 
@@ -86,7 +80,7 @@ def loss_gradient() -> Workload:
     def ours(x: jax.Array, target: jax.Array) -> jax.Array:
         return jfft.audio.multi_resolution_stft_loss(x, target).sum()
 
-    def with_torch(*signals: torch.Tensor) -> Any:
+    def torch_loss(*signals: torch.Tensor) -> Any:
         total = 0
         for resolution in RESOLUTIONS:
             spectra = (torch_stft(x, *resolution, "reflect") for x in signals)
@@ -97,10 +91,10 @@ def loss_gradient() -> Workload:
 
     contenders = {
         OURS: jitted(jax.grad(ours), SIGNAL, target),
-        "PyTorch": torch_gradient(with_torch, SIGNAL, target),
+        "PyTorch": torch_gradient(torch_loss, SIGNAL, target),
         FLOOR: copied(SIGNAL),
     }
-    expected = torch_gradient(with_torch, SIGNAL.astype(float), target.astype(float))().numpy()
+    expected = torch_gradient(torch_loss, SIGNAL.astype(float), target.astype(float))()
     # The logarithm of a bin that is nearly zero magnifies its rounding, for every contender.
     return Workload("multi-resolution gradient", expected, contenders, largest_error=1e-2)
 
@@ -112,11 +106,10 @@ def mel(n: int, hop: int) -> Workload:
     def from_spectra(filters: Any, spectra: Any) -> Any:
         return filters @ (spectra.real**2 + spectra.imag**2)
 
-    x, torch_filters = torch.tensor(SIGNAL), torch.tensor(filters)
     with_librosa = functools.partial(librosa.feature.melspectrogram, hop_length=hop, **options)
     contenders = {
         OURS: jitted(lambda x: jfft.audio.melspectrogram(x, hop_length=hop, **options), SIGNAL),
-        "PyTorch": lambda: from_spectra(torch_filters, torch_stft(x, n, hop)),
+        "PyTorch": with_torch(lambda x, f: from_spectra(f, torch_stft(x, n, hop)), SIGNAL, filters),
         "librosa": functools.partial(with_librosa, y=SIGNAL),
         "JAX": jitted(
             lambda x: from_spectra(filters, scipy_stft(jax.scipy.signal, x, n, hop)), SIGNAL

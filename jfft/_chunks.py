@@ -13,6 +13,7 @@ from jfft._primitives.short_time import windowed
 from jfft._sharded.gather import gather_axes
 from jfft._transforms import inversion, short_time
 from jfft._transforms.convolution import along_last
+from jfft._transforms.signals import signal_last
 from jfft.audio._grid import Grid
 from jfft.signal._precision import coefficients, restored
 
@@ -114,7 +115,7 @@ def step(caller: str, values: jax.Array, chunk: jax.Array, *state: jax.Array, ru
 
 
 def _samples(caller: str, chunk: jax.Array, unit: int) -> jax.Array:
-    x = short_time.signal_last(caller, "chunk", chunk, -1)
+    x = signal_last(caller, "chunk", chunk, -1)
     length = x.shape[-1]
     if length == 0 or length % unit:
         nearest = max(length // unit, 1) * unit

@@ -74,15 +74,6 @@ def broadcast(x: Any, shape: Sequence[int], sharding: jax.NamedSharding | None) 
         return jax.lax.broadcast_in_dim(x, shape, axes, out_sharding=sharding)
 
 
-def stored(table: jax.Array) -> jax.Array:
-    """Computed once. XLA would compute it again for each entry that it is broadcast to."""
-
-    def branched(x: jax.Array) -> jax.Array:  # Before JAX 0.12, a CPU fuses through a barrier.
-        return jax.lax.cond(jax.lax.optimization_barrier(True), lambda: x, lambda: -x)
-
-    return jax.lax.platform_dependent(table, cpu=branched, default=jax.lax.optimization_barrier)
-
-
 def define_taylor_rule(primitive: Primitive, rule: Callable[..., Any]) -> None:
     jet.jet_rules[primitive] = rule
 

@@ -23,7 +23,7 @@ def show_config() -> None:
 
     This starts JAX's backends, so call it after `jax.distributed.initialize`.
 
-    Example:
+    Examples:
         >>> jfft.show_config()
         jfft ...
         CPU kernels ...

@@ -1,4 +1,4 @@
-"""Reconstructs an MRI slice from a third of its k-space. Run it with `python -m jfft.demo`."""
+"""Reconstructs an MRI slice from a third of its k-space, and then learns a recursive filter."""
 
 import argparse
 import functools
@@ -26,6 +26,9 @@ _SMOOTHING = 1e-2  # Rounds the corner of the total variation, so that it has a 
 _STEP_SIZE = 1 / (1 + 8 * _VARIATION_WEIGHT / _SMOOTHING)
 _MOMENTUM = 0.9
 _FORMATS = (".png", ".jpg", ".pdf", ".svg")
+
+_RATE, _TRUE_BAND, _FIRST_BAND = 16000, (300.0, 3400.0), (800.0, 1200.0)
+_FILTER_STEPS, _FILTER_STEP_SIZE = 200, 0.5
 
 _Transform = Callable[..., jax.Array]
 
@@ -90,6 +93,27 @@ def _seconds_per_step(state: _Descent, scan: _Scan) -> dict[str, float]:
     return {name: statistics.median(seconds[1:]) for name, seconds in times.items()}
 
 
+def _learn_band() -> None:
+    """Recover a band-pass filter's edges from its output, through its design and its recursion."""
+    noise = jax.random.normal(jax.random.key(1), (4000,))
+
+    def filtered(log_edges: jax.Array) -> jax.Array:
+        sos = jfft.signal.butter(1, jnp.exp(log_edges), "bandpass", output="sos", fs=_RATE)
+        return jfft.signal.sosfilt(sos, noise)
+
+    heard = filtered(jnp.log(jnp.array(_TRUE_BAND)))
+    slope = jax.jit(jax.grad(lambda edges: jnp.mean((filtered(edges) - heard) ** 2) / heard.var()))
+    log_edges = jnp.log(jnp.array(_FIRST_BAND))
+    for _ in range(_FILTER_STEPS):
+        log_edges -= _FILTER_STEP_SIZE * slope(log_edges)
+    first, found, true = (
+        "{:.0f} to {:.0f} Hz".format(*band)
+        for band in (_FIRST_BAND, jnp.exp(log_edges), _TRUE_BAND)
+    )
+    print(f"\nLearning a Butterworth band-pass of {true} from its output")
+    print(f"Band: {first} before, {found} after")
+
+
 def _save_figure(panels: dict[str, jax.Array], path: Path) -> None:
     from matplotlib.figure import Figure
 
@@ -150,6 +174,7 @@ def main(argv: list[str] | None = None) -> None:
     }
     _save_figure(panels, options.output)
     print(f"Saved {options.output}")
+    _learn_band()
 
 
 if __name__ == "__main__":

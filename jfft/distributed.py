@@ -37,7 +37,7 @@ def fftn(
         out_sharding: how to shard the result; by default like `x`. Splitting another axis saves the
             exchange back, and the inverse takes such a spectrum as it is.
 
-    Example:
+    Examples:
         >>> mesh = jax.make_mesh((4,), ("slab",), devices=jax.devices("cpu"))
         >>> x = jax.device_put(jnp.ones((16, 16, 16)), jax.NamedSharding(mesh, jax.P("slab")))
         >>> spectrum = jfft.distributed.fftn(x, out_sharding=jax.P(None, "slab"))
@@ -60,7 +60,7 @@ def ifftn(
 ) -> jax.Array:
     """The inverse of `fftn`, with the same arguments. Differentiable in `x`.
 
-    Example:
+    Examples:
         >>> mesh = jax.make_mesh((4,), ("part",), devices=jax.devices("cpu"))
         >>> x = jax.device_put(jnp.ones(1024), jax.NamedSharding(mesh, jax.P("part")))
         >>> jfft.distributed.ifftn(x).addressable_shards[0].data[:2].real
@@ -85,7 +85,7 @@ def rfftn(
     JAX cannot split an axis unevenly. If the halved axis is split and its bins do not divide, that
     split moves to another axis of the result.
 
-    Example:
+    Examples:
         >>> mesh = jax.make_mesh((4,), ("part",), devices=jax.devices("cpu"))
         >>> x = jax.device_put(jnp.ones((8, 16)), jax.NamedSharding(mesh, jax.P(None, "part")))
         >>> jfft.distributed.rfftn(x).addressable_shards[0].data.shape
@@ -107,7 +107,7 @@ def irfftn(
 ) -> jax.Array:
     """The inverse of `rfftn`, with the arguments of `fftn`. Differentiable in `x`.
 
-    Example:
+    Examples:
         >>> mesh = jax.make_mesh((4,), ("slab",), devices=jax.devices("cpu"))
         >>> x = jax.device_put(jnp.ones((8, 8, 8)), jax.NamedSharding(mesh, jax.P("slab")))
         >>> spectrum = jfft.distributed.rfftn(x, out_sharding=jax.P(None, "slab"))
@@ -136,7 +136,7 @@ def frequencies(
         d: the spacing of the samples, for all axes or for each.
         axes: the transformed axes; by default the last `len(s)`.
 
-    Example:
+    Examples:
         >>> mesh = jax.make_mesh((4,), ("slab",), devices=jax.devices("cpu"))
         >>> x = jax.device_put(jnp.ones((8, 8)), jax.NamedSharding(mesh, jax.P("slab")))
         >>> ky, kx = jfft.distributed.frequencies(jfft.distributed.rfftn(x), x.shape)

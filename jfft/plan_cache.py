@@ -15,7 +15,7 @@ __all__ = ["clear", "info", "resize"]
 def info() -> _CacheInfo:
     """The counts of `hits` and `misses`, and the sizes `maxsize` and `currsize`.
 
-    Example:
+    Examples:
         >>> jfft.plan_cache.clear()
         >>> jfft.plan(jfft.rfft, jnp.ones(8)) is jfft.plan(jfft.rfft, jnp.zeros(8))
         True
@@ -28,7 +28,7 @@ def info() -> _CacheInfo:
 def clear() -> None:
     """Release the plans, the programs of `into` and the CPU kernels' tables, and reset the counts.
 
-    Example:
+    Examples:
         >>> jfft.plan_cache.clear()
         >>> jfft.plan_cache.info().currsize
         0
@@ -41,7 +41,7 @@ def clear() -> None:
 def resize(n: int) -> None:
     """Keep at most `n` plans, dropping the least recently requested. Zero turns the cache off.
 
-    Example:
+    Examples:
         >>> jfft.plan_cache.resize(64)
     """
     caller = "jfft.plan_cache.resize"

@@ -43,7 +43,7 @@ def fft(
 ) -> _Parts:
     """The real and imaginary parts of `jfft.fft(real + 1j * imag)`.
 
-    Example:
+    Examples:
         >>> real, imag = jfft.planar.fft(jnp.array([1.0, 2.0, 3.0, 4.0]), 0.0)
         >>> imag
         Array([ 0.,  2.,  0., -2.], dtype=float32)
@@ -62,7 +62,7 @@ def fft2(
 ) -> _Parts:
     """The real and imaginary parts of `jfft.fft2(real + 1j * imag)`.
 
-    Example:
+    Examples:
         >>> real, imag = jfft.planar.fft2(jnp.ones((8, 4, 4)), 0.0)
         >>> real.shape
         (8, 4, 4)
@@ -81,7 +81,7 @@ def fftn(
 ) -> _Parts:
     """The real and imaginary parts of `jfft.fftn(real + 1j * imag)`.
 
-    Example:
+    Examples:
         >>> real, imag = jfft.planar.fftn(jnp.ones((4, 4, 4)), 0.0)
         >>> real.shape
         (4, 4, 4)
@@ -100,7 +100,7 @@ def ifft(
 ) -> _Parts:
     """The real and imaginary parts of `jfft.ifft(real + 1j * imag)`.
 
-    Example:
+    Examples:
         >>> real, imag = jfft.planar.ifft([10, -2, -2, -2], [0, 2, 0, -2])
         >>> real
         Array([1., 2., 3., 4.], dtype=float32)
@@ -119,7 +119,7 @@ def ifft2(
 ) -> _Parts:
     """The real and imaginary parts of `jfft.ifft2(real + 1j * imag)`.
 
-    Example:
+    Examples:
         >>> real, imag = jfft.planar.ifft2(jnp.ones((8, 4, 4)), 0.0)
         >>> real.shape
         (8, 4, 4)
@@ -138,7 +138,7 @@ def ifftn(
 ) -> _Parts:
     """The real and imaginary parts of `jfft.ifftn(real + 1j * imag)`.
 
-    Example:
+    Examples:
         >>> real, imag = jfft.planar.ifftn(jnp.ones((4, 4, 4)), 0.0)
         >>> real.shape
         (4, 4, 4)
@@ -151,7 +151,7 @@ def rfft(
 ) -> _Parts:
     """The real and imaginary parts of `jfft.rfft(x)`.
 
-    Example:
+    Examples:
         >>> real, imag = jfft.planar.rfft(jnp.array([1.0, 2.0, 3.0, 4.0]))
         >>> real
         Array([10., -2., -2.], dtype=float32)
@@ -169,7 +169,7 @@ def rfft2(
 ) -> _Parts:
     """The real and imaginary parts of `jfft.rfft2(x)`.
 
-    Example:
+    Examples:
         >>> real, imag = jfft.planar.rfft2(jnp.ones((8, 4, 4)))
         >>> real.shape
         (8, 4, 3)
@@ -187,7 +187,7 @@ def rfftn(
 ) -> _Parts:
     """The real and imaginary parts of `jfft.rfftn(x)`.
 
-    Example:
+    Examples:
         >>> real, imag = jfft.planar.rfftn(jnp.ones((4, 4, 4)))
         >>> real.shape
         (4, 4, 3)
@@ -206,7 +206,7 @@ def irfft(
 ) -> jax.Array:
     """`jfft.irfft(real + 1j * imag)`.
 
-    Example:
+    Examples:
         >>> jfft.planar.irfft([10, -2, -2], [0, 2, 0])
         Array([1., 2., 3., 4.], dtype=float32)
     """
@@ -226,7 +226,7 @@ def irfft2(
 ) -> jax.Array:
     """`jfft.irfft2(real + 1j * imag)`.
 
-    Example:
+    Examples:
         >>> jfft.planar.irfft2(jnp.ones((8, 4, 4)), 0.0).shape
         (8, 4, 6)
     """
@@ -246,7 +246,7 @@ def irfftn(
 ) -> jax.Array:
     """`jfft.irfftn(real + 1j * imag)`.
 
-    Example:
+    Examples:
         >>> jfft.planar.irfftn(jnp.ones((4, 4, 4)), 0.0).shape
         (4, 4, 6)
     """

@@ -21,7 +21,7 @@ class Stream:
     Its outputs, joined, are the result of one pass over the joined chunks, after `latency` outputs
     that come before the signal. To get the last of that result, feed it zeros.
 
-    Example:
+    Examples:
         >>> stream = jfft.stream.convolve(jnp.array([1.0, 1.0]))
         >>> chunks = jnp.arange(6.0).reshape(3, 2)
         >>> state, outputs = jax.lax.scan(stream.step, stream.init(chunks[0]), chunks)
@@ -56,7 +56,7 @@ def convolve(h: ArrayLike) -> Stream:
     Args:
         h: taps along the last axis. Its other axes broadcast with those of the chunks.
 
-    Example:
+    Examples:
         >>> jfft.stream.convolve(jnp.ones(64)).init(jnp.zeros((2, 16))).shape
         (2, 63)
     """
@@ -72,7 +72,7 @@ def resample_poly(up: int, down: int, window: Any = ("kaiser", 5.0)) -> Stream:
 
     A chunk has to give a whole number of those.
 
-    Example:
+    Examples:
         >>> stream, chunk = jfft.stream.resample_poly(160, 441), jnp.zeros(882)
         >>> stream.step(stream.init(chunk), chunk)[1].shape, stream.latency
         ((320,), 10)
@@ -99,7 +99,7 @@ def stft(
 
     A chunk is a whole number of hops, and gives as many frames.
 
-    Example:
+    Examples:
         >>> stream, chunk = jfft.stream.stft(512, 128), jnp.zeros(256)
         >>> stream.step(stream.init(chunk), chunk)[1].shape, stream.latency
         ((257, 2), 1)
@@ -123,7 +123,7 @@ def istft(
 
     A chunk has shape (..., bins, frames), and gives a hop of samples for each frame.
 
-    Example:
+    Examples:
         >>> stream, chunk = jfft.stream.istft(512, 128), jnp.zeros((257, 2), complex)
         >>> stream.step(stream.init(chunk), chunk)[1].shape, stream.latency
         ((256,), 256)

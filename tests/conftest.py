@@ -12,10 +12,11 @@ def _strict_promotion():
         yield
 
 
-@pytest.fixture
-def quick_compiles():
-    """Halves the time of a test of tracing, by leaving its machine code unoptimised."""
-    jax.config.update("jax_disable_most_optimizations", True)
+@pytest.fixture(autouse=True)
+def _quick_compiles(request):
+    """Unoptimised machine code halves the time of a test. Those of rounding or size opt out."""
+    is_quick = request.node.get_closest_marker("optimised") is None
+    jax.config.update("jax_disable_most_optimizations", is_quick)
     yield
     jax.config.update("jax_disable_most_optimizations", False)
 

@@ -6,6 +6,8 @@ import pytest
 from jfft import demo
 from tests.helpers import run_python
 
+pytestmark = pytest.mark.optimised
+
 
 def test_reconstruction_improves_the_slice(tmp_path, capsys):
     figure = tmp_path / "figure.png"
@@ -15,6 +17,7 @@ def test_reconstruction_improves_the_slice(tmp_path, capsys):
     assert before < 27
     assert after > 32
     assert re.search(r"Time per step: \S+ ms with jfft, \S+ ms with jnp.fft", output)
+    assert "Band: 800 to 1200 Hz before, 300 to 3400 Hz after" in output
     assert matplotlib.image.imread(figure).std() > 0.1
 
 

@@ -18,7 +18,7 @@ def add(x1: ArrayLike, x2: ArrayLike, *, out: Out = None) -> jax.Array:
         out: a buffer for the result, as in `jfft.into`. It must have the result's dtype: nothing
             is cast to fit.
 
-    Example:
+    Examples:
         >>> x = jnp.array([1.0, 2.0])
         >>> jfft.add(x, 10, out=x)
         Array([11., 12.], dtype=float32)
@@ -29,7 +29,7 @@ def add(x1: ArrayLike, x2: ArrayLike, *, out: Out = None) -> jax.Array:
 def subtract(x1: ArrayLike, x2: ArrayLike, *, out: Out = None) -> jax.Array:
     """`x1 - x2`, as `jax.numpy.subtract`. The arguments are those of `add`.
 
-    Example:
+    Examples:
         >>> x = jnp.array([1, 2])
         >>> jfft.subtract(10, x, out=x)
         Array([9, 8], dtype=int32)
@@ -40,7 +40,7 @@ def subtract(x1: ArrayLike, x2: ArrayLike, *, out: Out = None) -> jax.Array:
 def multiply(x1: ArrayLike, x2: ArrayLike, *, out: Out = None) -> jax.Array:
     """`x1 * x2`, as `jax.numpy.multiply`. The arguments are those of `add`.
 
-    Example:
+    Examples:
         >>> spectrum = jfft.rfft(jnp.array([1.0, 2.0, 3.0, 4.0]))
         >>> jfft.multiply(spectrum, jnp.array([0.0, 1.0, 1.0]), out=spectrum).real
         Array([ 0., -2., -2.], dtype=float32)
@@ -53,7 +53,7 @@ def divide(x1: ArrayLike, x2: ArrayLike, *, out: Out = None) -> jax.Array:
 
     The quotient of integers is a float, so an integer `out` is refused.
 
-    Example:
+    Examples:
         >>> x = jnp.array([1.0, 2.0])
         >>> jfft.divide(x, 4, out=x)
         Array([0.25, 0.5 ], dtype=float32)

@@ -32,7 +32,7 @@ def into(out: _Out, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> _Ou
             static, and must be hashable.
         kwargs: the same, except that floats are static too.
 
-    Example:
+    Examples:
         >>> def smooth(x, width):
         ...     return jfft.irfft(jfft.rfft(x) * jnp.exp(-width * jfft.rfftfreq(8)))
         >>> old = jnp.arange(8.0)

@@ -34,7 +34,7 @@ class Plan:
 
     It is safe to call from several threads at once.
 
-    Example:
+    Examples:
         >>> jfft.plan(jfft.rfft, jnp.ones((4, 256)), norm="ortho")
         <Plan rfft(float32[4,256], norm='ortho') -> complex64[4,129] on 1 x ...>
     """

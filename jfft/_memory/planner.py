@@ -85,7 +85,7 @@ def plan(fn: Callable[..., Any], /, *specs: Any, inplace: bool = False, **static
         inplace: whether a call writes its result into its first argument, and so consumes it.
         static: fixed keyword arguments for `fn`.
 
-    Example:
+    Examples:
         >>> spec = jax.ShapeDtypeStruct((8, 1024), jnp.complex64)
         >>> forward = jfft.plan(jfft.fft, spec, inplace=True, norm="ortho")
         >>> forward.memory.aliased

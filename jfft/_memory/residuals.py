@@ -23,7 +23,7 @@ def saved_for_backward(fn: Callable[..., Any], *args: Any) -> list[jax.ShapeDtyp
         args: arrays, floats or `jax.ShapeDtypeStruct`s, with respect to all of which it is
             differentiated. Anything else is passed on as it is.
 
-    Example:
+    Examples:
         >>> x = jnp.ones((8, 64))
         >>> jfft.saved_for_backward(jfft.rfft, x)
         []

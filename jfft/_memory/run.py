@@ -23,7 +23,7 @@ class Programs:
     def __init__(self) -> None:
         # As static arguments of one jit, the tasks would stay in JAX's own caches for good.
         self._jitted = functools.lru_cache(maxsize=2048)(_jit)
-        self._placed: set[Hashable] = set()
+        self._check_placement = functools.lru_cache(maxsize=2048)(check_placement)
 
     def run(self, task: Task, operands: Sequence[Any], out: Any) -> Any:
         if out is None and not any(map(is_ref, operands)):
@@ -52,13 +52,8 @@ class Programs:
         """Those of the outs, or None if they are on the one device that would compute anyway."""
         if is_on_one_device(outs, others):
             return None
-        specs = (
-            tuple(spec_of(out).update(sharding=out.sharding) for out in outs),
-            tuple(map(spec_of, others)),
-        )
-        if (writer, specs) not in self._placed:
-            check_placement(writer, *specs)
-            self._placed.add((writer, specs))
+        specs = tuple(spec_of(out).update(sharding=out.sharding) for out in outs)
+        self._check_placement(writer, specs, tuple(map(spec_of, others)))
         return tuple(out.sharding for out in outs)
 
 

@@ -30,8 +30,11 @@ def batch_leading(primitive: Callable[[], Primitive], steps: Rule) -> Rule:
     return batch
 
 
-def align_batches(*pairs: tuple[jax.Array, int]) -> list[jax.Array]:
-    """Arrays, each with the rank of its core, broadcast to the same batch shape and sharding."""
+def align_batches(*pairs: tuple[jax.Array, int], keeps_cores: bool = False) -> list[jax.Array]:
+    """Arrays, each with the rank of its core, broadcast to the same batch shape and sharding.
+
+    Cores are gathered, unless they are to keep their own sharding.
+    """
     shape = jnp.broadcast_shapes(*(x.shape[: x.ndim - core] for x, core in pairs))
     parts, mesh = [None] * len(shape), None
     for x, core in pairs:
@@ -41,9 +44,14 @@ def align_batches(*pairs: tuple[jax.Array, int]) -> list[jax.Array]:
 
     def aligned(x: jax.Array, core: int) -> jax.Array:
         full = (*shape, *x.shape[x.ndim - core :])
-        sharding = None if mesh is None else jax.NamedSharding(mesh, jax.P(*parts))
+        wanted = (
+            *parts,
+            *(_compat.partitions(x)[x.ndim - core :] if keeps_cores else [None] * core),
+        )
+        on = jax.typeof(x).sharding.mesh if mesh is None else mesh
+        sharding = jax.NamedSharding(on, jax.P(*wanted)) if any(wanted) else None
         if x.shape == full:
-            is_placed = sharding is None or _compat.partitions(x) == (*parts, *[None] * core)
+            is_placed = sharding is None or _compat.partitions(x) == wanted
             return x if is_placed else jax.reshard(x, sharding)
         return _compat.broadcast(x, full, sharding)
 
@@ -74,7 +82,12 @@ def with_core(x: _compat.Aval, rank: int, core: Sequence[int], dtype: Any) -> _c
 
 def zeros_last(like: jax.Array, length: int) -> jax.Array:
     """Zeros with the dtype, batch axes and sharding of an array, and that long a last axis."""
-    aval = with_core(jax.typeof(like), 1, [length], like.dtype)
+    return zeros_core(like, 1, [length])
+
+
+def zeros_core(like: jax.Array, rank: int, core: Sequence[int]) -> jax.Array:
+    """The same, with other axes in place of the last `rank`."""
+    aval = with_core(jax.typeof(like), rank, core, like.dtype)
     zeros = _compat.broadcast(np.zeros((), like.dtype), aval.shape, aval.sharding)
     return vary_alike(zeros, like)[0]
 
@@ -95,3 +108,10 @@ def pad_last(x: jax.Array, before: int, after: int) -> jax.Array:
     before = min(max(before, 0), length - x.shape[-1])
     padding = [(0, 0, 0)] * (x.ndim - 1) + [(before, length - before - x.shape[-1], 0)]
     return x if x.shape[-1] == length else jax.lax.pad(x, np.zeros((), x.dtype), padding)
+
+
+def by_parts(function: Callable[[jax.Array], jax.Array], x: jax.Array) -> jax.Array:
+    """A real linear function, extended to complex arrays."""
+    return (
+        jax.lax.complex(function(x.real), function(x.imag)) if jnp.iscomplexobj(x) else function(x)
+    )

@@ -18,7 +18,7 @@ from jax import lax
 
 from jfft import _compat
 from jfft._kernels.call import call_kernel
-from jfft._primitives.batches import align_batches, batch_aligned, pad_last, with_core
+from jfft._primitives.batches import align_batches, batch_aligned, by_parts, pad_last, with_core
 from jfft._primitives.define import Target, bind, define_bilinear
 
 # The portable lowering applies this many taps of each phase in one pass over the signal.
@@ -64,11 +64,6 @@ def shared_or_aligned(h: jax.Array, x: jax.Array) -> list[jax.Array]:
     if all(size == 1 for size in h.shape[:-1]):
         return [h.reshape(-1), lax.broadcast_to_rank(x, max(x.ndim, h.ndim))]
     return align_batches((h, 1), (x, 1))
-
-
-def by_parts(function: Callable[[jax.Array], jax.Array], x: jax.Array) -> jax.Array:
-    """A real linear function, extended to complex arrays."""
-    return lax.complex(function(x.real), function(x.imag)) if jnp.iscomplexobj(x) else function(x)
 
 
 def _transpose_taps(cotangent: jax.Array, h: Any, x: jax.Array, *, fir: Fir) -> jax.Array:
@@ -118,7 +113,8 @@ def _portable(target: Target, h: jax.Array, x: jax.Array, *, fir: Fir) -> jax.Ar
     phases, samples = _phases(fir, x)
     depth = -(-fir.taps // fir.up)
     table = pad_last(lax.broadcast_to_rank(h, x.ndim), 0, depth * fir.up - fir.taps)
-    table = table.reshape(*table.shape[:-1], depth, fir.up)[..., phases]
+    table = table.reshape(*table.shape[:-1], depth, fir.up)
+    table = table[..., phases] if fir.up > 1 else table
 
     def term(t: Any) -> jax.Array:
         return samples(t) * lax.dynamic_slice_in_dim(table, t, 1, x.ndim - 1)

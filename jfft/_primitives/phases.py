@@ -11,7 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from jfft import _compat
+from jfft._primitives.stored import stored
 from jfft._primitives.twofloat import TwoFloat, exact_sum
 
 # To 35 digits, as two doubles need.
@@ -55,4 +55,4 @@ def fraction(turns: TwoFloat) -> TwoFloat:
 def phasor(turns: TwoFloat) -> jax.Array:
     """exp(2 pi i turns), for a `fraction`."""
     angle = 2 * np.pi * turns.high
-    return _compat.stored(lax.complex(jnp.cos(angle), jnp.sin(angle)))
+    return stored(lax.complex(jnp.cos(angle), jnp.sin(angle)))

@@ -15,11 +15,11 @@ import numpy as np
 import scipy.fft
 from jax import lax
 
-from jfft import _compat
 from jfft._primitives import phases
 from jfft._primitives.batches import pad_last
 from jfft._primitives.dft import Dft, Kind
 from jfft._primitives.parametric import apply_at
+from jfft._primitives.stored import stored
 
 _WORD = 2**64
 
@@ -50,6 +50,20 @@ def powers(n: int, m: int, start: Log, step: Log, precision: np.dtype) -> np.nda
     with np.errstate(over="ignore", invalid="ignore"):
         matrix = phase * np.exp(j * (k * step.growth - start.growth))
         return matrix.astype(np.promote_types(precision, np.complex64))
+
+
+def traced_powers(n: int, m: int, start: Log, step: Log) -> jax.Array:
+    """The same, on the device."""
+
+    def power(z: Log, exponents: jax.Array) -> tuple[jax.Array, jax.Array]:
+        """A phasor, and the logarithm of the rest, which has the whole derivative."""
+        turns = lax.stop_gradient(z.turns)
+        rest = lax.complex(z.growth, 2 * np.pi * (z.turns.high - turns.high))
+        return phases.phasor(phases.multiple(turns, exponents)), rest * exponents.astype(rest.dtype)
+
+    j, k = jnp.ogrid[:n, :m]
+    (a_phase, a_rest), (w_phase, w_rest) = power(start, -j), power(step, j * k)
+    return a_phase * w_phase * jnp.exp(a_rest + w_rest)
 
 
 @functools.lru_cache(maxsize=16)
@@ -84,7 +98,7 @@ def traced(x: jax.Array, m: int, start: Log, step: Log) -> jax.Array:
     swell = w_growth * index**2 / 2
 
     def table(z: jax.Array, growth: jax.Array) -> jax.Array:
-        return _compat.stored(z * jnp.exp(growth).astype(z.dtype))
+        return stored(z * jnp.exp(growth).astype(z.dtype))
 
     before = table(ramp * chirp[:n], swell[:n] - a_growth * index[:n])
     spectrum = _dft(_wrapped(jnp, table(chirp.conj(), -swell), n, m), -1)

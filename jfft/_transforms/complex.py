@@ -21,7 +21,7 @@ def fft(
             "ortho" for a square root on both.
         out: a buffer for the result, as in `jfft.into`. With `out=x` the transform is in place.
 
-    Example:
+    Examples:
         >>> jfft.fft(jnp.array([1.0, 2.0, 3.0, 4.0]))
         Array([10.+0.j, -2.+2.j, -2.+0.j, -2.-2.j], dtype=complex64)
     """
@@ -43,7 +43,7 @@ def ifft(
             "ortho" for a square root on both.
         out: a buffer for the result, as in `jfft.into`. With `out=x` the transform is in place.
 
-    Example:
+    Examples:
         >>> jfft.ifft(jnp.array([10, -2 + 2j, -2, -2 - 2j])).real
         Array([1., 2., 3., 4.], dtype=float32)
     """
@@ -62,7 +62,7 @@ def fft2(
 
     This is `fftn` over the last two axes by default. Differentiable in `x`.
 
-    Example:
+    Examples:
         >>> jfft.fft2(jnp.ones((8, 30, 30)), s=(32, 32)).shape
         (8, 32, 32)
     """
@@ -81,7 +81,7 @@ def ifft2(
 
     This is `ifftn` over the last two axes by default. Differentiable in `x`.
 
-    Example:
+    Examples:
         >>> image = jnp.eye(4)
         >>> jnp.allclose(jfft.ifft2(jfft.fft2(image)), image)
         Array(True, dtype=bool)
@@ -110,7 +110,7 @@ def fftn(
             "ortho" for a square root on both.
         out: a buffer for the result, as in `jfft.into`. With `out=x` the transform is in place.
 
-    Example:
+    Examples:
         >>> jfft.fftn(jnp.ones((2, 2, 2, 2)))[0, 0, 0].real
         Array([16.,  0.], dtype=float32)
     """
@@ -138,7 +138,7 @@ def ifftn(
             "ortho" for a square root on both.
         out: a buffer for the result, as in `jfft.into`. With `out=x` the transform is in place.
 
-    Example:
+    Examples:
         >>> jfft.ifftn(jnp.ones((5, 6, 7)), s=(-1, 8), axes=(0, 2)).shape
         (5, 6, 8)
     """

@@ -8,9 +8,8 @@ import jax
 from jfft import _arguments
 from jfft._arguments import ArrayLike, Integers, Out
 from jfft._memory.run import run
-from jfft._primitives.batches import resize
+from jfft._primitives.batches import by_parts, resize
 from jfft._primitives.cosine import Cosine
-from jfft._primitives.fir import by_parts
 from jfft._sharded.gather import gather_axes
 from jfft._transforms.fourier import Fourier, Norm
 
@@ -37,7 +36,7 @@ def dct(
             scale. By default only with `norm="ortho"`.
         out: a buffer for the result, as in `jfft.into`. With `out=x` the transform is in place.
 
-    Example:
+    Examples:
         >>> jfft.dct(jnp.array([1.0, 2.0, 3.0]), type=1)
         Array([ 8., -2.,  0.], dtype=float32)
     """
@@ -56,7 +55,7 @@ def idct(
 ) -> jax.Array:
     """The inverse of `dct` with the same arguments, as `scipy.fft.idct`. Differentiable in `x`.
 
-    Example:
+    Examples:
         >>> jfft.idct(jnp.array([8.0, -2.0, 0.0]), type=1)
         Array([1., 2., 3.], dtype=float32)
     """
@@ -77,7 +76,7 @@ def dst(
 
     The arguments are those of `dct`. Differentiable in `x`.
 
-    Example:
+    Examples:
         >>> jfft.dst(jnp.array([0.0, 1.0, 0.0]), type=1)[::2]
         Array([ 2., -2.], dtype=float32)
     """
@@ -96,7 +95,7 @@ def idst(
 ) -> jax.Array:
     """The inverse of `dst` with the same arguments, as `scipy.fft.idst`. Differentiable in `x`.
 
-    Example:
+    Examples:
         >>> jfft.idst(jfft.dst(jnp.array([1.0, 2.0, 3.0]))).round()
         Array([1., 2., 3.], dtype=float32)
     """
@@ -117,7 +116,7 @@ def dctn(
 
     `s` and `axes` are as in `fftn`.
 
-    Example:
+    Examples:
         >>> blocks = jnp.ones((100, 8, 8))
         >>> jfft.dctn(blocks, axes=(1, 2), norm="ortho")[0, 0, 0].round()
         Array(8., dtype=float32)
@@ -137,7 +136,7 @@ def idctn(
 ) -> jax.Array:
     """The inverse of `dctn` with the same arguments, as `scipy.fft.idctn`. Differentiable in `x`.
 
-    Example:
+    Examples:
         >>> jfft.idctn(jnp.ones((4, 4)), s=(8, 8)).shape
         (8, 8)
     """
@@ -158,7 +157,7 @@ def dstn(
 
     `s` and `axes` are as in `fftn`.
 
-    Example:
+    Examples:
         >>> jfft.dstn(jnp.ones((1, 1)), type=1)
         Array([[4.]], dtype=float32)
     """
@@ -177,7 +176,7 @@ def idstn(
 ) -> jax.Array:
     """The inverse of `dstn` with the same arguments, as `scipy.fft.idstn`. Differentiable in `x`.
 
-    Example:
+    Examples:
         >>> jfft.idstn(jnp.full((1, 1), 4.0), type=1)
         Array([[1.]], dtype=float32)
     """

@@ -25,7 +25,7 @@ def fftfreq(
         dtype: of the result; by default JAX's default float.
         device: a device or a sharding for the result.
 
-    Example:
+    Examples:
         >>> jfft.fftfreq(4, d=0.5)
         Array([ 0. ,  0.5, -1. , -0.5], dtype=float32)
     """
@@ -39,7 +39,7 @@ def rfftfreq(
 
     The arguments are those of `fftfreq`. Differentiable in `d`.
 
-    Example:
+    Examples:
         >>> jfft.rfftfreq(4, d=0.5)
         Array([0. , 0.5, 1. ], dtype=float32)
     """

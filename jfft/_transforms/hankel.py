@@ -13,12 +13,12 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jfft import _arguments, _parameters
+from jfft import _arguments, _compat, _parameters
 from jfft._arguments import ArrayLike, Out
 from jfft._memory.run import run
 from jfft._transforms.log_gamma import is_pole, log_gamma
 from jfft._transforms.real import irfft, rfft
-from jfft._transforms.short_time import length_along, signal_last
+from jfft._transforms.signals import length_along, signal_last
 
 _LN2 = math.log(2)
 
@@ -45,13 +45,13 @@ def fht(
         bias: the exponent of a power law that is divided out, to make `a` more nearly periodic.
         out: a buffer for the result, as in `jfft.into`.
 
-    Example:
+    Examples:
         >>> r = jnp.exp(0.1 * (jnp.arange(257) - 128))
         >>> transform = jfft.fht(r * jnp.exp(-(r**2) / 2), dln=0.1, mu=0)  # It is its own.
         >>> print(f"{transform[128]:.3f} {jnp.exp(-0.5):.3f}")
         0.607 0.607
     """
-    return _run("jfft.fht", "a", a, out, dln=dln, mu=mu, offset=offset, bias=bias)
+    return _run("jfft.fht", "a", a, out, False, dln=dln, mu=mu, offset=offset, bias=bias)
 
 
 def ifht(
@@ -67,12 +67,12 @@ def ifht(
 
     Differentiable in every argument.
 
-    Example:
+    Examples:
         >>> a = jnp.array([1.0, 2.0, 3.0])
         >>> jfft.ifht(jfft.fht(a, 0.5, mu=1), 0.5, mu=1).round().tolist()
         [1.0, 2.0, 3.0]
     """
-    return _run("jfft.ifht", "A", A, out, dln=dln, mu=mu, offset=offset, bias=bias)
+    return _run("jfft.ifht", "A", A, out, True, dln=dln, mu=mu, offset=offset, bias=bias)
 
 
 def fhtoffset(
@@ -82,7 +82,7 @@ def fhtoffset(
 
     It is a Python float unless a parameter is traced, and is differentiable in all of them.
 
-    Example:
+    Examples:
         >>> round(jfft.fhtoffset(0.1, mu=2), 4)
         0.0455
     """
@@ -100,13 +100,16 @@ def _checked(caller: str, **given: ArrayLike) -> list[Any]:
         if known is not None and (not np.isfinite(known) or (name == "dln" and known == 0)):
             wanted = "a spacing that is finite and not zero" if name == "dln" else "a finite number"
             raise ValueError(f"{caller}: {name} is {known}. Pass {wanted}.")
-    return list(parameters.values())
+    # The phases are large, so they take double precision if that is on.
+    return [x.astype(float) if _compat.is_traced(x) else x for x in parameters.values()]
 
 
-def _run(caller: str, name: str, x: ArrayLike, out: Out, **given: ArrayLike) -> jax.Array:
+def _run(
+    caller: str, name: str, x: ArrayLike, out: Out, is_inverse: bool, **given: ArrayLike
+) -> jax.Array:
     x, parameters = _arguments.as_signal(caller, name, x), _checked(caller, **given)
-    is_inverse = caller == "jfft.ifht"
-    if (known := _parameters.all_known(*parameters[1::2])) is not None:
+    _, mu, _, bias = parameters
+    if (known := _parameters.all_known(mu, bias)) is not None:
         plus, minus = (is_pole(np, each) for each in _arguments_of_gamma(*known))
         if plus != minus and minus == is_inverse:
             _arguments.warn(
@@ -142,8 +145,12 @@ def _factors(
     u = xp.exp(above - below.conj() + bias * _LN2 + 2j * y * (_LN2 - offset))
     u = xp.where(2 * bins == n, u.real, u)
     u = 1 / u.conj() if is_inverse else u
-    # Two poles cancel. One alone makes the constant term zero, or else infinite and so left out.
-    u = xp.where((bins == 0) & (is_pole(xp, plus) != is_pole(xp, minus)), 0, u)
+    # Two poles cancel. One alone makes the constant term infinite, and so left out, or else zero:
+    # then by the factor that `log_gamma` drops at a pole, which has the right derivatives.
+    zero, pole = (plus, minus) if is_inverse else (minus, plus)
+    vanishing = 1j * xp.expm1(-2j * np.pi * (zero - xp.round(zero)))
+    constant = xp.where(is_pole(xp, pole), 0, vanishing)
+    u = xp.where((bins == 0) & (is_pole(xp, zero) != is_pole(xp, pole)), constant * u, u)
 
     log_radius = (xp.arange(n, dtype=dln.dtype) - (n - 1) / 2) * dln
     if is_inverse:

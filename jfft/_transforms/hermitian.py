@@ -22,7 +22,7 @@ def hfft(
             "ortho" for a square root on both.
         out: a buffer for the result, as in `jfft.into`.
 
-    Example:
+    Examples:
         >>> jfft.hfft(jnp.array([1, 1j, 0]))
         Array([ 1.,  3.,  1., -1.], dtype=float32)
     """
@@ -44,7 +44,7 @@ def ihfft(
             "ortho" for a square root on both.
         out: a buffer for the result, as in `jfft.into`.
 
-    Example:
+    Examples:
         >>> jfft.ihfft(jnp.array([1.0, 3.0, 1.0, -1.0]))[1].imag
         Array(1., dtype=float32)
     """
@@ -63,7 +63,7 @@ def hfft2(
 
     This is `hfftn` over the last two axes by default. Differentiable in `x`.
 
-    Example:
+    Examples:
         >>> jfft.hfft2(jnp.ones((4, 3))).shape
         (4, 4)
     """
@@ -82,7 +82,7 @@ def ihfft2(
 
     This is `ihfftn` over the last two axes by default. Differentiable in `x`.
 
-    Example:
+    Examples:
         >>> jfft.ihfft2(jnp.ones((4, 4))).shape
         (4, 3)
     """
@@ -111,7 +111,7 @@ def hfftn(
             "ortho" for a square root on both.
         out: a buffer for the result, as in `jfft.into`.
 
-    Example:
+    Examples:
         >>> jfft.hfftn(jnp.ones((4, 4, 3)), s=(4, 4, 5)).shape
         (4, 4, 5)
     """
@@ -140,7 +140,7 @@ def ihfftn(
             "ortho" for a square root on both.
         out: a buffer for the result, as in `jfft.into`.
 
-    Example:
+    Examples:
         >>> jfft.ihfftn(jnp.ones((4, 4, 5))).shape
         (4, 4, 3)
     """

@@ -12,7 +12,7 @@ def next_fast_len(target: int, real: bool = False) -> int:
         target: a length, known at compile time.
         real: whether it is for a real transform. Its prime factors are then at most 5, not 11.
 
-    Example:
+    Examples:
         >>> jfft.next_fast_len(1009), jfft.next_fast_len(1025, real=True)
         (1024, 1080)
     """
@@ -24,7 +24,7 @@ def prev_fast_len(target: int, real: bool = False) -> int:
 
     The arguments are those of `next_fast_len`.
 
-    Example:
+    Examples:
         >>> jfft.prev_fast_len(1009), jfft.prev_fast_len(1009, real=True)
         (1008, 1000)
     """

@@ -19,7 +19,7 @@ def is_pole(xp: Any, x: Any) -> Any:
 
 
 def log_gamma(xp: Any, x: Any, y: Any) -> Any:
-    """At x + i y, modulo 2 pi i. At a pole it is that of the residue, less a common constant."""
+    """At x + i y, modulo 2 pi i. At a pole, the infinite factor i / expm1(2 pi i x) is dropped."""
     upper = x + 1j * xp.where(y < 0, -y, y)
     is_left = x < 0.5
     z = xp.where(is_left, 1 - upper, upper)

@@ -1,7 +1,7 @@
 """Fourier transforms between modes and points that lie anywhere."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeAlias
 
 import jax
 import jax.numpy as jnp
@@ -11,15 +11,20 @@ from jfft import _arguments, _compat
 from jfft._arguments import ArrayLike, Integers, Out
 from jfft._memory.run import run
 from jfft._primitives import twofloat
+from jfft._primitives.batches import zeros_core
 from jfft._primitives.spread.bump import width_for
+from jfft._primitives.tie import tie
 from jfft._primitives.twofloat import TwoFloat
 from jfft._sharded.gather import gather_axes
-from jfft._sharded.layout import layout_of, names_in, shares
+from jfft._sharded.layout import Layout, layout_of, names_in, shares
 from jfft._transforms.gridding import Nufft
 
 # Below these, rounding outweighs what a wider bump gains.
 _LEAST_EPS = {np.dtype(np.float32): 1e-6, np.dtype(np.float64): 1e-13}
 _MOST_AXES = 3
+
+# A mesh, and its axes that split the points.
+_Split: TypeAlias = tuple[Any, tuple[str, ...]] | None
 
 
 def nufft1(
@@ -46,7 +51,7 @@ def nufft1(
         modeord: 0 for modes that rise from `-(n // 2)`, or 1 for an FFT's order.
         out: a buffer for the result, as in `jfft.into`.
 
-    Example:
+    Examples:
         >>> x = jnp.array([0.0, jnp.pi])
         >>> jfft.nufft1(4, jnp.array([2.0, 1.0]), x).real.round().tolist()
         [3.0, 1.0, 3.0, 1.0]
@@ -65,8 +70,8 @@ def nufft1(
             f"{caller}: c has shape {_arguments.shape_of(c)}, but there are "
             f"{coordinates[0].shape[0]} points. Pass one value for each, on the last axis."
         )
-    nufft = _checked(caller, modes, c, eps, isign, modeord)
-    return run(caller, _type1, c, *coordinates, out=out, nufft=nufft)
+    nufft = _checked(caller, 1, modes, c, eps, isign, modeord)
+    return run(caller, _transform, c, *coordinates, out=out, nufft=nufft)
 
 
 def nufft2(
@@ -87,7 +92,7 @@ def nufft2(
         points, eps, isign, modeord, out: as for `nufft1`. A point that is not finite makes only its
             own value NaN.
 
-    Example:
+    Examples:
         >>> cosine = jnp.array([0.5, 0.0, 0.5])
         >>> [f"{value:.3f}" for value in jfft.nufft2(cosine, jnp.array([0.5, 2.0])).real]
         ['0.878', '-0.416']
@@ -101,25 +106,25 @@ def nufft2(
             f"{caller}: f has shape {shape}. Pass an axis of at least one mode for each of the "
             f"{len(points)} arrays of points."
         )
-    nufft = _checked(caller, modes, f, eps, isign, modeord)
-    return run(caller, _type2, f, *coordinates, out=out, nufft=nufft)
+    nufft = _checked(caller, 2, modes, f, eps, isign, modeord)
+    return run(caller, _transform, f, *coordinates, out=out, nufft=nufft)
 
 
 def _coordinates(caller: str, points: Sequence[ArrayLike]) -> list[Any]:
-    """Each axis's coordinates, and then what each of those loses on its way into JAX."""
+    """Each axis's coordinates, and what they lose on their way into JAX."""
     arrays = [_arguments.as_signal(caller, "points", x) for x in points]
     shapes = [_arguments.shape_of(x) for x in arrays]
     if not 1 <= len(arrays) <= _MOST_AXES or len(set(shapes)) > 1 or len(shapes[0]) != 1:
         raise ValueError(
             f"{caller}: the points have shapes {shapes}. Pass one to three arrays of one shape "
-            f"(M,), as separate arguments; jax.vmap maps over several sets."
+            f"(M,), as separate arguments after the data; jax.vmap maps over several sets."
         )
     _arguments.static_int(caller, "the count of points", shapes[0][0])
-    return [*arrays, *map(twofloat.lost_on_entry, arrays)]
+    return [part for x in arrays for part in (x, twofloat.lost_on_entry(x))]
 
 
 def _checked(
-    caller: str, modes: tuple[int, ...], data: Any, eps: float, isign: int, modeord: int
+    caller: str, type: int, modes: tuple[int, ...], data: Any, eps: float, isign: int, modeord: int
 ) -> Nufft:
     eps, precision = _arguments.static_float(caller, "eps", eps), _arguments.precision_of(data)
     if not 0 < eps < 1:
@@ -132,54 +137,51 @@ def _checked(
     order = _arguments.choice(
         caller, "modeord", _arguments.static_int(caller, "modeord", modeord), (0, 1)
     )
-    return Nufft(int(caller[-1]), modes, width_for(max(eps, least), len(modes)), sign, order == 0)
+    return Nufft(type, modes, width_for(max(eps, least), len(modes)), sign, order == 0)
 
 
-def _type1(caller: str, c: jax.Array, *coordinates: jax.Array, nufft: Nufft) -> jax.Array:
-    c = _arguments.to_complex(_arguments.to_inexact(caller, "c", c))
-    points, cut = _placed(caller, coordinates, c, c.ndim - 1, c)
-    if cut is None:
-        return nufft.at(gather_axes(c, [c.ndim - 1]), points)
-    return jax.vmap(nufft.at, (-2, 1))(cut(c), points).sum(0)
+def _transform(caller: str, data: jax.Array, *coordinates: jax.Array, nufft: Nufft) -> jax.Array:
+    """`coordinates` are the high and the low part of each axis in turn."""
+    data = _arguments.to_complex(
+        _arguments.to_inexact(caller, "c" if nufft.type == 1 else "f", data)
+    )
+    highs = [_arguments.to_real(caller, "points", x) for x in coordinates[::2]]
+    lows = [jnp.broadcast_to(x, highs[0].shape) for x in coordinates[1::2]]
+    core = 1 if nufft.type == 1 else len(nufft.modes)
+    if len(highs[0]) == 0:
+        # The tie keeps the program on the devices of the data.
+        return tie(zeros_core(data, core, nufft.modes if nufft.type == 1 else [0]), data)
 
-
-def _type2(caller: str, f: jax.Array, *coordinates: jax.Array, nufft: Nufft) -> jax.Array:
-    f = _arguments.to_complex(_arguments.to_inexact(caller, "f", f))
-    batch_rank = f.ndim - len(nufft.modes)
-    f = gather_axes(f, range(batch_rank, f.ndim))
-    points, cut = _placed(caller, coordinates, f, batch_rank)
-    if cut is None:
-        return nufft.at(f, points)
-    return jax.lax.collapse(jax.vmap(nufft.at, (None, 1), -2)(f, points), -2)
-
-
-def _placed(
-    caller: str,
-    coordinates: Sequence[jax.Array],
-    data: jax.Array,
-    batch_rank: int,
-    *values: jax.Array,
-) -> tuple[TwoFloat, Callable[[jax.Array], jax.Array] | None]:
-    """The points as one array, and, if an explicit mesh splits them, how to cut others like them.
-
-    Each device's points are then a set of their own, on an axis before the last.
-    """
-    rank = len(coordinates) // 2
-    highs = [_arguments.to_real(caller, "points", x) for x in coordinates[:rank]]
+    batch = layout_of(jax.typeof(data).sharding, data.ndim - core)
+    split = _split_of(*highs, *[data] * (nufft.type == 1), beside=batch)
     dtype = max(data.real.dtype, *(x.dtype for x in highs))
-    taken = names_in(layout_of(jax.typeof(data).sharding, batch_rank))
-    shardings = [jax.typeof(x).sharding for x in (*highs, *values)]
-    splits = ((s.mesh, layout_of(s, len(s.spec))[-1]) for s in shardings)
-    mesh, names = next(((m, n) for m, n in splits if n and set(n).isdisjoint(taken)), (None, ()))
+    points = TwoFloat(
+        *(jnp.stack([_in_sets(x.astype(dtype), split) for x in part]) for part in (highs, lows))
+    )
+    if nufft.type == 1:
+        c = _in_sets(data, split)
+        return jax.vmap(nufft.at, (-2, 1))(c, points).sum(0) if split else nufft.at(c, points)
+    f = gather_axes(data, range(data.ndim - core, data.ndim))
+    if split:
+        return jax.lax.collapse(jax.vmap(nufft.at, (None, 1), -2)(f, points), -2)
+    return nufft.at(f, points)
 
-    def cut(x: jax.Array) -> jax.Array:
-        if mesh is None:
-            return gather_axes(x, [x.ndim - 1])
-        x = jax.reshard(x, jax.NamedSharding(mesh, jax.P(*_compat.partitions(x)[:-1], names)))
-        count = shares(names, mesh.shape)
-        result = jax.NamedSharding(mesh, jax.P(*_compat.partitions(x), None))
-        return x.reshape(*x.shape[:-1], count, x.shape[-1] // count, out_sharding=result)
 
-    lows = (jnp.broadcast_to(low, highs[0].shape) for low in coordinates[rank:])
-    parts = (jnp.stack([cut(x.astype(dtype)) for x in part]) for part in (highs, lows))
-    return TwoFloat(*parts), None if mesh is None else cut
+def _split_of(*arrays: jax.Array, beside: Layout) -> _Split:
+    """How an explicit mesh splits the last axis of any of them, with axes that the batch leaves."""
+    for x in arrays:
+        sharding = jax.typeof(x).sharding
+        names = layout_of(sharding, x.ndim)[-1]
+        if names and set(names).isdisjoint(names_in(beside)):
+            return sharding.mesh, names
+    return None
+
+
+def _in_sets(x: jax.Array, split: _Split) -> jax.Array:
+    """With each device's points as a set of their own, on a new axis before the last."""
+    if split is None:
+        return gather_axes(x, [x.ndim - 1])
+    (mesh, names), batch = split, _compat.partitions(x)[:-1]
+    x = jax.reshard(x, jax.NamedSharding(mesh, jax.P(*batch, names)))
+    count, result = shares(names, mesh.shape), jax.NamedSharding(mesh, jax.P(*batch, names, None))
+    return x.reshape(*x.shape[:-1], count, x.shape[-1] // count, out_sharding=result)

@@ -18,7 +18,7 @@ def fftshift(x: ArrayLike, axes: Integers | None = None) -> jax.Array:
         x: an array of any numeric dtype, which is kept. Differentiable.
         axes: the axes to shift. By default all, batch axes too.
 
-    Example:
+    Examples:
         >>> jfft.fftshift(jnp.array([0, 1, 2, -2, -1]))
         Array([-2, -1,  0,  1,  2], dtype=int32)
     """
@@ -30,7 +30,7 @@ def ifftshift(x: ArrayLike, axes: Integers | None = None) -> jax.Array:
 
     The arguments are those of `fftshift`. Differentiable in `x`.
 
-    Example:
+    Examples:
         >>> jfft.ifftshift(jnp.array([-2, -1, 0, 1, 2]))
         Array([ 0,  1,  2, -2, -1], dtype=int32)
     """
@@ -45,7 +45,7 @@ def full_spectrum(half: ArrayLike, n: int, axes: Integers | None = (-1,)) -> jax
         n: the length of the signal on the last of `axes`.
         axes: the axes that were transformed, or None for all.
 
-    Example:
+    Examples:
         >>> jfft.full_spectrum(jnp.array([10, -2 + 2j, -2]), n=4)
         Array([10.+0.j, -2.+2.j, -2.+0.j, -2.-2.j], dtype=complex64)
     """

@@ -23,7 +23,7 @@ def magnitude(z: ArrayLike, exponent: ArrayLike = 1) -> jax.Array:
             Python number, such as 2 for power, makes the result a polynomial in the parts of `z`,
             whose derivatives of every order are exact at zero too.
 
-    Example:
+    Examples:
         >>> jfft.magnitude(jnp.array([3 + 4j, 0]), 2)
         Array([25.,  0.], dtype=float32)
         >>> jax.grad(jfft.magnitude)(0.0, 0.3)
@@ -42,7 +42,7 @@ def phase(z: ArrayLike) -> jax.Array:
     Args:
         z: a real or complex array. Differentiable.
 
-    Example:
+    Examples:
         >>> jfft.phase(jnp.array([1j, -1, 0])) / jnp.pi
         Array([0.5, 1. , 0. ], dtype=float32)
     """

@@ -21,7 +21,7 @@ def rfft(
             "ortho" for a square root on both.
         out: a buffer for the result, as in `jfft.into`.
 
-    Example:
+    Examples:
         >>> jfft.rfft(jnp.array([1.0, 2.0, 3.0, 4.0]))
         Array([10.+0.j, -2.+2.j, -2.+0.j], dtype=complex64)
     """
@@ -45,7 +45,7 @@ def irfft(
             "ortho" for a square root on both.
         out: a buffer for the result, as in `jfft.into`.
 
-    Example:
+    Examples:
         >>> jfft.irfft(jnp.array([10, -2 + 2j, -2]))
         Array([1., 2., 3., 4.], dtype=float32)
     """
@@ -64,7 +64,7 @@ def rfft2(
 
     This is `rfftn` over the last two axes by default. Differentiable in `x`.
 
-    Example:
+    Examples:
         >>> jfft.rfft2(jnp.ones((8, 32, 32))).shape
         (8, 32, 17)
     """
@@ -83,7 +83,7 @@ def irfft2(
 
     This is `irfftn` over the last two axes by default. Differentiable in `x`.
 
-    Example:
+    Examples:
         >>> image = jnp.ones((4, 5))
         >>> jfft.irfft2(jfft.rfft2(image), s=image.shape).shape
         (4, 5)
@@ -113,7 +113,7 @@ def rfftn(
             "ortho" for a square root on both.
         out: a buffer for the result, as in `jfft.into`.
 
-    Example:
+    Examples:
         >>> jfft.rfftn(jnp.ones((8, 8, 8)), axes=(2, 0)).shape
         (5, 8, 8)
     """
@@ -143,7 +143,7 @@ def irfftn(
             "ortho" for a square root on both.
         out: a buffer for the result, as in `jfft.into`.
 
-    Example:
+    Examples:
         >>> jfft.irfftn(jnp.ones((8, 8, 5))).shape
         (8, 8, 8)
     """

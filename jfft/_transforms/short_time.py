@@ -11,6 +11,7 @@ from jfft import _arguments
 from jfft._primitives.dft import Kind
 from jfft._primitives.short_time import ShortTime, windowed
 from jfft._sharded.gather import gather_axes
+from jfft._transforms.signals import extend
 
 Detrender: TypeAlias = Callable[[jax.Array], jax.Array]
 
@@ -28,14 +29,6 @@ def as_trend(caller: str, name: str, detrend: Any) -> tuple[int, Detrender | Non
             f'{caller}: {name} is {detrend!r}. Pass "constant", "linear", a function or False.'
         )
     return TREND_TERMS[detrend], None
-
-
-def extend(x: jax.Array, before: int, after: int, mode: str) -> jax.Array:
-    """Pad the last axis in a mode of `jnp.pad`, or "odd" for a point reflection."""
-    widths = [(0, 0)] * (x.ndim - 1) + [(before, after)]
-    if mode == "odd":
-        return jnp.pad(x, widths, "reflect", reflect_type="odd")
-    return jnp.pad(x, widths, mode)
 
 
 def with_padding(
@@ -88,13 +81,6 @@ def synthesize(
     return inverse.framing.add(windowed(inverse.segments_of(spectra, Kind.COMPLEX), window))
 
 
-def signal_last(caller: str, name: str, x: jax.Array, axis: int) -> jax.Array:
-    """As floats, with the axis whole on each device and moved to the end."""
-    x = _arguments.to_inexact(caller, name, x)
-    axis = _arguments.resolve_axis(caller, axis, x.shape)
-    return jnp.moveaxis(gather_axes(x, [axis]), axis, -1)
-
-
 def spectra_last(caller: str, name: str, x: jax.Array, axes: tuple[int, int]) -> jax.Array:
     """As complex numbers, with the frequency and time axes whole and moved to the end."""
     x = _arguments.to_complex(_arguments.to_inexact(caller, name, x))
@@ -113,15 +99,3 @@ def fit_bins(spectra: jax.Array, bins: int) -> jax.Array:
     """Crop the frequency axis or pad it with zeros, as an inverse FFT of a given length does."""
     missing = max(bins - spectra.shape[-2], 0)
     return jnp.pad(spectra[..., :bins, :], [(0, 0)] * (spectra.ndim - 2) + [(0, missing), (0, 0)])
-
-
-def length_along(caller: str, name: str, x: Any, axis: int) -> int:
-    """Of an argument that is not traced yet. It is at least 1."""
-    shape = _arguments.shape_of(x)
-    axis = _arguments.resolve_axis(caller, axis, shape)
-    length = _arguments.static_int(caller, f"axis {axis} of {name}", shape[axis])
-    if length == 0:
-        raise ValueError(
-            f"{caller}: {name} has shape {shape}, with length 0 on axis {axis}. Pass some samples."
-        )
-    return length

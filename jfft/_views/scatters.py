@@ -29,7 +29,7 @@ def slice_scatter(
         start, stop, step: as in a Python slice, so the ends are clipped to the axis.
         out: a buffer for the result, as in `jfft.into`. With `out=base` the update is in place.
 
-    Example:
+    Examples:
         >>> jfft.slice_scatter(jnp.zeros(5), jnp.array([1.0, 2.0]), start=1, step=2)
         Array([0., 1., 0., 2., 0.], dtype=float32)
     """
@@ -58,7 +58,7 @@ def select_scatter(
             range, a Python or NumPy integer is an `IndexError`, and a JAX array changes nothing.
         out: a buffer for the result, as in `jfft.into`. With `out=base` the update is in place.
 
-    Example:
+    Examples:
         >>> set_row = jax.vmap(jfft.select_scatter, in_axes=(None, None, None, 0))
         >>> set_row(jnp.zeros(3), 1.0, 0, jnp.array([0, -1, 7]))
         Array([[1., 0., 0.],
@@ -103,7 +103,7 @@ def diagonal_scatter(
         axis1, axis2: the axes of the rows and of the columns.
         out: a buffer for the result, as in `jfft.into`. With `out=base` the update is in place.
 
-    Example:
+    Examples:
         >>> jfft.diagonal_scatter(jnp.zeros((2, 3), int), jnp.array([1, 2]), offset=1)
         Array([[0, 1, 0],
                [0, 0, 2]], dtype=int32)

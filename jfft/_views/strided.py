@@ -24,7 +24,7 @@ def as_strided(x: ArrayLike, shape: Integers, strides: Integers, offset: int = 0
         strides: one for each of its axes, in elements. None may be negative.
         offset: the place of its first element.
 
-    Example:
+    Examples:
         >>> jfft.as_strided(jnp.arange(5), shape=(3, 3), strides=(1, 1))
         Array([[0, 1, 2],
                [1, 2, 3],
@@ -55,7 +55,7 @@ def as_strided_scatter(
             wins. With "add", all of them are added to what `base` has there.
         out: a buffer for the result, as in `jfft.into`. With `out=base` the update is in place.
 
-    Example:
+    Examples:
         >>> src = jnp.array([[1, 2], [3, 4]])
         >>> jfft.as_strided_scatter(jnp.zeros(4, int), src, (2, 2), (1, 1))
         Array([1, 3, 4, 0], dtype=int32)
@@ -63,8 +63,7 @@ def as_strided_scatter(
         Array([1, 5, 4, 0], dtype=int32)
     """
     caller = "jfft.as_strided_scatter"
-    if not isinstance(mode, str) or mode not in get_args(pair.Mode):
-        raise ValueError(f'{caller}: mode is {mode!r}. Pass "set" or "add".')
+    mode = _arguments.choice(caller, "mode", mode, get_args(pair.Mode))
     view = _flat_view(caller, shape, strides, offset)
     operands = _arguments.as_arrays(caller, base=base, src=src)
     return scatter(caller, _write, *operands, out=out, view=view, mode=mode)

@@ -38,7 +38,7 @@ def power_to_db(
         axes: those that `top_db` and a `ref` function reduce over; by default all. The function
             then has to take `axis` and `keepdims`.
 
-    Example:
+    Examples:
         >>> jfft.audio.power_to_db(jnp.array([100.0, 1.0, 0.0])).round()
         Array([ 20.,   0., -60.], dtype=float32)
     """
@@ -57,7 +57,7 @@ def amplitude_to_db(
 
     The arguments are those of `power_to_db`, as amplitudes. Differentiable in `S` and `ref`.
 
-    Example:
+    Examples:
         >>> jfft.audio.amplitude_to_db(jnp.array([100.0, -1.0]), ref=10).round()
         Array([ 20., -20.], dtype=float32)
     """
@@ -67,7 +67,7 @@ def amplitude_to_db(
 def db_to_power(S_db: ArrayLike, *, ref: ArrayLike = 1.0) -> jax.Array:
     """`ref * 10 ** (S_db / 10)`, as `librosa.db_to_power`. Differentiable in both.
 
-    Example:
+    Examples:
         >>> jfft.audio.db_to_power(jnp.array([0.0, 20.0])).round()
         Array([  1., 100.], dtype=float32)
     """
@@ -77,7 +77,7 @@ def db_to_power(S_db: ArrayLike, *, ref: ArrayLike = 1.0) -> jax.Array:
 def db_to_amplitude(S_db: ArrayLike, *, ref: ArrayLike = 1.0) -> jax.Array:
     """`abs(ref) * 10 ** (S_db / 20)`, as `librosa.db_to_amplitude`. Differentiable in both.
 
-    Example:
+    Examples:
         >>> jfft.audio.db_to_amplitude(jnp.array([0.0, 20.0])).round()
         Array([ 1., 10.], dtype=float32)
     """

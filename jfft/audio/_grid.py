@@ -9,6 +9,7 @@ from jfft import _arguments
 from jfft._primitives.short_time import Framing, ShortTime
 from jfft._sharded.gather import gather_axes
 from jfft._transforms import inversion, short_time
+from jfft._transforms.signals import length_along, signal_last
 from jfft.signal import _windows
 
 Window: TypeAlias = _windows.Window | Callable[[int], Any]
@@ -72,7 +73,7 @@ class Grid(NamedTuple):
         return ShortTime(framing, self.n_fft, shift)
 
     def check_signal(self, caller: str, name: str, y: Any) -> None:
-        length = short_time.length_along(caller, name, y, -1)
+        length = length_along(caller, name, y, -1)
         if length >= self.n_fft:
             return
         problem = f"n_fft is {self.n_fft}, but {name} has {length} samples."
@@ -93,7 +94,7 @@ class Grid(NamedTuple):
         self, caller: str, name: str, y: jax.Array, window: jax.Array
     ) -> tuple[ShortTime, jax.Array, jax.Array]:
         """The transform of a traced signal, and its two operands."""
-        y = short_time.signal_last(caller, name, _arguments.to_real(caller, name, y), -1)
+        y = signal_last(caller, name, _arguments.to_real(caller, name, y), -1)
         transform = self.transform(y.shape[-1], self.frames_in(y.shape[-1]))
         # A ramp depends on its width, which in librosa is the margin even for a shorter window.
         widths = (self.margin, self.margin) if self.pad_mode == "linear_ramp" else None
@@ -116,7 +117,7 @@ def of_spectra(
 ) -> tuple[Grid, int]:
     """The grid and the length of the signal, where those are implied by a spectrogram."""
     _arguments.resolve_axes(caller, (-2, -1), _arguments.shape_of(spectra))
-    bins, frames = (short_time.length_along(caller, name, spectra, axis) for axis in (-2, -1))
+    bins, frames = (length_along(caller, name, spectra, axis) for axis in (-2, -1))
     grid = Grid.of(caller, 2 * (bins - 1) if n_fft is None else n_fft, *options)
     if length is None:
         return grid, grid.length_of(frames)

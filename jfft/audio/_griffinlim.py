@@ -42,7 +42,7 @@ def griffinlim(
         init: "random" for random phases to start from, or None for zeros.
         key: a JAX random key for those. Without one they are the same on every call.
 
-    Example:
+    Examples:
         >>> magnitudes = abs(jfft.audio.stft(jnp.sin(jnp.arange(4000.0)), n_fft=256))
         >>> jfft.audio.griffinlim(magnitudes, length=4000, key=jax.random.key(1)).shape
         (4000,)

@@ -10,7 +10,7 @@ from jfft import _arguments
 from jfft._arguments import ArrayLike
 from jfft._memory.run import run
 from jfft._primitives.spectrogram import Spectrogram, root
-from jfft._transforms.short_time import length_along
+from jfft._transforms.signals import length_along
 from jfft.audio._grid import Grid
 
 
@@ -38,7 +38,7 @@ def multi_resolution_stft_loss(
         convergence_weight, log_weight: the weights of the two terms. Differentiable.
         eps: the least power that a bin is taken to have.
 
-    Example:
+    Examples:
         >>> target = jax.random.normal(jax.random.key(0), (2, 8000))
         >>> jfft.audio.multi_resolution_stft_loss(target / 2, target)  # 1/2 + log 2
         Array([1.19..., 1.19...], dtype=float32)

@@ -16,7 +16,7 @@ from jfft._sharded.gather import gather_axes
 from jfft._transforms.cosine import dct
 from jfft._transforms.fourier import Norm
 from jfft._transforms.polar import magnitude
-from jfft._transforms.short_time import length_along
+from jfft._transforms.signals import length_along
 from jfft.audio._decibels import power_to_db
 from jfft.audio._grid import Grid, Window
 from jfft.audio._mel_filters import filter_bank
@@ -50,7 +50,7 @@ def melspectrogram(
         S: instead of `y`, a spectrogram that is already raised to its power. Differentiable.
         power: 2 for power, 1 for magnitude, or any other positive number.
 
-    Example:
+    Examples:
         >>> y = jnp.zeros(16000)
         >>> jfft.audio.melspectrogram(y, sr=16000, n_fft=400, hop_length=160, n_mels=80).shape
         (80, 101)
@@ -101,7 +101,7 @@ def mfcc(
         mel_norm: the `norm` of `mel_filters`.
         kwargs: for `melspectrogram`.
 
-    Example:
+    Examples:
         >>> jfft.audio.mfcc(jnp.zeros(22050), n_mfcc=13).shape
         (13, 44)
     """

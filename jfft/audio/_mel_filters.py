@@ -43,7 +43,7 @@ def mel_filters(
             of 1.
         dtype: of the result.
 
-    Example:
+    Examples:
         >>> jfft.audio.mel_filters(sr=16000, n_fft=400, n_mels=80).shape
         (80, 201)
     """

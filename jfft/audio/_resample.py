@@ -6,7 +6,7 @@ import jax
 import numpy as np
 
 from jfft._arguments import ArrayLike, as_signal, static_int
-from jfft._transforms.short_time import length_along
+from jfft._transforms.signals import length_along
 from jfft.signal._polyphase import lowest_terms, resample_with, windowed_lowpass
 
 # The filter is flat up to this share of the lower Nyquist frequency, and has stopped by the whole.
@@ -25,7 +25,7 @@ def resample(y: ArrayLike, *, orig_sr: float, target_sr: float, axis: int = -1) 
         orig_sr, target_sr: the rates, which are whole numbers.
         axis: the time axis.
 
-    Example:
+    Examples:
         >>> jfft.audio.resample(jnp.zeros((2, 44100)), orig_sr=44100, target_sr=16000).shape
         (2, 16000)
     """

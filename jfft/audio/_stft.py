@@ -37,7 +37,7 @@ def stft(
             "reflect", "edge", "symmetric", "linear_ramp" or "wrap".
         out: a buffer for the result, as in `jfft.into`.
 
-    Example:
+    Examples:
         >>> jfft.audio.stft(jnp.zeros((2, 16000)), n_fft=400, hop_length=160).shape
         (2, 201, 101)
     """
@@ -71,7 +71,7 @@ def istft(
         dtype: a real dtype for the result; by default that of the spectra's precision.
         length: of the result, which is cropped or padded with zeros to it.
 
-    Example:
+    Examples:
         >>> y = jnp.arange(61.0)
         >>> restored = jfft.audio.istft(jfft.audio.stft(y, n_fft=16), length=61)
         >>> bool(jnp.allclose(restored, y, atol=1e-4))

@@ -27,7 +27,7 @@ def biquad(
         gain_db: of the peak or the shelf. The other kinds ignore it.
         fs: the sampling rate.
 
-    Example:
+    Examples:
         >>> bands = jfft.signal.biquad("peaking", jnp.array([100, 1000]), 2, 6, fs=48000)
         >>> _, response = jfft.signal.freqz_sos(bands, [1000.0], fs=48000)
         >>> (20 * jnp.log10(abs(response))).round()
@@ -55,7 +55,7 @@ def iirnotch(w0: ArrayLike, Q: ArrayLike, fs: ArrayLike = 2.0) -> tuple[jax.Arra
 
     The band is `w0 / Q` wide at -3 dB. Differentiable in all three.
 
-    Example:
+    Examples:
         >>> b, a = jfft.signal.iirnotch(50, 30, fs=1000)
         >>> abs(jfft.signal.freqz(b, a, [50.0, 100.0], fs=1000)[1]).round()
         Array([0., 1.], dtype=float32)
@@ -66,7 +66,7 @@ def iirnotch(w0: ArrayLike, Q: ArrayLike, fs: ArrayLike = 2.0) -> tuple[jax.Arra
 def iirpeak(w0: ArrayLike, Q: ArrayLike, fs: ArrayLike = 2.0) -> tuple[jax.Array, jax.Array]:
     """The `(b, a)` that keeps only the frequency `w0`, as `scipy.signal.iirpeak`. See `iirnotch`.
 
-    Example:
+    Examples:
         >>> b, a = jfft.signal.iirpeak(50, 30, fs=1000)
         >>> abs(jfft.signal.freqz(b, a, [50.0, 100.0], fs=1000)[1]).round()
         Array([1., 0.], dtype=float32)

@@ -17,14 +17,14 @@ from jfft._primitives import phases
 from jfft._primitives.twofloat import TwoFloat, lost_on_entry
 from jfft._transforms import bluestein
 from jfft._transforms.bluestein import Log
-from jfft._transforms.short_time import length_along, signal_last
+from jfft._transforms.signals import length_along, signal_last
 
 # Longer chirps are computed by the program, which would be slow to compile with them as constants.
 _LONGEST_ON_HOST = 2**17
 
 # A spiral's chirps grow, and multiply the rounding error by as much. Above this gain, a matrix that
 # is no larger than that takes their place.
-_HARMLESS_GAIN, _LARGEST_MATRIX = 4, 2**22
+_HARMLESS_GAIN, _LARGEST_MATRIX, _LARGEST_TRACED_MATRIX = 4, 2**22, 2**18
 _ERROR_TO_WARN_OF = 1e-5
 
 
@@ -39,7 +39,8 @@ def czt(
     """The z-transform at the points `a * w ** -arange(m)`, as `scipy.signal.czt`.
 
     Differentiable in `x`, `w` and `a`. Pass `w` as a Python or NumPy number where you can: a
-    complex64 is rounded, and the transform raises it to powers of up to `m` times the length.
+    complex64 is rounded, and the transform raises it to powers of up to `m` times the length. If
+    that product is above 2^18, a traced `w` also has to lie on the unit circle, or digits are lost.
 
     Args:
         x: a real or complex signal.
@@ -48,7 +49,7 @@ def czt(
         a: the first point.
         axis: the time axis.
 
-    Example:
+    Examples:
         >>> jfft.signal.czt(jnp.ones(3), m=2, w=0.5, a=0.5).real.round().tolist()
         [7.0, 3.0]
     """
@@ -80,7 +81,7 @@ def zoom_fft(
         endpoint: whether the last frequency is `f2`, or one step before it.
         axis: the time axis.
 
-    Example:
+    Examples:
         >>> tone = jnp.cos(2 * jnp.pi * 50.25 * jnp.arange(1000) / 1000)
         >>> int(abs(jfft.signal.zoom_fft(tone, [50, 51], m=100, fs=1000)).argmax())
         25
@@ -94,7 +95,8 @@ def zoom_fft(
         raise ValueError(f"{caller}: fn is {fn}. Pass one finite frequency, or two.")
     steps = max(m - _arguments.static_flag(caller, "endpoint", endpoint), 1)
     if (known := _parameters.all_known(band, fs)) is None:
-        lows = map(lost_on_entry, (band, fs))
+        # In a list, one edge may be known and the other not.
+        lows = (np.array(jax.tree.map(lost_on_entry, given)) for given in (fn, fs))
         return run(caller, _over_band, x, band, fs, *lows, axis=axis, m=m, steps=steps)
     first, last = (Fraction(f) / Fraction(float(known[1])) for f in [0, *known[0].flat][-2:])
     return _along(caller, x, axis, m, Log(0.0, first), Log(0.0, (first - last) / steps))
@@ -123,21 +125,25 @@ def _along(caller: str, x: Any, axis: int, m: int, start: Any, step: Any) -> jax
     n, precision = _arguments.shape_of(x)[axis], _arguments.precision_of(x)
     is_known = isinstance(start, Log) and isinstance(step, Log)
     log_gain = abs(step.growth) * max(n, m) ** 2 / 2 if isinstance(step, Log) else 0
-    if log_gain > math.log(_HARMLESS_GAIN):
-        if is_known and n * m <= _LARGEST_MATRIX:
-            matrix = bluestein.powers(n, m, start, step, precision)
-            return run(caller, _by_matrix, x, matrix, axis=axis)
-        if log_gain > math.log(_ERROR_TO_WARN_OF / np.finfo(precision).eps):
-            _arguments.warn(
-                caller,
-                f"w is so far from the unit circle that about {log_gain / math.log(10):.0f} digits "
-                f"are lost. Use fewer points, or a w whose magnitude is nearer to 1.",
-            )
+    is_steep = log_gain > math.log(_HARMLESS_GAIN)
+    if is_steep and is_known and n * m <= _LARGEST_MATRIX:
+        matrix = bluestein.powers(n, m, start, step, precision)
+        return run(caller, _by_matrix, x, matrix, axis=axis)
+    is_direct = (is_steep or not isinstance(step, Log)) and n * m <= _LARGEST_TRACED_MATRIX
+    if not is_direct and log_gain > math.log(_ERROR_TO_WARN_OF / np.finfo(precision).eps):
+        _arguments.warn(
+            caller,
+            f"w is so far from the unit circle that about {log_gain / math.log(10):.0f} digits "
+            f"are lost. Use fewer points, or a w whose magnitude is nearer to 1.",
+        )
     if is_known and n + m <= _LONGEST_ON_HOST:
         tables = bluestein.tables_on_host(n, m, start, step, precision)
         return run(caller, _by_tables, x, *tables, axis=axis)
-    operands = (z.packed(precision) if isinstance(z, Log) else z for z in (start, step))
-    return run(caller, _over_spiral, x, *operands, axis=axis, m=m)
+    operands = (
+        z.packed(jax.dtypes.canonicalize_dtype(float)) if isinstance(z, Log) else z
+        for z in (start, step)
+    )
+    return run(caller, _over_spiral, x, *operands, axis=axis, m=m, is_direct=is_direct)
 
 
 def _signal(caller: str, x: jax.Array, axis: int) -> jax.Array:
@@ -153,14 +159,20 @@ def _by_tables(caller: str, x: jax.Array, *tables: jax.Array, axis: int) -> jax.
     return jnp.moveaxis(bluestein.convolved(_signal(caller, x, axis), *tables), -1, axis)
 
 
-def _over_spiral(caller: str, x: jax.Array, *ends: jax.Array, axis: int, m: int) -> jax.Array:
-    def unpacked(z: jax.Array) -> Log:
-        if z.ndim:
+def _over_spiral(
+    caller: str, x: jax.Array, *ends: jax.Array, axis: int, m: int, is_direct: bool
+) -> jax.Array:
+    def logarithm(z: jax.Array) -> Log:
+        if z.ndim:  # From `Log.packed`.
             return Log(z[0], lax.optimization_barrier(TwoFloat(z[1], z[2])))
-        log = jnp.log(_arguments.to_complex(_arguments.to_inexact(caller, "a", z)))
+        log = jnp.log(z.astype(complex))  # In double precision, if that is on.
         return Log(log.real, phases.in_turns(TwoFloat.of(log.imag)))
 
-    y = bluestein.traced(_signal(caller, x, axis), m, *map(unpacked, ends))
+    if is_direct:
+        like = _signal(caller, x, axis)
+        matrix = bluestein.traced_powers(like.shape[-1], m, *map(logarithm, ends))
+        return _by_matrix(caller, x, matrix.astype(like.dtype), axis=axis)
+    y = bluestein.traced(_signal(caller, x, axis), m, *map(logarithm, ends))
     return jnp.moveaxis(y, -1, axis)
 
 

@@ -44,7 +44,7 @@ def convolve(
             further than the kernel reaches.
         axes: those to convolve over; by default all. The others are batches, and broadcast.
 
-    Example:
+    Examples:
         >>> jfft.signal.convolve(jnp.array([[1, 2, 3], [0, 1, 0]]), [1, 1], "causal", axes=-1)
         Array([[1, 3, 5],
                [0, 1, 1]], dtype=int32)
@@ -66,7 +66,7 @@ def correlate(
 
     It has no "causal" mode. Differentiable in both arrays.
 
-    Example:
+    Examples:
         >>> jfft.signal.correlate(jnp.array([1, 2, 4, 8]), jnp.array([-1, 1]), "valid")
         Array([1, 2, 4], dtype=int32)
     """
@@ -82,7 +82,7 @@ def fftconvolve(
 
     Integers become floats. Differentiable in both arrays.
 
-    Example:
+    Examples:
         >>> jfft.signal.fftconvolve(jnp.ones((16, 1000)), jnp.ones((1, 10)), axes=-1).shape
         (16, 1009)
     """
@@ -96,7 +96,7 @@ def oaconvolve(
 
     Integers become floats. Differentiable in both arrays.
 
-    Example:
+    Examples:
         >>> jfft.signal.oaconvolve(jnp.ones(100_000), jnp.ones(300), "valid")[0].round()
         Array(300., dtype=float32)
     """
@@ -117,7 +117,7 @@ def convolve2d(
         boundary: how `in1` goes on past its edges: "fill", "wrap" or "symm".
         fillvalue: the value for "fill". Differentiable.
 
-    Example:
+    Examples:
         >>> jfft.signal.convolve2d([[1, 2, 3]], [[1, 1, 1]], "same", "wrap")
         Array([[6, 6, 6]], dtype=int32)
     """
@@ -133,7 +133,7 @@ def correlate2d(
 ) -> jax.Array:
     """`correlate` for two matrices, as `scipy.signal.correlate2d`. See `convolve2d`.
 
-    Example:
+    Examples:
         >>> jfft.signal.correlate2d([[1, 2], [3, 5]], [[-1, 1]], "valid")
         Array([[1],
                [2]], dtype=int32)
@@ -144,7 +144,7 @@ def correlate2d(
 def correlation_lags(in1_len: int, in2_len: int, mode: str = "full") -> jax.Array:
     """The lag of each value of a one-dimensional `correlate`, as `scipy.signal.correlation_lags`.
 
-    Example:
+    Examples:
         >>> jfft.signal.correlation_lags(3, 2)
         Array([-1,  0,  1,  2], dtype=int32)
     """
@@ -167,7 +167,7 @@ def choose_conv_method(
 
     That is "direct" or "fft", which includes FFTs of blocks. `measure=True` is not supported.
 
-    Example:
+    Examples:
         >>> jfft.signal.choose_conv_method(jnp.ones(100_000), jnp.ones(5))
         'direct'
     """

@@ -35,7 +35,7 @@ def butter(
         output: "ba", "zpk", or "sos", which is the one to filter with.
         fs: the sampling rate. Without it, `Wn` is a fraction of the Nyquist frequency.
 
-    Example:
+    Examples:
         >>> def energy(cutoff):
         ...     sos = jfft.signal.butter(4, cutoff, output="sos", fs=1000)
         ...     return (jfft.signal.sosfilt(sos, jnp.zeros(500).at[0].set(1)) ** 2).sum()
@@ -58,7 +58,7 @@ def cheby1(
 
     That band ends at `Wn`. The other arguments are those of `butter`. Differentiable in `rp` too.
 
-    Example:
+    Examples:
         >>> jfft.signal.cheby1(4, 1, [0.2, 0.4], "bandpass", output="sos").shape
         (4, 6)
     """
@@ -79,7 +79,7 @@ def cheby2(
 
     That band starts at `Wn`. The other arguments are those of `butter`. Differentiable in `rs` too.
 
-    Example:
+    Examples:
         >>> sos = jfft.signal.cheby2(6, 40, 0.25, output="sos")
         >>> (20 * jnp.log10(abs(jfft.signal.freqz_sos(sos, [0.25], fs=2)[1]))).round()
         Array([-40.], dtype=float32)

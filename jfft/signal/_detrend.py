@@ -9,7 +9,8 @@ from jfft import _arguments
 from jfft._arguments import ArrayLike, Integers
 from jfft._memory.run import run
 from jfft._primitives.short_time import remove_trend
-from jfft._transforms.short_time import TREND_TERMS, length_along, signal_last
+from jfft._transforms.short_time import TREND_TERMS
+from jfft._transforms.signals import length_along, signal_last
 
 
 def detrend(data: ArrayLike, axis: int = -1, type: str = "linear", bp: Integers = 0) -> jax.Array:
@@ -21,7 +22,7 @@ def detrend(data: ArrayLike, axis: int = -1, type: str = "linear", bp: Integers 
         type: "linear" or "constant".
         bp: the indices at which a linear fit starts afresh.
 
-    Example:
+    Examples:
         >>> jfft.signal.detrend(jnp.array([1.0, 5.0, 3.0]), type="constant")
         Array([-2.,  2.,  0.], dtype=float32)
     """

@@ -39,7 +39,7 @@ def firwin(
         scale: whether the first passband gets a gain of exactly 1.
         fs: the sampling rate. Without it, frequencies are fractions of the Nyquist frequency.
 
-    Example:
+    Examples:
         >>> jfft.signal.firwin(101, 1000, fs=8000).sum().round(4)
         Array(1., dtype=float32)
     """

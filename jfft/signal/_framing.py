@@ -8,7 +8,7 @@ from jfft._arguments import ArrayLike
 from jfft._memory.run import run
 from jfft._primitives.short_time import Framing
 from jfft._sharded.gather import gather_axes
-from jfft._transforms.short_time import length_along
+from jfft._transforms.signals import length_along
 
 
 def frame(x: ArrayLike, frame_length: int, hop_length: int, axis: int = -1) -> jax.Array:
@@ -21,7 +21,7 @@ def frame(x: ArrayLike, frame_length: int, hop_length: int, axis: int = -1) -> j
         axis: the axis to cut. Counted from the back, it becomes the axes (frame_length, frames);
             counted from the front, (frames, frame_length).
 
-    Example:
+    Examples:
         >>> jfft.signal.frame(jnp.arange(6), frame_length=4, hop_length=2, axis=0)
         Array([[0, 1, 2, 3],
                [2, 3, 4, 5]], dtype=int32)
@@ -48,7 +48,7 @@ def overlap_add(frames: ArrayLike, hop_length: int, axis: int = -1) -> jax.Array
         hop_length: the samples from one frame to the next.
         axis: the axis that counts the frames, and the time axis of the result.
 
-    Example:
+    Examples:
         >>> jfft.signal.overlap_add(jnp.ones((4, 2), int), hop_length=2)
         Array([1, 1, 2, 2, 1, 1], dtype=int32)
     """

@@ -11,7 +11,7 @@ from jfft._memory.run import run
 from jfft._primitives.batches import pad_last
 from jfft._primitives.recurrence import fixed
 from jfft._transforms.convolution import along_last
-from jfft._transforms.short_time import signal_last
+from jfft._transforms.signals import signal_last
 from jfft.signal import _coefficients
 from jfft.signal._precision import alike, coefficients, restored
 
@@ -34,7 +34,7 @@ def lfilter(
         zi: the state to start from, in the shape of `x` but with `max(len(a), len(b)) - 1` values
             along the axis. Differentiable. With it, the result is `(y, final_state)`.
 
-    Example:
+    Examples:
         >>> jfft.signal.lfilter([1], [1, -0.5], jnp.array([8.0, 0.0, 0.0]))
         Array([8., 4., 2.], dtype=float32)
     """
@@ -57,7 +57,7 @@ def sosfilt(sos: ArrayLike, x: ArrayLike, axis: int = -1, zi: ArrayLike | None =
         zi: the state to start from: an axis for the sections, and then the shape of the result but
             with 2 values along the axis. Differentiable. With it, the result is `(y, final_state)`.
 
-    Example:
+    Examples:
         >>> sos = jfft.signal.butter(4, 100, fs=8000, output="sos")
         >>> jfft.signal.sosfilt(sos, jnp.ones((2, 1000)))[:, -1].round(3)
         Array([1., 1.], dtype=float32)
@@ -73,7 +73,7 @@ def lfilter_zi(b: ArrayLike, a: ArrayLike) -> jax.Array:
 
     Differentiable in `b` and `a`.
 
-    Example:
+    Examples:
         >>> jfft.signal.lfilter_zi([0.25], [1, -0.75])
         Array([0.75], dtype=float32)
     """
@@ -88,7 +88,7 @@ def sosfilt_zi(sos: ArrayLike) -> jax.Array:
 
     It has shape (sections, ..., 2), for `sos` of shape (..., sections, 6). Differentiable.
 
-    Example:
+    Examples:
         >>> jfft.signal.sosfilt_zi([[0.25, 0, 0, 1, -0.75, 0]])
         Array([[0.75, 0.  ]], dtype=float32)
     """

@@ -12,10 +12,10 @@ from jax import lax
 from jfft import _arguments
 from jfft._arguments import ArrayLike
 from jfft._memory.run import run
-from jfft._primitives.fir import by_parts
+from jfft._primitives.batches import by_parts
 from jfft._sharded.gather import gather_axes
 from jfft._transforms.convolution import along_last
-from jfft._transforms.short_time import extend, length_along, signal_last
+from jfft._transforms.signals import extend, length_along, signal_last
 from jfft.signal._design import cheby1
 from jfft.signal._firwin import firwin
 from jfft.signal._iir import sosfilt
@@ -62,7 +62,7 @@ def upfirdn(
             "smooth", "antisymmetric", "antireflect" or "line".
         cval: the value for "constant".
 
-    Example:
+    Examples:
         >>> jfft.signal.upfirdn([0.5, 1, 0.5], jnp.array([2.0, 4.0]), up=2)
         Array([1., 2., 3., 4., 2.], dtype=float32)
     """
@@ -100,7 +100,7 @@ def resample_poly(
         padtype: a `mode` of `upfirdn`, or "mean", "median", "minimum" or "maximum".
         cval: the value for "constant"; by default 0.
 
-    Example:
+    Examples:
         >>> jfft.signal.resample_poly(jnp.ones((8, 44100)), 160, 441, axis=-1).shape
         (8, 16000)
     """
@@ -132,7 +132,7 @@ def decimate(
         axis: the time axis.
         zero_phase: whether to cancel the filter's delay.
 
-    Example:
+    Examples:
         >>> jfft.signal.decimate(jnp.ones((2, 1001)), 4).shape
         (2, 251)
     """

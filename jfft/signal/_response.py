@@ -40,7 +40,7 @@ def freqz(
         fs: the sampling rate.
         include_nyquist: whether a grid over half the circle includes its end.
 
-    Example:
+    Examples:
         >>> jfft.signal.freqz([1, 1], worN=2, whole=True, fs=2)
         (Array([0., 1.], dtype=float32), Array([2.+0.j, 0.+0.j], dtype=complex64))
     """
@@ -65,7 +65,7 @@ def freqz_sos(
     For `sos` of shape (..., sections, 6), the response has shape (..., frequencies). The other
     arguments are those of `freqz`. Differentiable in `sos` and the frequencies.
 
-    Example:
+    Examples:
         >>> _, h = jfft.signal.freqz_sos(jfft.signal.butter(6, 0.3, output="sos"), [0.3], fs=2)
         >>> print(f"{abs(h[0]) ** 2:.3f}")
         0.500

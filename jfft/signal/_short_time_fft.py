@@ -12,6 +12,7 @@ from jfft._memory.run import run
 from jfft._transforms import inversion, short_time
 from jfft._transforms.frequencies import fftfreq, rfftfreq
 from jfft._transforms.ordering import fftshift
+from jfft._transforms.signals import length_along
 from jfft.signal import _slices
 from jfft.signal._segments import fft_length, hop_of
 from jfft.signal._slices import Slices
@@ -41,7 +42,7 @@ class ShortTimeFFT:
         scale_to: "magnitude" or "psd" to scale `win` for those units, or None.
         phase_shift: where a frame's phase is zero, in samples from its centre; None for its start.
 
-    Example:
+    Examples:
         >>> transform = jfft.signal.ShortTimeFFT.from_window("hann", 8000, 256, 192)
         >>> x = jnp.sin(jnp.arange(1000.0))
         >>> spectra = transform.stft(x)
@@ -195,7 +196,7 @@ class ShortTimeFFT:
         caller = f"{_CALLER}.istft"
         spectra = _arguments.as_signal(caller, "S", S)
         axes = _arguments.static_ints(caller, "(f_axis, t_axis)", (f_axis, t_axis))
-        bins, frames = (short_time.length_along(caller, "S", spectra, axis) for axis in axes)
+        bins, frames = (length_along(caller, "S", spectra, axis) for axis in axes)
         framing = self._slices.framing_of_spectra(caller, bins, frames, k0, k1)
         self._warn_unless_invertible(caller)
         return run(

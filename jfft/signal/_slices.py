@@ -11,6 +11,7 @@ from jfft._primitives.short_time import Framing, ShortTime
 from jfft._primitives.spectrogram import Spectrogram, weigh_interior
 from jfft._sharded.gather import gather_axes
 from jfft._transforms import inversion, short_time
+from jfft._transforms.signals import signal_last
 
 PADDINGS = {"zeros": "constant", "edge": "edge", "even": "reflect", "odd": "odd"}
 
@@ -129,7 +130,7 @@ def analyze(
     terms, detrender = trend
 
     def of(name: str, x: jax.Array, *, as_power: bool) -> jax.Array:
-        x = short_time.signal_last(caller, name, x, axis)
+        x = signal_last(caller, name, x, axis)
         if slices.is_onesided and jnp.iscomplexobj(x):
             raise ValueError(
                 f"{caller}: {name} is complex, but fft_mode is {slices.fft_mode!r}. "

@@ -13,7 +13,7 @@ from jfft._memory.run import run
 from jfft._primitives.batches import pad_last
 from jfft._transforms.complex import fft, ifft
 from jfft._transforms.real import irfft, rfft
-from jfft._transforms.short_time import length_along, signal_last
+from jfft._transforms.signals import length_along, signal_last
 from jfft.signal._precision import alike, coefficients, restored
 from jfft.signal._windows import is_named, named_window
 
@@ -37,7 +37,7 @@ def resample(
             `fftfreq`, or a function of those frequencies. Differentiable.
         domain: "time", or "freq" if `x` is a spectrum already.
 
-    Example:
+    Examples:
         >>> jfft.signal.resample(jnp.array([3.0, 1.0]), 4)
         Array([3., 2., 1., 2.], dtype=float32)
     """
@@ -76,7 +76,7 @@ def hilbert(x: ArrayLike, N: int | None = None, axis: int = -1) -> jax.Array:
         N: the length of the FFT. `x` is cropped or padded with zeros to it.
         axis: the time axis.
 
-    Example:
+    Examples:
         >>> jfft.signal.hilbert(jnp.array([1.0, 0.0, -1.0, 0.0])).imag.round().tolist()[1::2]
         [1.0, -1.0]
     """

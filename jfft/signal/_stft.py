@@ -12,6 +12,7 @@ from jfft._memory.run import run
 from jfft._primitives.short_time import Framing, ShortTime
 from jfft._transforms import inversion, short_time
 from jfft._transforms.polar import phase
+from jfft._transforms.signals import length_along, signal_last
 from jfft.signal._segments import Segments, choose_window, fft_length, hop_of
 from jfft.signal._windows import Window, as_window
 
@@ -53,14 +54,14 @@ def stft(
         axis: the time axis. Frequency takes its place, and the frames go last.
         scaling: "spectrum" for amplitudes, or "psd" for the root of a spectral density.
 
-    Example:
+    Examples:
         >>> f, t, spectra = jfft.signal.stft(jnp.ones(1000), fs=100.0, nperseg=50)
         >>> f.shape, t.shape, spectra.shape
         ((26,), (41,), (26, 41))
     """
     caller = "jfft.signal.stft"
     x, axis = _arguments.as_signal(caller, "x", x), _arguments.static_int(caller, "axis", axis)
-    length = short_time.length_along(caller, "x", x, axis)
+    length = length_along(caller, "x", x, axis)
     window = choose_window(caller, window, nperseg, length)
     size = window.shape[0]
     hop = hop_of(caller, size, size // 2 if noverlap is None else noverlap)
@@ -105,7 +106,7 @@ def spectrogram(
         mode: "psd", "complex", "magnitude", "angle", or "phase" for the angle unwrapped along
             frequency. Gradients are finite on silence.
 
-    Example:
+    Examples:
         >>> tone = jnp.sin(2 * jnp.pi * 25 * jnp.arange(1000) / 100)
         >>> f, t, power = jfft.signal.spectrogram(tone, fs=100.0)
         >>> f[power.argmax(0)]
@@ -113,7 +114,7 @@ def spectrogram(
     """
     caller = "jfft.signal.spectrogram"
     x, axis = _arguments.as_signal(caller, "x", x), _arguments.static_int(caller, "axis", axis)
-    length = short_time.length_along(caller, "x", x, axis)
+    length = length_along(caller, "x", x, axis)
     window = choose_window(caller, window, nperseg, length)
     size = window.shape[0]
     hop = hop_of(caller, size, size // 8 if noverlap is None else noverlap)
@@ -154,7 +155,7 @@ def istft(
         boundary: whether `stft` extended the ends.
         time_axis, freq_axis: of `Zxx`.
 
-    Example:
+    Examples:
         >>> x = jnp.arange(512.0)
         >>> t, restored = jfft.signal.istft(jfft.signal.stft(x)[2])
         >>> bool(jnp.allclose(restored, x, atol=1e-3))
@@ -167,7 +168,7 @@ def istft(
         _arguments.static_int(caller, "time_axis", time_axis),
     )
     freq_axis, time_axis = _arguments.resolve_axes(caller, axes, _arguments.shape_of(spectra))
-    bins, frames = (short_time.length_along(caller, "Zxx", spectra, axis) for axis in axes)
+    bins, frames = (length_along(caller, "Zxx", spectra, axis) for axis in axes)
     is_onesided = _arguments.static_flag(caller, "input_onesided", input_onesided)
     implied = 2 * (bins - 1) if is_onesided else bins
     size = _arguments.static_length(caller, "nperseg", implied if nperseg is None else nperseg)
@@ -211,7 +212,7 @@ def _analyze(
     mode: str,
     extension: str | None,
 ) -> _Triple:
-    x = short_time.signal_last(caller, "x", x, axis)
+    x = signal_last(caller, "x", x, axis)
     window, fs = segments.scaled(caller, x, window, fs)
     framing = segments.transform.framing
     if extension:

@@ -13,7 +13,7 @@ from jfft._primitives.batches import align_batches, pad_last
 from jfft._primitives.define import vary_alike
 from jfft._primitives.recurrence.varying import shifted, solve
 from jfft._sharded.gather import gather_axes
-from jfft._transforms.short_time import signal_last
+from jfft._transforms.signals import signal_last
 from jfft.signal import _coefficients
 from jfft.signal._iir import check_batches, checked_state
 from jfft.signal._precision import alike, coefficients, restored
@@ -28,7 +28,7 @@ def allpole(a: ArrayLike, x: ArrayLike, zi: ArrayLike | None = None) -> Any:
         zi: the outputs before the first, latest first, of shape (..., order). Differentiable. With
             it, the result is `(y, final_state)`.
 
-    Example:
+    Examples:
         >>> jfft.signal.allpole(jnp.array([[0.0], [-0.5], [-2.0]]), jnp.array([8.0, 0.0, 0.0]))
         Array([8., 4., 8.], dtype=float32)
     """
@@ -56,7 +56,7 @@ def sosfilt_varying(sos: ArrayLike, x: ArrayLike, zi: ArrayLike | None = None) -
         zi: the state to start from, of shape (sections, ..., 2) as for `sosfilt`. Differentiable.
             With it, the result is `(y, final_state)`.
 
-    Example:
+    Examples:
         >>> sweep = jfft.signal.biquad("lowpass", jnp.linspace(200, 2000, 500), 4, fs=8000)
         >>> jfft.signal.sosfilt_varying(sweep[:, None], jnp.ones((3, 500))).shape
         (3, 500)

@@ -11,7 +11,8 @@ from jfft import _arguments
 from jfft._arguments import ArrayLike
 from jfft._memory.run import run
 from jfft._primitives.short_time import Framing
-from jfft._transforms.short_time import extend, length_along, signal_last, with_unit_peak
+from jfft._transforms.short_time import with_unit_peak
+from jfft._transforms.signals import extend, length_along, signal_last
 from jfft.signal._segments import Segments, choose_window, hop_of
 from jfft.signal._windows import Window
 
@@ -40,7 +41,7 @@ def welch(
         scaling: "density" for power per unit of frequency, or "spectrum" for power.
         average: "mean" or "median", over the frames.
 
-    Example:
+    Examples:
         >>> tone = jnp.sin(2 * jnp.pi * 25 * jnp.arange(1000) / 100)
         >>> f, power = jfft.signal.welch(tone, fs=100.0, scaling="spectrum")
         >>> print(f"{power.max():.3f} at {f[power.argmax()]} Hz")
@@ -64,7 +65,7 @@ def periodogram(
 
     The signal is cropped or padded with zeros to `nfft`. Differentiable in `x`, `fs` and `window`.
 
-    Example:
+    Examples:
         >>> jfft.signal.periodogram(jnp.array([1.0, -1.0, 1.0, -1.0]), scaling="spectrum")
         (Array([0.  , 0.25, 0.5 ], dtype=float32), Array([0., 0., 1.], dtype=float32))
     """
@@ -96,7 +97,7 @@ def csd(
     The shorter signal is padded with zeros, and the other axes broadcast. The other arguments are
     those of `welch`. Differentiable in `x`, `y`, `fs` and `window`.
 
-    Example:
+    Examples:
         >>> angle = jnp.pi / 2 * jnp.arange(1024)
         >>> f, cross = jfft.signal.csd(jnp.sin(angle), jnp.cos(angle))
         >>> jnp.degrees(jfft.phase(cross[f == 0.25])).round()  # y leads by a quarter turn.
@@ -122,7 +123,7 @@ def coherence(
     It is zero where either signal has no power. The arguments are those of `csd`. Differentiable in
     `x`, `y` and `window`.
 
-    Example:
+    Examples:
         >>> x = jax.random.normal(jax.random.key(0), (2000,))
         >>> f, coherence = jfft.signal.coherence(x, -3 * x)
         >>> print(f"{coherence.min():.3f}")

@@ -27,7 +27,7 @@ def get_window(window: WindowName, Nx: int, fftbins: bool = True) -> jax.Array:
         fftbins: whether the window is periodic, for spectral analysis, and not symmetric. A name
             that ends in "_periodic" or "_symmetric" overrides this.
 
-    Example:
+    Examples:
         >>> jfft.signal.get_window("hann", 4)
         Array([0. , 0.5, 1. , 0.5], dtype=float32)
         >>> width = jax.grad(lambda std: jfft.signal.get_window(("gaussian", std), 64).sum())

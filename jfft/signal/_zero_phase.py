@@ -11,7 +11,7 @@ from jfft import _arguments
 from jfft._arguments import ArrayLike
 from jfft._memory.run import run
 from jfft._primitives.recurrence import fixed
-from jfft._transforms.short_time import extend, length_along, signal_last
+from jfft._transforms.signals import extend, length_along, signal_last
 from jfft.signal import _coefficients
 from jfft.signal._iir import check_batches, from_back, polynomial_filter
 from jfft.signal._precision import alike, restored
@@ -37,7 +37,7 @@ def filtfilt(
         padlen: by how many samples; by default `3 * max(len(a), len(b))`.
         method: only "pad" is supported, so `irlen` has no effect.
 
-    Example:
+    Examples:
         >>> jfft.signal.filtfilt([0.5, 0.5], [1], jnp.arange(8.0))
         Array([0., 1., 2., 3., 4., 5., 6., 7.], dtype=float32)
     """
@@ -63,7 +63,7 @@ def sosfiltfilt(
 
     The arguments are those of `sosfilt` and `filtfilt`. Differentiable in `sos` and `x`.
 
-    Example:
+    Examples:
         >>> pulse = jnp.zeros(101).at[50].set(1)
         >>> jfft.signal.sosfiltfilt(jfft.signal.butter(4, 0.1, output="sos"), pulse).argmax()
         Array(50, dtype=int32)

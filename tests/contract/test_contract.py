@@ -29,8 +29,6 @@ from tests.helpers import (
     sharded,
 )
 
-pytestmark = pytest.mark.usefixtures("quick_compiles")
-
 
 def over(cases, siblings=pytest.mark.exhaustive):
     """The rows that share most of their code with another get that mark."""
@@ -84,6 +82,7 @@ def test_every_public_function_has_an_example():
     assert [name for name, f in public_functions() if ">>>" not in (f.__doc__ or "")] == []
 
 
+@pytest.mark.optimised
 @every_case_in_ci
 @pytest.mark.parametrize("precision", [np.float32, np.float64])
 def test_matches_its_reference_in_the_precision_of_its_input(case, precision, x64):

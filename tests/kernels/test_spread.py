@@ -9,7 +9,7 @@ from jfft._primitives.spread.pair import Grid
 from tests import references
 from tests.helpers import assert_close, inner, noise
 
-pytestmark = pytest.mark.usefixtures("kernels", "x64", "quick_compiles")
+pytestmark = pytest.mark.usefixtures("kernels", "x64")
 
 
 @pytest.mark.parametrize(

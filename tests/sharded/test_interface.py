@@ -26,8 +26,6 @@ from tests.helpers import (
     widened,
 )
 
-pytestmark = pytest.mark.usefixtures("quick_compiles")
-
 FIELD = noise((8, 12), np.complex64)
 SPECTRUM = scipy.fft.fftn(widened(FIELD))
 

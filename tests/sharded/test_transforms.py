@@ -67,7 +67,6 @@ ROWS = {
 }
 
 
-@pytest.mark.usefixtures("quick_compiles")
 @pytest.mark.parametrize("axis_type", [AxisType.Explicit, AxisType.Auto], ids=lambda t: t.name)
 @pytest.mark.parametrize("row", ROWS.values(), ids=ROWS)
 def test_values_gradients_and_exchanges(row, axis_type):
@@ -103,7 +102,6 @@ def layouts(draw, rank):
     return P(*(tuple("abc"[i] for i in order if axes[i] == axis) or None for axis in range(rank)))
 
 
-@pytest.mark.usefixtures("quick_compiles")
 @given(st.data(), st.sampled_from(["fftn", "ifftn", "rfftn", "irfftn"]), st.integers(2, 4))
 def test_any_layout_to_any_other(data, name, rank):
     mesh = cpu_mesh(**CUBE)
@@ -131,12 +129,14 @@ def test_any_layout_to_any_other(data, name, rank):
     assert y.sharding.is_equivalent_to(NamedSharding(mesh, target), rank)
 
 
+@pytest.mark.optimised
 @pytest.mark.parametrize("precision", [np.float32, np.float64])
 def test_a_long_line_keeps_the_accuracy_of_one_fft(precision, x64):
     x = noise(3 * 2**18, input_dtype("fft", precision))
     assert_close(distributed.fftn(sharded(x, cpu_mesh(a=8), P("a"))), scipy.fft.fft(widened(x)))
 
 
+@pytest.mark.optimised
 @pytest.mark.parametrize(
     ("name", "shape", "spec", "shards"),
     [

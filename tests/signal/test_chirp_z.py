@@ -25,7 +25,7 @@ def spectrum_at(x, frequencies):
     return np.exp(-2j * np.pi * turns.astype(float)) @ widened(x)
 
 
-@pytest.mark.usefixtures("x64", "quick_compiles")
+@pytest.mark.usefixtures("x64")
 @few
 @given(
     lengths, lengths, angles, angles, st.floats(0.9, 1.1), st.floats(0.999, 1.001), st.booleans()
@@ -37,7 +37,7 @@ def test_czt_matches_scipy(n, m, start, step, radius, ratio, is_traced):
     assert_close(result, scipy.signal.czt(x, m, w, a, axis=0), 1e-11)
 
 
-@pytest.mark.usefixtures("x64", "quick_compiles")
+@pytest.mark.usefixtures("x64")
 @few
 @given(
     lengths,
@@ -53,6 +53,7 @@ def test_zoom_fft_matches_scipy(n, m, band, endpoint, is_traced):
     assert_close(result, scipy.signal.zoom_fft(x, band, m, fs=3.5, endpoint=endpoint), 1e-12)
 
 
+@pytest.mark.optimised
 @pytest.mark.parametrize("n", [10_000, 300_000])
 @pytest.mark.parametrize(("dtype", "error"), [(np.float32, 1e-6), (np.float64, 3e-15)])
 def test_the_default_contour_equals_the_fft(n, dtype, error, x64):
@@ -60,6 +61,7 @@ def test_the_default_contour_equals_the_fft(n, dtype, error, x64):
     assert_close(jax.jit(signal.czt)(x), scipy.fft.fft(widened(x)), error)
 
 
+@pytest.mark.optimised
 @pytest.mark.parametrize("has_x64", [False, True])
 @pytest.mark.parametrize("n", [10_000, 500_000])
 def test_a_traced_band_is_accurate_in_single_precision(n, has_x64):
@@ -73,6 +75,14 @@ def test_a_traced_band_is_accurate_in_single_precision(n, has_x64):
     assert_close(results, [expected] * 2, 1e-6)
 
 
+@pytest.mark.optimised
+def test_a_known_edge_keeps_its_digits_beside_a_traced_one():
+    x = noise(20_000)
+    result = jax.jit(lambda f: signal.zoom_fft(x, [0.3, f], 50))(0.5)
+    assert_close(result, scipy.signal.zoom_fft(widened(x), [0.3, 0.5], 50), 1e-6)
+
+
+@pytest.mark.optimised
 def test_the_gradient_in_the_band_of_a_long_signal():
     x, band, weights = noise(50_000), np.float32([0.25, 0.26]), noise(8, np.complex64, seed=1)
     gradient = jax.grad(lambda b: (weights * signal.zoom_fft(x, b, 8, fs=1)).real.sum())(band)
@@ -87,6 +97,14 @@ def test_a_steep_spiral_is_accurate(ratio):
     x, a, w = noise(100), 0.98 * np.exp(0.5j), ratio * np.exp(-0.15j)
     points = a * w ** -np.arange(91)
     assert_close(signal.czt(x, 91, w, a), np.polyval(widened(x)[::-1], 1 / points), 1e-6)
+    # Tracing rounds a and w, and their powers magnify that.
+    assert_close(jax.jit(signal.czt, static_argnums=1)(x, 91, w, a), signal.czt(x, 91, w, a), 1e-3)
+
+
+def test_a_long_traced_spiral_in_double_precision(x64):
+    x, w = noise(600, float), np.exp(1e-6 - 0.01j)
+    result = jax.jit(lambda w, a: signal.czt(x, 500, w, a))(w, np.float32(-1))
+    assert_close(result, scipy.signal.czt(x, 500, w, -1), 1e-11)
 
 
 def test_a_steep_spiral_that_is_too_long_warns():

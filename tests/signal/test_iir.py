@@ -172,11 +172,13 @@ def assert_meets_the_bar(ours, reference, *coefficients):
         assert relative_error(result, exact) <= bar
 
 
+@pytest.mark.optimised
 @pytest.mark.parametrize("name", HARD)
 def test_sections_are_accurate_in_single_precision(name):
     assert_meets_the_bar(signal.sosfilt, scipy.signal.sosfilt, HARD[name])
 
 
+@pytest.mark.optimised
 @pytest.mark.parametrize(
     "design", [(3, 0.01), (4, 0.03, "high"), (6, 0.08), (8, 0.15), (3, [0.1, 0.15], "band")]
 )

@@ -15,8 +15,6 @@ import jfft
 from jfft._transforms.log_gamma import log_gamma
 from tests.helpers import assert_close, noise
 
-pytestmark = pytest.mark.usefixtures("quick_compiles")
-
 
 def eighths(least, most):
     return st.integers(8 * least, 8 * most).map(lambda k: k / 8)
@@ -75,6 +73,20 @@ def test_every_parameter_is_differentiable(x64):
     args = noise(6, float), 0.4, -0.1, 0.1, 0.3  # Gamma has one argument on each side of a half.
     assert_close(jax.jit(function)(*args), function(*args), 1e-13)
     check_grads(jax.jit(function), args, 1, eps=1e-6, atol=1e-6, rtol=1e-6)
+
+
+@pytest.mark.parametrize(("name", "bias"), [("fht", 1.0), ("ifht", -1.0)])
+def test_a_constant_term_that_vanishes_still_has_a_slope(name, bias, x64):
+    a, h = noise(8, float), 1e-6
+    _, slope = jax.jvp(lambda mu: getattr(jfft, name)(a, 0.1, mu, 0, bias), (0.0,), (1.0,))
+    above, below = (getattr(scipy.fft, name)(a, 0.1, mu, 0, bias) for mu in (h, -h))
+    assert_close(slope, (above - below) / (2 * h), 1e-7)
+
+
+def test_a_traced_float32_parameter_does_not_lower_the_precision(x64):
+    a = noise(64, float)
+    result = jax.jit(lambda mu: jfft.fht(a, 0.01, mu))(np.float32(0.5))
+    assert_close(result, scipy.fft.fht(a, 0.01, 0.5), 1e-12)
 
 
 def test_log_gamma_on_the_whole_plane():

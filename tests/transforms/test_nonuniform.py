@@ -36,7 +36,7 @@ def assert_both_types(modes, points, dtype, eps, batch=(), **options):
         assert_close(result, getattr(references, name)(*args, **options), eps)
 
 
-@pytest.mark.usefixtures("x64", "quick_compiles")
+@pytest.mark.usefixtures("x64")
 @settings(max_examples=12)
 @given(
     st.lists(st.integers(1, 21), min_size=1, max_size=3),
@@ -51,6 +51,7 @@ def test_meets_eps_for_any_shape_sign_and_order(modes, digits, batch, isign, mod
     assert_both_types(modes, points, dtype, 10**-digits, batch, isign=isign, modeord=modeord)
 
 
+@pytest.mark.optimised
 @pytest.mark.parametrize(("dtype", "eps"), [(np.complex64, 1e-6), (complex, 1e-13)])
 @pytest.mark.parametrize("modes", [(10000,), (40, 50), (16, 20, 18)])
 def test_meets_the_least_eps_of_each_precision(modes, dtype, eps, x64):
@@ -64,6 +65,7 @@ def test_meets_eps_on_the_highest_mode_alone(eps, x64):
     assert_close(jfft.nufft2(f, *points, eps=eps), references.nufft2(f, *points), eps)
 
 
+@pytest.mark.optimised
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_ten_thousand_modes_in_single_precision_under_jit(dtype):
     """Doubles from NumPy keep their digits too, with x64 off."""
@@ -78,6 +80,7 @@ def test_warns_of_an_eps_that_the_precision_cannot_reach():
         assert_close(jfft.nufft2(f, *points, eps=1e-9), references.nufft2(f, *points), 1e-6)
 
 
+@pytest.mark.optimised
 def test_points_wrap_and_may_lie_on_cells_and_edges():
     edges = [0, np.pi, -np.pi, 2 * np.pi, -1e-30, np.pi / 16, np.nextafter(np.float32(np.pi), 0)]
     x = np.float32([*edges, *(1e4 * scattered(1, 20)[0])])
@@ -123,7 +126,6 @@ def test_the_gradient_in_the_points_is_as_accurate_as_the_values():
     assert_close(transposed, np.stack(expected), 1e-5)
 
 
-@pytest.mark.usefixtures("quick_compiles")
 def test_the_gradient_of_modes_that_sets_of_points_share():
     f, w, points = noise(6, np.complex64), noise((3, 9), np.complex64), scattered(3, 9)
 
@@ -141,7 +143,6 @@ def test_real_values_get_a_real_gradient():
     assert inner(pullback(f)[0], c) == pytest.approx(inner(f, f), rel=1e-5)
 
 
-@pytest.mark.usefixtures("quick_compiles")
 @pytest.mark.parametrize("how", ["explicit", "automatic", "shard_map"])
 def test_sharded_points_give_the_gradient_of_one_device(how):
     f, points = noise((2, 6, 5), np.complex64), scattered(2, 24)
@@ -160,6 +161,25 @@ def test_sharded_points_give_the_gradient_of_one_device(how):
     assert_close(jax.jit(gradient)(*args), expected, 1e-5)
     if how != "automatic":
         assert set(collectives(gradient, *args)) == {"all-reduce"}
+
+
+def test_a_sharded_batch_of_sharded_points_stays_so():
+    f, (x,), mesh = noise((2, 16), np.complex64), scattered(1, 40), cpu_mesh(a=2, b=2)
+    gradient = jax.grad(
+        lambda f, x: jfft.magnitude(jfft.nufft1(5, jfft.nufft2(f, x), x), 2).sum(), (0, 1)
+    )
+    args = sharded(f, mesh, P("a")), sharded(x, mesh, P("b"))
+    assert_close(jax.jit(gradient)(*args), jax.jit(gradient)(f, x), 1e-5)
+    assert set(collectives(gradient, *args)) == {"all-reduce"}
+    none = sharded(x[:0], mesh, P("b"))
+    assert not jfft.nufft1(4, jfft.nufft2(args[0], none), none).any()
+
+
+def test_many_points_in_each_cell_add_up_accurately():
+    c, (x,) = np.ones(200_000, np.complex64), scattered(1, 200_000)
+    function = jax.jit(lambda c, x: jfft.nufft1(8, c, x, eps=1e-6))
+    portable = jax.export.export(function)(c, x).call
+    assert_close([function(c, x), portable(c, x)], [references.nufft1([8], c, x)] * 2, 1e-6)
 
 
 def test_the_portable_lowering_works_in_chunks():

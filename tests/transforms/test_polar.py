@@ -5,6 +5,8 @@ import pytest
 
 import jfft
 
+pytestmark = pytest.mark.optimised
+
 
 def on_parts(function):
     return lambda parts: function(jax.lax.complex(parts[0], parts[1]))

@@ -64,7 +64,9 @@ def _batch(operands: Sequence[Any], axes: Sequence[Any], **params: Any) -> tuple
         return bind(_pair_p, jnp.moveaxis(x, axes[0], shared), cells, offsets, **params), shared
     pairs = zip(operands, axes, strict=True)
     x, cells, offsets = (y[None] if axis is None else jnp.moveaxis(y, axis, 0) for y, axis in pairs)
-    aligned = align_batches((x, x.ndim - cells.ndim + 2), (cells, 2), (offsets, 2))
+    aligned = align_batches(
+        (x, x.ndim - cells.ndim + 2), (cells, 2), (offsets, 2), keeps_cores=True
+    )
     return bind(_pair_p, *aligned, **params), 0
 
 

@@ -13,13 +13,14 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from jfft import _compat
 from jfft._primitives.batches import pad_last
 from jfft._primitives.define import vary_alike
 from jfft._primitives.spread.bump import polynomials
+from jfft._primitives.stored import stored
 
 _NUMBERS_PER_CHUNK = 2**22
 _FEWEST_POINTS_PER_CHUNK = 256
+_ADDITIONS_PER_CELL = 32
 _IN_BOUNDS = lax.GatherScatterMode.PROMISE_IN_BOUNDS
 
 
@@ -29,17 +30,23 @@ def spread(
     """For one set of points: `cells` and `offsets` have shape (rank, points)."""
     batch, rank = values.shape[:-1], len(shape)
     axes = tuple(range(len(batch), len(batch) + rank))
-    numbers = lax.ScatterDimensionNumbers(tuple(range(1, len(batch) + rank + 2)), (), axes)
+    padded = (*batch, *(n + width - 1 for n in shape), 2)
+    # Crowded cells would lose digits in one running sum, and on a GPU wait for each other.
+    additions = cells.shape[1] * width**rank // math.prod(shape)
+    copies = max(min(additions // _ADDITIONS_PER_CELL, _NUMBERS_PER_CHUNK // _size(padded)), 1)
+    numbers = lax.ScatterDimensionNumbers(
+        tuple(range(1, len(padded) + 1)), (len(padded),), (*axes, len(padded))
+    )
 
     def add(grid: jax.Array, chunk: Any) -> tuple[jax.Array, None]:
         cells, offsets, values = chunk
         parts = lax.expand_dims(_parts(jnp.moveaxis(values, -1, 0)), [axis + 1 for axis in axes])
         windows = parts * _weights(offsets, width, len(batch))
-        return lax.scatter_add(grid, cells.T, windows, numbers, mode=_IN_BOUNDS), None
+        places = jnp.stack([*cells, jnp.arange(cells.shape[1], dtype=cells.dtype) % copies], -1)
+        return lax.scatter_add(grid, places, windows, numbers, mode=_IN_BOUNDS), None
 
-    padded = (*batch, *(n + width - 1 for n in shape), 2)
-    zeros = vary_alike(jnp.zeros(padded, offsets.dtype), values)[0]
-    grid = lax.scan(add, zeros, _chunks(batch, width, cells, offsets, values))[0]
+    zeros = vary_alike(jnp.zeros((*padded, copies), offsets.dtype), values)[0]
+    grid = lax.scan(add, zeros, _chunks(batch, width, cells, offsets, values))[0].sum(-1)
     for axis, n in zip(axes, shape, strict=True):
         body, margin = jnp.split(grid, [n], axis)
         padding = [(0, n - width + 1 if i == axis else 0) for i in range(grid.ndim)]
@@ -70,10 +77,15 @@ def _parts(z: jax.Array) -> jax.Array:
     return jnp.stack([z.real, z.imag], -1)
 
 
+def _size(shape: tuple[int, ...]) -> int:
+    """At least 1, and without any symbolic axes."""
+    return math.prod(max(n, 1) for n in shape if isinstance(n, int))
+
+
 def _chunks(batch: tuple[int, ...], width: int, *arrays: jax.Array) -> list[jax.Array]:
     """The arrays, of which the first is the cells, with their points cut into equal chunks."""
     rank, points = arrays[0].shape
-    per_point = 2 * width**rank * math.prod(max(n, 1) for n in batch if isinstance(n, int))
+    per_point = 2 * width**rank * _size(batch)
     count = max(-(-points // max(_NUMBERS_PER_CHUNK // per_point, _FEWEST_POINTS_PER_CHUNK)), 1)
     size = max(-(-points // count), 1)
     padded = (pad_last(x, 0, count * size - points) for x in arrays)
@@ -88,7 +100,7 @@ def _weights(offsets: jax.Array, width: int, batch_rank: int) -> jax.Array:
     for coefficient in others:
         lines = lines * offsets[..., None] + coefficient
     shapes = np.where(np.eye(rank), width, 1).tolist()
-    lines = _compat.stored(lines)
+    lines = stored(lines)
     spread_out = (
         line.reshape(points, *[1] * batch_rank, *shape, 1)
         for line, shape in zip(lines, shapes, strict=True)

@@ -170,6 +170,10 @@ void run_in_groups(const Gridding<T>& problem, const T* input, T* output, const 
 
 template <class T>
 void run_gridding(const Gridding<T>& problem, const T* input, T* output, const Workers& workers) {
+  const size_t side = *std::min_element(problem.shape.end() - problem.rank, problem.shape.end());
+  if (problem.width > std::min(kWidestBump, side) || problem.terms > kMostTerms) {
+    throw std::invalid_argument("the bump is too wide");
+  }
   const std::array of_rank{run_in_groups<T, 1>, run_in_groups<T, 2>, run_in_groups<T, 3>};
   of_rank[problem.rank - 1](problem, input, output, workers);
 }

@@ -78,8 +78,9 @@ class Tiles {
 
  private:
   static constexpr size_t kFirst = kMostAxes - Rank;  // Of the axes that the grid has.
-  // The logarithm of a tile's side, which is not less than the widest bump.
+  // The logarithm of a tile's side.
   static constexpr size_t kShift = Rank == 1 ? 12 : Rank == 2 ? 5 : 4;
+  static_assert(size_t{1} << kShift >= kWidestBump, "patches of one colour would overlap");
 
   Triple position(size_t tile) const {
     return {tile / (counts_[1] * counts_[2]), tile / counts_[2] % counts_[1], tile % counts_[2]};

@@ -1,0 +1,26 @@
+"""An identity that makes XLA compute a table once, and not again for each entry that it meets."""
+
+import jax
+from jax import lax
+
+from jfft._primitives.define import Target, define
+
+
+def stored(table: jax.Array) -> jax.Array:
+    """For values that are not differentiated."""
+    return _stored_p.bind(table)
+
+
+def _portable(target: Target, x: jax.Array) -> jax.Array:
+    if not target.is_cpu:
+        return lax.optimization_barrier(x)
+    # Before JAX 0.12, a CPU fuses through a barrier, though not into a branch.
+    return lax.cond(lax.optimization_barrier(True), lambda: x, lambda: -x)
+
+
+_stored_p = define(
+    "jfft_stored",
+    result=lambda x: x,
+    batch=lambda operands, axes: (stored(*operands), axes[0]),
+    portable=_portable,
+)

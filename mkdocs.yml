@@ -1,0 +1,44 @@
+site_name: jfft
+site_description: Differentiable signal processing for JAX
+theme: readthedocs
+use_directory_urls: false
+hooks: [docs/hooks.py]
+exclude_docs: hooks.py
+
+nav:
+  - index.md
+  - installation.md
+  - Guides:
+      - transforms.md
+      - nonuniform.md
+      - spectra.md
+      - filters.md
+      - distributed.md
+      - memory.md
+      - views.md
+  - Reference:
+      - jfft: api/jfft.md
+      - jfft.signal: api/signal.md
+      - jfft.audio: api/audio.md
+      - Other modules: api/modules.md
+      - differences.md
+  - performance.md
+  - architecture.md
+
+validation:
+  omitted_files: warn
+  anchors: warn
+  unrecognized_links: warn
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [.]
+          options:
+            docstring_section_style: list
+            docstring_options: { warn_missing_types: false, warn_unknown_params: false }
+            members_order: alphabetical
+            show_root_heading: true
+            show_source: false
