@@ -16,13 +16,13 @@ RATE, LENGTH = 8000, 256
 
 
 class Effect(eqx.Module):
-    """A spectral layer with complex weights, and then an equaliser band."""
+    """An all-pass spectral layer with complex weights, and then an equaliser band."""
 
     weights: jax.Array
     gain_db: jax.Array
 
     def __call__(self, x):
-        mixed = jfft.irfft(jfft.rfft(x) * self.weights)
+        mixed = jfft.irfft(jfft.rfft(x) * self.weights / abs(self.weights).astype(jnp.complex64))
         band = signal.biquad("peaking", 1000, 2, self.gain_db, fs=RATE)
         return signal.sosfilt(band[None], mixed)
 
@@ -31,7 +31,7 @@ class Effect(eqx.Module):
 def test_a_model_learns_a_delay_and_a_peak():
     x = noise((32, LENGTH))
     peak = np.array(signal.biquad("peaking", 1000, 2, 6, fs=RATE))
-    target = scipy.signal.sosfilt(peak[None], np.roll(x, 3, -1))
+    target = scipy.signal.sosfilt(peak[None], np.roll(x, 4, -1))
     optimiser = optax.adam(optax.cosine_decay_schedule(0.2, 300))
 
     def loss(model):
@@ -54,4 +54,4 @@ def test_a_model_learns_a_delay_and_a_peak():
             losses.append(float(value))
     assert losses[-1] < losses[0] / 300
     assert model.gain_db == pytest.approx(6, abs=0.3)
-    assert jfft.irfft(model.weights).argmax() == 3
+    assert jfft.irfft(model.weights).argmax() == 4

@@ -68,6 +68,7 @@ function(add_kernels instruction_set)
     src/dft/radices.cc
     src/fir/blocks.cc
     src/fir/fir.cc
+    src/recurrence/pullback.cc
     src/recurrence/recurrence.cc
     src/short_time/analysis.cc
     src/short_time/synthesis.cc

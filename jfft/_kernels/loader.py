@@ -19,6 +19,7 @@ HANDLERS = {
     "short_time": "jfft_short_time_v1",
     "spectrogram": "jfft_spectrogram_v1",
     "cascade": "jfft_cascade_v1",
+    "pullback": "jfft_pullback_v1",
     "varying": "jfft_varying_v1",
     "fir": "jfft_fir_v1",
     "correlate": "jfft_correlate_v1",

@@ -29,6 +29,7 @@ from jax import lax
 from jfft import _compat
 from jfft._kernels import loader
 from jfft._kernels.call import call_kernel
+from jfft._primitives.batches import by_parts
 from jfft._primitives.define import Target, define_linear
 from jfft._primitives.dft_routing import xla_is_faster
 
@@ -182,8 +183,10 @@ def _half_to_real(x: jax.Array, lengths: tuple[int, ...], dft: Dft, target: Targ
     if not target.is_cpu:
         x = _hermitian_part(x, lengths)
     # XLA's inverse divides by the size, and already counts interior bins twice.
-    x = _weigh(x, dft.n, dft.scale * math.prod(lengths), dft.interior_weight / 2)
-    return lax.fft(x, lax.FftType.IRFFT, lengths)
+    scale, weight = dft.scale * math.prod(lengths), dft.interior_weight / 2
+    if target.is_cpu and weight == 1:  # No pass before it could take the scale along.
+        return _times(lax.fft(x, lax.FftType.IRFFT, lengths), scale)
+    return lax.fft(_weigh(x, dft.n, scale, weight), lax.FftType.IRFFT, lengths)
 
 
 def _hermitian_part(x: jax.Array, lengths: tuple[int, ...]) -> jax.Array:
@@ -203,7 +206,7 @@ def _hermitian_part(x: jax.Array, lengths: tuple[int, ...]) -> jax.Array:
 def _weigh(half: jax.Array, n: int, scale: float, interior_weight: float) -> jax.Array:
     if interior_weight == 1:
         return _times(half, scale)
-    bins = lax.broadcasted_iota(np.uint32, half.shape, half.ndim - 1)
+    bins = lax.broadcast_to_rank(lax.iota(np.uint32, half.shape[-1]), half.ndim)
     weight = functools.partial(jnp.asarray, dtype=half.real.dtype)
     is_interior = (bins > 0) & (bins < (n + 1) // 2)
     weights = jnp.where(is_interior, weight(scale * interior_weight), weight(scale))
@@ -214,7 +217,7 @@ def _times(z: jax.Array, factor: float) -> jax.Array:
     """A product with each part, since a complex one would turn an infinity into NaN."""
     if math.isclose(factor, 1, rel_tol=1e-15):
         return z
-    return lax.complex(z.real * factor, z.imag * factor)
+    return by_parts(lambda part: part * factor, z)
 
 
 dft_p = define_linear(

@@ -1,5 +1,7 @@
 """Every route through the recursive and the finite filter kernels."""
 
+import functools
+
 import jax
 import numpy as np
 import pytest
@@ -39,6 +41,52 @@ def test_cascade_forwards_and_backwards(shape, order, precision):
     exact = with_scipy(widened(sos))
     scipys_error = max(map(relative_error, with_scipy(sos.astype(float)), exact))
     assert_close(jax.jit(everything)(x), exact, max(ERROR[precision], 4 * scipys_error))
+
+
+@pytest.mark.parametrize("is_backwards", [False, True])
+@pytest.mark.parametrize(
+    ("shape", "order", "cutoff", "precision"),
+    [
+        ((19, 531), 10, 0.2, np.float32),
+        ((3, 1), 2, 0.2, np.float64),
+        ((1, 100_003), 4, 0.2, np.float64),  # It forgets within a segment,
+        ((2, 20_001), 5, 0.002, np.float64),  # and this one does not.
+        ((1, 32_768), 6, 0.01, np.float32),
+    ],
+)
+def test_the_gradient_of_a_cascade(shape, order, cutoff, precision, is_backwards):
+    sos = scipy.signal.butter(order, cutoff, "highpass", output="sos").astype(precision)
+    x, g = noise(shape, precision), noise(shape, precision, seed=1)
+    time = slice(None, None, -1 if is_backwards else 1)
+
+    def filtered(sos, x):
+        forwards = functools.partial(signal.sosfilt, sos)
+        return jax.linear_transpose(forwards, x)(x)[0] if is_backwards else forwards(x)
+
+    def slope(row, column):
+        """By a complex step, which has no cancellation."""
+        moved = sos.astype(complex)
+        moved[row, column] += 1e-30j
+        return np.sum(g[:, time] * scipy.signal.sosfilt(moved, x[:, time]).imag) / 1e-30
+
+    pullback = jax.jit(lambda sos, x: jax.vjp(filtered, sos, x)[1](g))
+    assert "custom_call @jfft_pullback" in lowered(pullback, sos, x, platform="cpu")
+    d_sos, dx = pullback(sos, x)
+    error, columns = {np.float32: 1e-6, np.float64: 1e-10}[precision], [0, 1, 2, 4, 5]
+    assert_close(
+        d_sos[:, columns],
+        [np.array([[slope(i, j) for j in columns] for i in range(len(sos))])],
+        error,
+    )
+    expected = scipy.signal.sosfilt(widened(sos), g[:, time][:, ::-1])[:, ::-1][:, time]
+    assert_close(dx, expected, error)
+
+
+def test_a_nan_in_the_cotangent_reaches_every_earlier_sample_and_no_later():
+    x, sos = noise(50_000), scipy.signal.butter(4, 0.3, output="sos").astype(np.float32)
+    g = np.where(np.arange(50_000) == 30_000, np.float32(np.nan), x)
+    _, dx = jax.vjp(signal.sosfilt, sos, x)[1](g)
+    np.testing.assert_array_equal(np.isnan(dx), np.arange(50_000) <= 30_000)
 
 
 @precisions

@@ -139,12 +139,18 @@ def test_signal_coefficients_and_state_are_differentiable(function, coefficients
     check_grads(jax.jit(function), args, 1, eps=1e-6, atol=1e-6, rtol=1e-6)
 
 
-def test_the_backward_pass_keeps_a_few_signals_and_has_no_loop_over_samples():
+def test_the_backward_pass_can_be_transposed_again():
+    sos, x = sections(2), noise((2, 30), float)
+    y, pullback = jax.vjp(signal.sosfilt, sos, x)
+    tangents = noise(sos.shape, float, seed=1), noise(x.shape, float, seed=2)
+    (twice,) = jax.linear_transpose(pullback, y)(tangents)
+    assert_close(twice, jax.jvp(signal.sosfilt, (sos, x), tangents)[1], ERROR)
+
+
+def test_the_backward_pass_keeps_one_signal_and_has_no_loop_over_samples():
     sos, x = sections(4).astype(np.float32), jax.ShapeDtypeStruct((100_000,), np.float32)
     assert all(kept.size < 100 for kept in saved_for_backward(lambda x: signal.sosfilt(sos, x), x))
-    assert (
-        sum(kept.size > 100 for kept in saved_for_backward(signal.sosfilt, sos, x)) == len(sos) + 1
-    )
+    assert sum(kept.size > 100 for kept in saved_for_backward(signal.sosfilt, sos, x)) == 1
     program = lowered(jax.grad(lambda *args: signal.sosfilt(*args).sum(), (0, 1)), sos, x)
     limits = re.findall(
         r"constant dense<(\d+)> : tensor<i\d+>\s+%\w+ = stablehlo.compare\s+LT", program

@@ -156,6 +156,17 @@ ffi::Error cascade(ffi::ThreadPool pool, Input input, Input coefficients,
   });
 }
 
+ffi::Error pullback(ffi::ThreadPool pool, Input cotangent, Input input, Input coefficients,
+                    Output input_gradient, Output coefficient_gradient, bool is_backwards) {
+  return guarded("gradient of a recursive filter", input, [&](auto scalar) {
+    const Cascade filter{size_of(input, 0, -1), last_size(input), size_of(coefficients, -3, -2), 2,
+                         is_backwards};
+    pull_cascade(filter, data(scalar, coefficients), data(scalar, input), data(scalar, cotangent),
+                 data(scalar, *input_gradient), data(scalar, *coefficient_gradient),
+                 workers_on(pool));
+  });
+}
+
 ffi::Error varying(ffi::ThreadPool pool, Input input, Input feedback, Output output,
                    bool is_backwards) {
   return guarded("time-varying filter", input, [&](auto scalar) {
@@ -276,6 +287,15 @@ JFFT_HANDLER(jfft_cascade_v1, cascade,
                  .RemainingArgs()
                  .Ret<ffi::AnyBuffer>()
                  .RemainingRets()
+                 .Attr<bool>("is_backwards"));
+
+JFFT_HANDLER(jfft_pullback_v1, pullback,
+             with_pool()
+                 .Arg<Input>()
+                 .Arg<Input>()
+                 .Arg<Input>()
+                 .Ret<ffi::AnyBuffer>()
+                 .Ret<ffi::AnyBuffer>()
                  .Attr<bool>("is_backwards"));
 
 JFFT_HANDLER(

@@ -5,7 +5,9 @@ section is A y = B x, with A and B lower triangular Toeplitz matrices. So
 
     dy = A^-1 (B dx + dB x - dA y),
 
-which needs only x and y, and the transpose in x is the same filter run backwards in time.
+which needs only x and y, and the transpose in x is the same filter run backwards in time. For real
+biquads that derivative is a primitive too, and so is its transpose: the backward pass then keeps
+only the cascade's input, and a kernel runs all of it at once.
 """
 
 import functools
@@ -79,6 +81,18 @@ def _steps(x: jax.Array, sections: jax.Array, state: jax.Array) -> list[jax.Arra
 def _jvp(
     x: jax.Array, sections: jax.Array, dx: Any, d_sections: jax.Array, *, is_backwards: bool
 ) -> tuple[jax.Array, jax.Array]:
+    moved = [] if isinstance(dx, ad.Zero) else [dx]
+    if sections.shape[-1] != 3 or jnp.iscomplexobj(x):
+        return _by_sections(x, sections, d_sections, *moved, is_backwards=is_backwards)
+    dy = bind(_tangent_p, x, sections, d_sections, *moved, is_backwards=is_backwards)
+    return _filter(sections, x, is_backwards), dy
+
+
+def _by_sections(
+    x: jax.Array, sections: jax.Array, d_sections: jax.Array, dx: Any = None, *, is_backwards: bool
+) -> tuple[jax.Array, jax.Array]:
+    """The result and its tangent."""
+
     def convolve(taps: jax.Array, x: jax.Array) -> jax.Array:
         if is_backwards:
             return apply_fir(taps[..., ::-1], x, x.shape[-1], offset=taps.shape[-1] - 1)
@@ -93,8 +107,41 @@ def _jvp(
         # The leading 1 of a is not a variable.
         drive = convolve(db, x) + convolve(-pad_last(da[..., 1:], 1, 0), y)
         dy = _filter(feedback_only(section[..., 0, 1, :]), drive, is_backwards)
-        x, dx = y, dy if isinstance(dx, ad.Zero) else dy + _filter(section, dx, is_backwards)
+        x, dx = y, dy if dx is None else dy + _filter(section, dx, is_backwards)
     return x, dx
+
+
+def _pull(
+    cotangent: jax.Array, x: jax.Array, sections: jax.Array, **params: Any
+) -> list[jax.Array]:
+    def tangent(dx: jax.Array, d_sections: jax.Array) -> jax.Array:
+        return _by_sections(x, sections, d_sections, dx, **params)[1]
+
+    return list(jax.linear_transpose(tangent, x, sections)(cotangent))
+
+
+def _pull_native(target: Target, *operands: jax.Array, is_backwards: bool) -> list[jax.Array]:
+    return call_kernel(
+        "pullback",
+        list(operands[1:]),
+        *operands,
+        batch_rank=operands[0].ndim - 1 if target.is_partitioned else None,
+        attributes={"is_backwards": is_backwards},
+    )
+
+
+def _transpose_tangent(cotangent: Any, x: Any, sections: Any, *moved: Any, **params: Any) -> Any:
+    if isinstance(cotangent, ad.Zero):
+        return [None] * (2 + len(moved))
+    pairs = zip(bind(_pull_p, cotangent, x, sections, **params)[::-1], moved, strict=False)
+    return [None, None, *(pulled if ad.is_undefined_primal(d) else None for pulled, d in pairs)]
+
+
+def _transpose_pull(
+    cotangents: Any, _: Any, x: jax.Array, sections: jax.Array, **params: Any
+) -> Any:
+    dx, d_sections = map(ad.instantiate_zeros, cotangents)
+    return [bind(_tangent_p, x, sections, d_sections, dx, **params), None, None]
 
 
 def _transpose(cotangent: jax.Array, sections: jax.Array, *, is_backwards: bool) -> jax.Array:
@@ -162,3 +209,21 @@ stateful_p: Any = define_fused(
     several=True,
 )
 ad.primitive_transposes[stateful_p] = _transpose_stateful
+
+_tangent_p: Any = define_fused(
+    "jfft_recurrence_tangent",
+    steps=lambda *operands, **params: _by_sections(*operands, **params)[1],
+    result=lambda x, *others, **params: x.update(weak_type=False),
+    batch=batch_aligned(lambda: _tangent_p, (1, 3, 3, 1)),
+)
+ad.primitive_transposes[_tangent_p] = _transpose_tangent
+
+_pull_p: Any = define_fused(
+    "jfft_recurrence_pullback",
+    steps=_pull,
+    result=lambda _, *operands, **params: [x.update(weak_type=False) for x in operands],
+    batch=batch_aligned(lambda: _pull_p, (1, 1, 3)),
+    native=_pull_native,
+    several=True,
+)
+ad.primitive_transposes[_pull_p] = _transpose_pull

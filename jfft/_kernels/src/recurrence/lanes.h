@@ -25,6 +25,7 @@ namespace lanes {
 
 using Wide = Vector<double>;
 constexpr size_t kWidth = kLanes<double>, kBlock = 256, kSectionsTogether = 4;
+constexpr size_t kKeptBlock = 64;  // For when each section's output has to stay in cache.
 
 template <class T>
 struct NarrowOf {
@@ -68,8 +69,9 @@ void store_block(const Lane<T> (&lanes)[kWidth], size_t first, size_t count, con
   }
 }
 
-// The samples at `sample`, `sample + step` and so on are replaced by the filter's output.
-template <size_t Sections>
+// The samples at `sample`, `sample + step` and so on are replaced by the filter's output. If it
+// `Keeps`, they stay, and each section's output goes one kept block further on.
+template <size_t Sections, bool Keeps>
 void run_biquads(const Wide* coefficients, Wide* state, Wide* sample, ptrdiff_t step,
                  size_t count) {
   Wide z[2 * Sections];
@@ -82,8 +84,9 @@ void run_biquads(const Wide* coefficients, Wide* state, Wide* sample, ptrdiff_t 
       z[2 * s] = (b[1] * x + z[2 * s + 1]) - a[1] * y;
       z[2 * s + 1] = b[2] * x - a[2] * y;
       x = y;
+      if constexpr (Keeps) sample[at + ptrdiff_t((s + 1) * kKeptBlock)] = y;
     });
-    sample[at] = x;
+    if constexpr (!Keeps) sample[at] = x;
   }
   unroll<2 * Sections>([&](auto i) JFFT_INLINE_LAMBDA { state[i] = z[i]; });
 }
@@ -102,8 +105,9 @@ inline void run_any_order(const Wide* b, size_t order, Wide* z, Wide* sample, pt
   z[0] = first;
 }
 
-inline void run_sections(const Cascade& cascade, const Wide* coefficients, Wide* state, Wide* block,
-                         size_t count) {
+template <bool Keeps>
+void run_sections(const Cascade& cascade, const Wide* coefficients, Wide* state, Wide* block,
+                  size_t count) {
   const ptrdiff_t step = cascade.is_backwards ? -1 : 1;
   Wide* start = cascade.is_backwards ? block + count - 1 : block;
   const size_t order = cascade.order, together = order == 2 ? kSectionsTogether : 1;
@@ -112,7 +116,8 @@ inline void run_sections(const Cascade& cascade, const Wide* coefficients, Wide*
     if (order != 2) run_any_order(own, order, state + order * s, start, step, count);
     unroll<kSectionsTogether>([&](auto i) {
       if (order == 2 && std::min(together, cascade.sections - s) == i + 1) {
-        run_biquads<decltype(i)::value + 1>(own, state + 2 * s, start, step, count);
+        run_biquads<decltype(i)::value + 1, Keeps>(own, state + 2 * s,
+                                                   start + Keeps * s * kKeptBlock, step, count);
       }
     });
   }
@@ -142,7 +147,7 @@ void run_lanes(const Cascade& cascade, size_t count, size_t length, const Worker
         const size_t size = std::min(kBlock, length - done);
         const size_t first = cascade.is_backwards ? length - done - size : done;
         load_block(lanes, first, size, block);
-        run_sections(cascade, coefficients, state, block, size);
+        run_sections<false>(cascade, coefficients, state, block, size);
         if (lanes[0].output) store_block(lanes, first, size, block);
       }
       for (size_t i = 0; i < kWidth; ++i) {

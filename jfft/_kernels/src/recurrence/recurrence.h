@@ -20,6 +20,11 @@ template <class T>
 void run_cascade(const Cascade&, const T* coefficients, const T* input, const T* initial, T* output,
                  T* final, const Workers&);
 
+// For biquads from rest: the gradients of the input and of the coefficients, in their shapes.
+template <class T>
+void pull_cascade(const Cascade&, const T* coefficients, const T* input, const T* cotangent,
+                  T* input_gradient, T* coefficient_gradient, const Workers&);
+
 // y[t] = x[t] - sum a[t, k] y[t - 1 - k] from rest, with `feedback` of shape (rows, length, order).
 template <class T>
 void run_varying(const Cascade&, const T* feedback, const T* input, T* output, const Workers&);
