@@ -11,6 +11,8 @@ from tests.helpers import lowered, noise
     ("shape", "axes", "is_real", "losers"),
     [
         ((1000, 4, 4), (1, 2), False, {"baseline", "avx2", "avx512"}),
+        ((456, 261, 4), (1, 2), False, {"baseline", "avx2", "avx512"}),
+        ((100_000, 4), (0, 1), False, set()),
         ((4, 4, 1000), (0, 1), False, set()),
         ((500, 1023), (1,), True, {"baseline", "avx2"}),
         ((500, 1009), (1,), True, set()),
