@@ -9,6 +9,7 @@ from benchmarks import (
     distributed,
     fft,
     filters,
+    growth,
     harness,
     memory,
     nufft,
@@ -41,6 +42,7 @@ def main() -> None:
     reports["compile"] = overhead.report_compile_times
     reports["convolution-methods"] = functools.partial(filters.report_methods, options.rounds)
     reports["memory"] = memory.report
+    reports["growth"] = functools.partial(growth.report, options.rounds)
     reports["plan"] = functools.partial(overhead.report_plans, options.rounds)
     reports["sweep"] = functools.partial(sweep.report, options.rounds)
     if unknown := set(options.names) - set(reports):

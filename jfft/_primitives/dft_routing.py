@@ -11,8 +11,9 @@ _BATCH_FOR_XLA = 16
 # The kernel takes the axes of a tiny plane one at a time, and so leaves most lanes empty.
 _TINY_PLANE = 36
 
-# So it does in a plane of so few columns, unless they are long enough to be split among the lanes.
-_FEW_COLUMNS, _LONG_COLUMN = 7, 10_000
+# So it does in planes of so few columns, unless those are long enough to be split among the lanes.
+# On a small array, XLA's larger overhead outweighs that.
+_FEW_COLUMNS, _LONG_COLUMN, _SMALL_ARRAY = 7, 10_000, 100_000
 
 # From these lengths XLA wins: on odd real lines, which the kernel transforms as complex ones, and
 # on any line, against 128-bit vectors.
@@ -36,8 +37,8 @@ def xla_is_faster(
     if len(axes) > 1 and math.prod(shape[batch_rank:]) <= _TINY_PLANE:
         return True
     is_narrow = len(axes) > 1 and (n // 2 + 1 if is_real else n) <= _FEW_COLUMNS
-    if is_narrow and shape[-2] < _LONG_COLUMN and not _has_large_prime(shape[-2]):
-        return True
+    if is_narrow and rows * n > _SMALL_ARRAY and shape[-2] < _LONG_COLUMN:
+        return not _has_large_prime(shape[-2])
     is_odd_real = is_real and n % 2 == 1
     limit = (_LONG_ODD_REAL if is_odd_real and len(axes) == 1 else _LONG).get(instruction_set)
     return limit is not None and n >= limit and not _has_large_prime(n)
