@@ -35,6 +35,7 @@ notebooks: $(VENV)/has-notebooks
 docs: $(VENV)/has-docs
 	$(BIN)/mkdocs build --strict $(ARGS)
 
+# Settings that pin OpenBLAS to an older processor would slow the peers.
 bench: $(VENV)/has-bench
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks $(ARGS)
 

@@ -23,7 +23,7 @@ from benchmarks.peers import CORES
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks")
     parser.add_argument("names", nargs="*", help="the reports to print (default: all)")
-    parser.add_argument("--rounds", type=int, default=9, help="of timing (default: %(default)s)")
+    parser.add_argument("--rounds", type=int, default=5, help="of timing (default: %(default)s)")
     options = parser.parse_args()
 
     reports = {

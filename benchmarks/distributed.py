@@ -58,7 +58,9 @@ def bytes_held(program: Any) -> int:
 
 def rows(mesh: jax.sharding.Mesh, rounds: int) -> Iterator[tuple[str, list[str]]]:
     for name, shape, spec, layout in TRANSFORMS:
-        signal = noise(shape, np.float32 if name == "rfftn" else np.complex64)
+        signal = noise(shape, np.float32 if "rfft" in name else np.complex64)
+        if name == "irfftn":
+            signal = np.fft.rfftn(signal, (*shape[:-1], 2 * shape[-1] - 2), range(len(shape)))
         sharding = jax.NamedSharding(mesh, spec)
         x = jax.device_put(signal, sharding)
         functions = {
@@ -74,7 +76,13 @@ def rows(mesh: jax.sharding.Mesh, rounds: int) -> Iterator[tuple[str, list[str]]
             for contender, program in programs.items()
         }
         label = f"{name} {' x '.join(map(str, shape))}, {layout}"
-        checked_error(Workload(label, getattr(np.fft, name)(signal), contenders))
+        checked_error(
+            Workload(
+                label,
+                getattr(np.fft, name)(signal.astype(np.result_type(signal, float))),
+                contenders,
+            )
+        )
         cells = [seconds * 1e3 for seconds in median_seconds(contenders, rounds).values()]
         cells += [f(p) / MIB for f in (bytes_held, bytes_received) for p in programs.values()]
         yield label, [f"{cell:.3g}" for cell in cells]

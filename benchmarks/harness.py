@@ -15,6 +15,7 @@ OURS, FLOOR = "jfft", "copy"
 # Threads of PyTorch and FFTW spin for a while after a call, and would slow the next contender.
 PAUSE_SECONDS = 0.05
 SLICE_SECONDS = 0.04
+LONG_SECONDS = 1  # A call that takes longer needs no warming, and is not repeated in a turn.
 LARGEST_ERROR = 1e-4
 
 
@@ -44,7 +45,10 @@ def relative_error(*results: Any) -> float:
 def time_slice(run: Callable[[], Any], pause: float) -> float:
     """The median time of the calls that fit in one slice, after one that warms the caches."""
     time.sleep(pause)
+    start = time.perf_counter()
     run()
+    if (first := time.perf_counter() - start) > LONG_SECONDS:
+        return first
     times: list[float] = []
     end = time.perf_counter() + SLICE_SECONDS
     while len(times) < 3 or time.perf_counter() < end:

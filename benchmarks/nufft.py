@@ -88,7 +88,7 @@ def others() -> Iterator[Workload]:
         "SciPy": functools.partial(scipy.fft.fht, a, **parameters),
     }
     with scipy.fft.set_workers(CORES):
-        yield Workload("fht 256 x 2048", contenders["SciPy"](), contenders)
+        yield Workload("fht 256 x 2048", scipy.fft.fht(a.astype(float), **parameters), contenders)
 
 
 GROUPS = {

@@ -11,6 +11,7 @@ import torch
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 torch.set_num_threads(CORES)
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # PyTorch shares the GPU.
+jax.config.update("jax_default_matmul_precision", "highest")  # With TF32, a peer fails its check.
 
 
 def noise(shape: tuple[int, ...], dtype: type, seed: int = 0) -> np.ndarray:

@@ -1,7 +1,6 @@
 """Random shapes, axes and precisions beside jnp.fft, to find where the kernel should step aside."""
 
 import functools
-import math
 import statistics
 from collections.abc import Iterator
 
@@ -39,7 +38,11 @@ def workloads() -> Iterator[Workload]:
         )
         with jax.enable_x64(precision is np.float64):
             contenders = {OURS: jitted(ours, x), "jnp.fft": jitted(theirs, x)}
-            yield Workload(f"{describe(name, shape, precision)}, {axes=}", reference(x), contenders)
+            yield Workload(
+                f"{describe(name, shape, precision)}, {axes=}",
+                reference(x.astype(np.result_type(x, float))),
+                contenders,
+            )
 
 
 def report(rounds: int) -> None:
@@ -47,7 +50,8 @@ def report(rounds: int) -> None:
     rows = []
     for workload in workloads():
         checked_error(workload)
-        seconds = median_seconds(workload.contenders, math.ceil(rounds / 3), pause=0)
+        # The first turn meets the spinning threads of that check, so a median needs three.
+        seconds = median_seconds(workload.contenders, max(rounds // 3, 3), pause=0)
         rows.append((seconds["jnp.fft"] / seconds[OURS], workload.label, seconds.values()))
     print_row("Median time, ms", [OURS, "jnp.fft", "ratio"], width=56)
     print_row("-" * 56, ["-------:"] * 3)

@@ -8,7 +8,8 @@ import jax.numpy as jnp
 from jax import lax
 
 from jfft import _arguments
-from jfft._primitives.batches import pad_last, zeros_last
+from jfft._primitives.arrays import pad_last
+from jfft._primitives.batches import zeros_last
 from jfft._primitives.short_time import windowed
 from jfft._sharded.gather import gather_axes
 from jfft._transforms import inversion, short_time

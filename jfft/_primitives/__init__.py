@@ -1,1 +1,1 @@
-"""The primitives, one to a file, with their rules and lowerings."""
+"""The primitives, a family to a file, with their rules and lowerings."""

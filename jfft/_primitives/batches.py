@@ -1,7 +1,7 @@
 """Helpers for primitives whose operands have leading batch axes, and then a core."""
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
@@ -90,28 +90,3 @@ def zeros_core(like: jax.Array, rank: int, core: Sequence[int]) -> jax.Array:
     aval = with_core(jax.typeof(like), rank, core, like.dtype)
     zeros = _compat.broadcast(np.zeros((), like.dtype), aval.shape, aval.sharding)
     return vary_alike(zeros, like)[0]
-
-
-def resize(x: jax.Array, lengths: Mapping[int, int]) -> jax.Array:
-    """Crop each of those axes at its end, or pad it there with zeros."""
-    growth = [lengths.get(axis, size) - size for axis, size in enumerate(x.shape)]
-    if all(amount == 0 for amount in growth):
-        return x
-    return jax.lax.pad(x, np.zeros((), x.dtype), [(0, amount, 0) for amount in growth])
-
-
-def pad_last(x: jax.Array, before: int, after: int) -> jax.Array:
-    """With zeros, on the last axis. A negative amount crops, even past the other end."""
-    n, length = x.shape[-1], before + x.shape[-1] + after
-    first = min(max(-before, 0), n)
-    x = x[..., first : max(first, n + min(after, 0))]
-    before = min(max(before, 0), length - x.shape[-1])
-    padding = [(0, 0, 0)] * (x.ndim - 1) + [(before, length - before - x.shape[-1], 0)]
-    return x if x.shape[-1] == length else jax.lax.pad(x, np.zeros((), x.dtype), padding)
-
-
-def by_parts(function: Callable[[jax.Array], jax.Array], x: jax.Array) -> jax.Array:
-    """A real linear function, extended to complex arrays."""
-    return (
-        jax.lax.complex(function(x.real), function(x.imag)) if jnp.iscomplexobj(x) else function(x)
-    )

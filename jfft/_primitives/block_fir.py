@@ -9,7 +9,7 @@ from jax import lax
 from jax.interpreters import ad
 
 from jfft._primitives import fir as direct
-from jfft._primitives.batches import pad_last
+from jfft._primitives.arrays import pad_last
 from jfft._primitives.define import Target, bind, define_bilinear
 from jfft._primitives.dft import Dft, Kind
 from jfft._primitives.fir import Fir
@@ -18,7 +18,7 @@ from jfft._primitives.short_time import Framing
 _KERNEL_MAX_BLOCK = 2**16
 
 
-def filter_by_blocks(
+def convolve_by_blocks(
     h: jax.Array, x: jax.Array, outputs: int, offset: int, block: int
 ) -> jax.Array:
     """As `apply_fir`, for real arrays and FFTs whose length is a multiple of 16."""

@@ -29,7 +29,7 @@ from jax import lax
 from jfft import _compat
 from jfft._kernels import loader
 from jfft._kernels.call import call_kernel
-from jfft._primitives.batches import by_parts
+from jfft._primitives.arrays import by_parts
 from jfft._primitives.define import Target, define_linear
 from jfft._primitives.dft_routing import xla_is_faster
 

@@ -18,7 +18,8 @@ from jax import lax
 
 from jfft import _compat
 from jfft._kernels.call import call_kernel
-from jfft._primitives.batches import align_batches, batch_aligned, by_parts, pad_last, with_core
+from jfft._primitives.arrays import by_parts, pad_last
+from jfft._primitives.batches import align_batches, batch_aligned, with_core
 from jfft._primitives.define import Target, bind, define_bilinear
 
 # The portable lowering applies this many taps of each phase in one pass over the signal.

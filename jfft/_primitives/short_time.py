@@ -18,7 +18,8 @@ from jax import lax
 
 from jfft import _compat
 from jfft._kernels.call import call_kernel
-from jfft._primitives.batches import batch_leading, pad_last, with_core, zeros_last
+from jfft._primitives.arrays import pad_last
+from jfft._primitives.batches import batch_leading, with_core, zeros_last
 from jfft._primitives.define import Target, bind, define_bilinear
 from jfft._primitives.dft import Dft, Kind
 from jfft._primitives.strided import pair

@@ -17,7 +17,7 @@ import jax.numpy as jnp
 from jax import lax
 
 from jfft._primitives import phases
-from jfft._primitives.batches import resize
+from jfft._primitives.arrays import resize
 from jfft._primitives.dft import Dft, Kind
 from jfft._sharded.layout import exchange, group_size
 

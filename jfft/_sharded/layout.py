@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 import jax
 from jax import lax
 
-from jfft._primitives.batches import resize
+from jfft._primitives.arrays import resize
 
 # For each axis of an array, the mesh axes that split it, from major to minor.
 Layout: TypeAlias = tuple[tuple[str, ...], ...]

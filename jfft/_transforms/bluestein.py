@@ -16,7 +16,7 @@ import scipy.fft
 from jax import lax
 
 from jfft._primitives import phases
-from jfft._primitives.batches import pad_last
+from jfft._primitives.arrays import pad_last
 from jfft._primitives.dft import Dft, Kind
 from jfft._primitives.parametric import apply_at
 from jfft._primitives.stored import stored

@@ -14,7 +14,7 @@ from jax import lax
 
 from jfft._kernels import loader
 from jfft._primitives import block_fir
-from jfft._primitives.batches import pad_last
+from jfft._primitives.arrays import pad_last
 from jfft._primitives.define import vary_alike
 from jfft._primitives.fir import Fir, apply_fir
 from jfft._transforms.complex import fftn, ifftn
@@ -161,7 +161,7 @@ def _by_blocks(x: jax.Array, h: jax.Array, spans: Spans) -> jax.Array:
     *outer, (length, taps, start, count) = spans
     n = _block_length(spans[-1])
     if not (outer or jnp.iscomplexobj(x) or jnp.iscomplexobj(h)):
-        return block_fir.filter_by_blocks(h, x, count, start, n)
+        return block_fir.convolve_by_blocks(h, x, count, start, n)
 
     blocks = block_fir.framing_of(Fir(taps, length, count, start), n)
     lengths, axes = [*(span.fft_length for span in outer), n], [*range(-len(spans) - 1, -2), -1]

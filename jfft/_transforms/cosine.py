@@ -8,7 +8,7 @@ import jax
 from jfft import _arguments
 from jfft._arguments import ArrayLike, Integers, Out
 from jfft._memory.run import run
-from jfft._primitives.batches import by_parts, resize
+from jfft._primitives.arrays import by_parts, resize
 from jfft._primitives.cosine import Cosine
 from jfft._sharded.gather import gather_axes
 from jfft._transforms.fourier import Fourier, Norm

@@ -9,7 +9,7 @@ import numpy as np
 
 from jfft import _arguments
 from jfft._arguments import ArrayLike
-from jfft._primitives.batches import pad_last
+from jfft._primitives.arrays import pad_last
 from jfft._sharded.gather import gather_axes
 from jfft.signal._precision import alike, coefficients
 

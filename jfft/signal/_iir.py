@@ -8,12 +8,13 @@ import jax.numpy as jnp
 from jfft import _arguments
 from jfft._arguments import ArrayLike
 from jfft._memory.run import run
-from jfft._primitives.batches import pad_last
+from jfft._primitives.arrays import pad_last
 from jfft._primitives.recurrence import fixed
 from jfft._transforms.convolution import along_last
 from jfft._transforms.signals import signal_last
 from jfft.signal import _coefficients
-from jfft.signal._precision import alike, coefficients, restored
+from jfft.signal._precision import alike, restored
+from jfft.signal._states import check_batches, checked_state, from_back
 
 # A numerator that has more taps than this, and than the denominator, is applied by convolution.
 _MOST_FUSED_TAPS = 16
@@ -121,32 +122,6 @@ def polynomial_filter(
     if state is None:
         return y
     return y, sums[..., length:] - fixed.overhang(a, y, order) if len(a) > 1 else sums[..., length:]
-
-
-def check_batches(caller: str, **batches: tuple[int, ...]) -> tuple[int, ...]:
-    try:
-        return jnp.broadcast_shapes(*batches.values())
-    except ValueError:
-        shapes = " and ".join(f"{name} has {shape}" for name, shape in batches.items())
-        raise ValueError(f"{caller}: as batch axes, {shapes}. Make them broadcast.") from None
-
-
-def checked_state(
-    caller: str, zi: jax.Array, x: jax.Array, shape: tuple[int, ...], *exact_axes: int
-) -> jax.Array:
-    """In the signal's precision. Its batch axes may have size 1."""
-    fits = zi.ndim == len(shape) and all(
-        has == needs or (has == 1 and axis - zi.ndim not in exact_axes)
-        for axis, (has, needs) in enumerate(zip(zi.shape, shape, strict=True))
-    )
-    if not fits:
-        raise ValueError(f"{caller}: zi has shape {zi.shape}. Pass a state of shape {shape}.")
-    return coefficients(caller, "zi", zi, x)
-
-
-def from_back(caller: str, axis: int, x: jax.Array) -> int:
-    """Counted so, an axis stays right when coefficients add batch axes in front."""
-    return _arguments.resolve_axis(caller, axis, x.shape) - x.ndim
 
 
 def _with_size(batch: tuple[int, ...], axis: int, size: int) -> tuple[int, ...]:

@@ -12,7 +12,7 @@ from jax import lax
 from jfft import _arguments
 from jfft._arguments import ArrayLike
 from jfft._memory.run import run
-from jfft._primitives.batches import by_parts
+from jfft._primitives.arrays import by_parts
 from jfft._sharded.gather import gather_axes
 from jfft._transforms.convolution import along_last
 from jfft._transforms.signals import extend, length_along, signal_last

@@ -12,7 +12,7 @@ from jfft import _arguments
 from jfft._arguments import ArrayLike
 from jfft._memory.run import run
 from jfft._parameters import real_parameter
-from jfft._primitives.batches import pad_last
+from jfft._primitives.arrays import pad_last
 from jfft._transforms.complex import fft
 from jfft.signal._coefficients import as_sos, check_rounding
 from jfft.signal._precision import alike, coefficients

@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 
 from jfft import _arguments
-from jfft._primitives.batches import pad_last
+from jfft._primitives.arrays import pad_last
 from jfft._primitives.short_time import Framing, ShortTime
 from jfft._primitives.spectrogram import Spectrogram, weigh_interior
 from jfft._sharded.gather import gather_axes

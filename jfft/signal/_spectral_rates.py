@@ -10,7 +10,7 @@ from jax import lax
 from jfft import _arguments
 from jfft._arguments import ArrayLike
 from jfft._memory.run import run
-from jfft._primitives.batches import pad_last
+from jfft._primitives.arrays import pad_last
 from jfft._transforms.complex import fft, ifft
 from jfft._transforms.real import irfft, rfft
 from jfft._transforms.signals import length_along, signal_last

@@ -9,14 +9,15 @@ from jax import lax
 from jfft import _arguments
 from jfft._arguments import ArrayLike
 from jfft._memory.run import run
-from jfft._primitives.batches import align_batches, pad_last
+from jfft._primitives.arrays import pad_last
+from jfft._primitives.batches import align_batches
 from jfft._primitives.define import vary_alike
 from jfft._primitives.recurrence.varying import shifted, solve
 from jfft._sharded.gather import gather_axes
 from jfft._transforms.signals import signal_last
 from jfft.signal import _coefficients
-from jfft.signal._iir import check_batches, checked_state
 from jfft.signal._precision import alike, coefficients, restored
+from jfft.signal._states import check_batches, checked_state
 
 
 def allpole(a: ArrayLike, x: ArrayLike, zi: ArrayLike | None = None) -> Any:

@@ -13,8 +13,9 @@ from jfft._memory.run import run
 from jfft._primitives.recurrence import fixed
 from jfft._transforms.signals import extend, length_along, signal_last
 from jfft.signal import _coefficients
-from jfft.signal._iir import check_batches, from_back, polynomial_filter
+from jfft.signal._iir import polynomial_filter
 from jfft.signal._precision import alike, restored
+from jfft.signal._states import check_batches, from_back
 
 _PADTYPES = {"odd": "odd", "even": "reflect", "constant": "edge", None: "edge"}
 

@@ -89,6 +89,18 @@ def test_a_nan_in_the_cotangent_reaches_every_earlier_sample_and_no_later():
     np.testing.assert_array_equal(np.isnan(dx), np.arange(50_000) <= 30_000)
 
 
+@pytest.mark.parametrize("place", [100, 26_000])
+def test_a_nan_early_in_a_segment_reaches_the_later_ones(place):
+    x, sos = noise(50_000), scipy.signal.butter(4, 0.3, output="sos").astype(np.float32)
+    x[place] = np.nan
+    np.testing.assert_array_equal(np.isnan(signal.sosfilt(sos, x)), np.arange(50_000) >= place)
+
+
+def test_the_gradient_for_an_empty_signal_is_zero():
+    sos = scipy.signal.butter(4, 0.3, output="sos")
+    assert not jax.grad(lambda sos: signal.sosfilt(sos, np.zeros((2, 0))).sum())(sos).any()
+
+
 @precisions
 @pytest.mark.parametrize("order", [1, 3, 6])
 def test_any_order_and_varying(order, precision):

@@ -13,7 +13,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from jfft._primitives.batches import pad_last
+from jfft._primitives.arrays import pad_last
 from jfft._primitives.recurrence.by_chunks import delayed
 from jfft._primitives.twofloat import TwoFloat
 

@@ -20,7 +20,8 @@ from jax import lax
 from jax.interpreters import ad
 
 from jfft._kernels.call import call_kernel
-from jfft._primitives.batches import align_batches, batch_aligned, by_parts, pad_last
+from jfft._primitives.arrays import by_parts, pad_last
+from jfft._primitives.batches import align_batches, batch_aligned
 from jfft._primitives.define import Target, bind, define_fused, define_recurrence, vary_alike
 from jfft._primitives.fir import apply_fir
 from jfft._primitives.recurrence.by_blocks import filter_by_blocks

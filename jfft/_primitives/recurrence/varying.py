@@ -12,7 +12,8 @@ from jax import lax
 from jax.interpreters import ad
 
 from jfft._kernels.call import call_kernel
-from jfft._primitives.batches import align_batches, batch_aligned, by_parts, pad_last
+from jfft._primitives.arrays import by_parts, pad_last
+from jfft._primitives.batches import align_batches, batch_aligned
 from jfft._primitives.define import Target, bind, define_recurrence
 from jfft._primitives.recurrence.by_chunks import filter_by_chunks
 

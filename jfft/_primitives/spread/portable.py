@@ -13,7 +13,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from jfft._primitives.batches import pad_last
+from jfft._primitives.arrays import pad_last
 from jfft._primitives.define import vary_alike
 from jfft._primitives.spread.bump import polynomials
 from jfft._primitives.stored import stored

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <cmath>
+#include <limits>
 #include <vector>
 
 #include "recurrence/lanes.h"
@@ -65,11 +66,14 @@ class Segments {
  private:
   // Row-major and square. Its powers cancel heavily, hence the extra precision.
   using Matrix = std::vector<long double>;
+  using Limits = std::numeric_limits<long double>;
   static constexpr long double kForgotten = 1e-40L, kOverflowing = 1e100L;
 
   // For each row, or 0. Above order 2 the matrix cannot be found accurately.
   static size_t count_for(const Cascade& cascade, const Workers& workers) {
-    constexpr size_t kShortestSegment = 128, kSamplesPerProduct = 16;
+    // Nor can it where a long double is a double. Where it is wider than x86's, it is emulated.
+    if (Limits::digits < 64) return 0;
+    constexpr size_t kShortestSegment = 128, kSamplesPerProduct = Limits::digits > 64 ? 128 : 16;
     const size_t n = cascade.states(), bytes = cascade.rows * cascade.length * sizeof(float) * n;
     const size_t count = workers.threads_for(bytes) * lanes::kWidth / cascade.rows;
     const bool repays = count > 2 && cascade.length >= kShortestSegment * count &&
@@ -88,12 +92,13 @@ class Segments {
 
   Matrix product(const Matrix& a, const Matrix& b) const {
     const size_t n = cascade_.states();
+    const long double least = std::sqrt(Limits::min());  // No product is subnormal, and so slow.
     Matrix result(n * n);
     for (size_t i = 0; i < n; ++i) {
       for (size_t j = 0; j < n; ++j) {
         long double sum = 0;
         for (size_t k = 0; k < n; ++k) sum += a[i * n + k] * b[k * n + j];
-        result[i * n + j] = std::abs(sum) < 1e-1000L ? 0 : sum;  // Never subnormal, and so slow.
+        result[i * n + j] = std::abs(sum) < least ? 0 : sum;
       }
     }
     return result;

@@ -1,0 +1,32 @@
+"""Padding, cropping and taking apart, which lowerings and transforms share."""
+
+from collections.abc import Callable, Mapping
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+
+def resize(x: jax.Array, lengths: Mapping[int, int]) -> jax.Array:
+    """Crop each of those axes at its end, or pad it there with zeros."""
+    growth = [lengths.get(axis, size) - size for axis, size in enumerate(x.shape)]
+    if all(amount == 0 for amount in growth):
+        return x
+    return jax.lax.pad(x, np.zeros((), x.dtype), [(0, amount, 0) for amount in growth])
+
+
+def pad_last(x: jax.Array, before: int, after: int) -> jax.Array:
+    """With zeros, on the last axis. A negative amount crops, even past the other end."""
+    n, length = x.shape[-1], before + x.shape[-1] + after
+    first = min(max(-before, 0), n)
+    x = x[..., first : max(first, n + min(after, 0))]
+    before = min(max(before, 0), length - x.shape[-1])
+    padding = [(0, 0, 0)] * (x.ndim - 1) + [(before, length - before - x.shape[-1], 0)]
+    return x if x.shape[-1] == length else jax.lax.pad(x, np.zeros((), x.dtype), padding)
+
+
+def by_parts(function: Callable[[jax.Array], jax.Array], x: jax.Array) -> jax.Array:
+    """A real linear function, extended to complex arrays."""
+    return (
+        jax.lax.complex(function(x.real), function(x.imag)) if jnp.iscomplexobj(x) else function(x)
+    )
