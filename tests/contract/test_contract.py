@@ -225,7 +225,7 @@ def test_a_nan_stays_in_its_example(case):
     assert all(np.isnan(y[1]).any() for y in jax.tree.leaves(result))
 
 
-@every_case_in_ci
+@every_case
 def test_exports_with_a_symbolic_batch_and_no_trace_of_jfft(case):
     args = case.inputs()
     (batch,) = jax.export.symbolic_shape("batch")
@@ -263,7 +263,7 @@ def shard(args, mesh, specs):
 
 
 # jfft.distributed has to be told a sharding that is hidden, and so has such tests of its own.
-@over([case for case in BATCHED if "distributed" not in case.name], pytest.mark.slow)
+@over([case for case in BATCHED if "distributed" not in case.name])
 @pytest.mark.parametrize("axis_type", [AxisType.Explicit, AxisType.Auto], ids=lambda t: t.name)
 def test_a_sharded_batch_stays_local(case, axis_type):
     args = case.inputs()

@@ -50,7 +50,7 @@ def test_classical_designs(family, band, order):
             assert_close(list(map(in_order, result)), expected, ERROR)
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(
     ("design", "args"),
     [

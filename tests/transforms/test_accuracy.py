@@ -54,6 +54,12 @@ def test_every_short_length(first, precision, x64):
 
 @pytest.mark.slow
 @precisions
-@pytest.mark.parametrize("n", POWERS + MIXED + PRIMES)
+@pytest.mark.parametrize(
+    "n",
+    [
+        pytest.param(n, marks=[pytest.mark.exhaustive] * (n > 2**18 and n not in (2**20, 524287)))
+        for n in POWERS + MIXED + PRIMES
+    ],
+)
 def test_long_lengths(n, precision, x64):
     check_lengths([n], precision)
