@@ -16,6 +16,8 @@ from jfft._transforms.polar import magnitude
 
 _Reference: TypeAlias = ArrayLike | Callable[..., Any]
 
+_ROUNDINGS = 256  # Of the precision: four in the last place of a level of 100 dB.
+
 
 def power_to_db(
     S: ArrayLike,
@@ -144,7 +146,17 @@ def _to_decibels(
     result = decibels(levels) - decibels(ref)
     if top_db is None:
         return result
-    return jnp.maximum(result, result.max(axes, keepdims=True, initial=-np.inf) - top_db)
+    return jnp.maximum(result, _peak(result, axes) - top_db)
+
+
+def _peak(decibels: jax.Array, axes: tuple[int, ...] | None) -> jax.Array:
+    """As `max`, whose gradient is 0 / 0 if XLA computes the values twice and rounds them apart."""
+    fixed = lax.stop_gradient(decibels)
+    top = fixed.max(axes, keepdims=True, initial=-np.inf)
+    is_top = abs(top - fixed) <= _ROUNDINGS * jnp.finfo(fixed.dtype).eps
+    count = jnp.maximum(is_top.sum(axes, fixed.dtype, keepdims=True), 1)
+    moved = jnp.where(is_top, decibels, 0).sum(axes, keepdims=True) / count
+    return top + (moved - lax.stop_gradient(moved))
 
 
 def _revert(caller: str, per_decade: int, decibels: ArrayLike, ref: ArrayLike) -> jax.Array:
