@@ -134,7 +134,8 @@ class _ChirpZ(NamedTuple):
     def varied(
         self, at: Callable[[jax.Array], jax.Array], x: jax.Array, change: jax.Array
     ) -> tuple[jax.Array, jax.Array]:
-        (da, dw), (y, moment) = change, at(jnp.stack([x, _times_index(x)]))
+        da, dw = change
+        y, moment = jnp.unstack(at(jnp.stack([x, _times_index(x)], -2)), axis=-2)
         if self.is_transposed:
             return y, _times_index(moment * dw - y * da)
         return y, _times_index(moment) * dw - moment * da

@@ -50,11 +50,14 @@ class Nufft(NamedTuple):
         self, at: Callable[[jax.Array], jax.Array], x: jax.Array, moves: jax.Array
     ) -> tuple[jax.Array, jax.Array]:
         """The axes go through as one batch, which sorts and weights the points once."""
-        axes = range(len(self.modes))
+        # It goes last among the batch axes, since XLA's CPU FFT keeps only the first one sharded.
+        axes, before_modes = range(len(self.modes)), -1 - len(self.modes)
         if self.type == 1:
-            y, spectra = at(x), at(jnp.stack([_scaled(x, move) for move in moves]))
-            return y, functools.reduce(jnp.add, map(self._slope, axes, spectra))
-        y, *slopes = at(jnp.stack([x, *(self._slope(axis, x) for axis in axes)]))
+            y, spectra = at(x), at(jnp.stack([_scaled(x, move) for move in moves], -2))
+            terms = map(self._slope, axes, jnp.unstack(spectra, axis=before_modes))
+            return y, functools.reduce(jnp.add, terms)
+        stacked = jnp.stack([x, *(self._slope(axis, x) for axis in axes)], before_modes)
+        y, *slopes = jnp.unstack(at(stacked), axis=-2)
         return y, functools.reduce(jnp.add, map(_scaled, slopes, moves))
 
     @property
