@@ -79,7 +79,11 @@ function(add_kernels instruction_set)
   install(TARGETS ${target} LIBRARY DESTINATION ${destination})
 endfunction()
 
-add_kernels(baseline)
+if(JFFT_SANITIZE AND JFFT_ONLY AND NOT JFFT_ONLY STREQUAL "baseline")
+  add_kernels(baseline -fno-sanitize=all)  # The loader needs it, and no test runs it.
+else()
+  add_kernels(baseline)
+endif()
 
 include(CheckCXXSymbolExists)
 check_cxx_symbol_exists(__x86_64__ "" targets_x86_64)

@@ -179,7 +179,7 @@ def test_vmap_over_some_arguments(case):
         case.assert_close(result, looped(case.expected)(*tied))
 
 
-@every_case_in_ci
+@every_case
 def test_derivatives_match_finite_differences_to_second_order(case, x64):
     function = jax.jit(case.function)
     check_grads(function, case.inputs(np.float64, batch=1), 2, eps=1e-6, atol=1e-6, rtol=1e-6)

@@ -139,6 +139,9 @@ class Gridder {
         }
       }
     };
+#if defined(JFFT_SANITIZE)  // The unrolled loops touch the same memory, and take minutes to build.
+    loop(Index<0>{});
+#else
     if (bump_.vectors == 1) return loop(Index<1>{});
     if (bump_.vectors == 2) return loop(Index<2>{});
     if constexpr (Bump<T>::kMostVectors >= 4) {
@@ -146,6 +149,7 @@ class Gridder {
       if (bump_.vectors == 4) return loop(Index<4>{});
     }
     if constexpr (Bump<T>::kMostVectors > 4) loop(Index<0>{});
+#endif
   }
 
   const Gridding<T>& problem_;
