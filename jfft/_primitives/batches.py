@@ -64,7 +64,7 @@ def batch_aligned(primitive: Callable[[], Primitive], cores: Sequence[int]) -> R
     def batch(operands: Sequence[Any], axes: Sequence[Any], **params: Any) -> tuple[Any, Any]:
         pairs = zip(operands, axes, strict=True)
         leading = [x[None] if axis is None else jnp.moveaxis(x, axis, 0) for x, axis in pairs]
-        result = bind(primitive(), *align_batches(*zip(leading, cores, strict=False)), **params)
+        result = bind(primitive(), *align_batches(*zip(leading, cores, strict=True)), **params)
         return result, [0] * len(result) if primitive().multiple_results else 0
 
     return batch

@@ -62,6 +62,11 @@ class Dft:
         return dft_p.bind(x, dft=self, in_place=is_spent and self.kind is Kind.COMPLEX)
 
 
+def free_scale(size: int, sign: int) -> float:
+    """The scale that XLA's FFT applies anyway, and that so costs no pass of its own."""
+    return 1 / size if sign > 0 else 1.0
+
+
 def negate_indices(x: jax.Array, axes: tuple[int, ...]) -> jax.Array:
     """x[-k], with indices taken modulo the length, along each of the axes."""
     return jnp.roll(jnp.flip(x, axes), (1,) * len(axes), axes) if axes else x
@@ -131,8 +136,7 @@ def _portable(target: Target, x: jax.Array, *, dft: Dft, in_place: bool = False)
     axes = sorted(dft.axes) if dft.kind is Kind.COMPLEX else [*sorted(dft.axes[:-1]), dft.axes[-1]]
     outer, inner = tuple(axes[:-_XLA_MAX_RANK]), tuple(axes[-_XLA_MAX_RANK:])
     if outer:
-        # The scale that XLA's inverse applies anyway costs no pass of its own.
-        free = 1 / math.prod(x.shape[axis] for axis in outer) if dft.sign > 0 else 1.0
+        free = free_scale(math.prod(x.shape[axis] for axis in outer), dft.sign)
         steps = [
             dataclasses.replace(dft, axes=inner, scale=dft.scale / free),
             Dft(Kind.COMPLEX, outer, x.shape[outer[-1]], dft.sign, free),

@@ -18,7 +18,7 @@ from jax import lax
 
 from jfft._primitives import phases
 from jfft._primitives.arrays import resize
-from jfft._primitives.dft import Dft, Kind
+from jfft._primitives.dft import Dft, Kind, free_scale
 from jfft._sharded.layout import exchange, group_size
 
 EXCHANGES = 3
@@ -43,16 +43,11 @@ def four_step(x: jax.Array, dft: Dft, names: tuple[str, ...]) -> jax.Array:
 
     x = x.reshape(*before, x.shape[axis] // width, width, *after)
     x = resize(exchange(x, given, by_rows, by_columns), {axis: rows})
-    x = Dft(Kind.COMPLEX, (axis,), rows, dft.sign, dft.scale / _free(width, dft))(x)
+    x = Dft(Kind.COMPLEX, (axis,), rows, dft.sign, dft.scale / free_scale(width, dft.sign))(x)
     x = _twiddled(exchange(x, shape, by_columns, by_rows), dft, lax.axis_index(names))
-    x = Dft(Kind.COMPLEX, (axis + 1,), width, dft.sign, _free(width, dft))(x)
+    x = Dft(Kind.COMPLEX, (axis + 1,), width, dft.sign, free_scale(width, dft.sign))(x)
     x = jnp.swapaxes(exchange(x, shape, by_rows, by_columns), axis, axis + 1)
     return lax.collapse(x, axis, axis + 2)
-
-
-def _free(length: int, dft: Dft) -> float:
-    """The scale that XLA's FFT applies anyway."""
-    return 1 / length if dft.sign > 0 else 1.0
 
 
 def _twiddled(x: jax.Array, dft: Dft, device: jax.Array) -> jax.Array:

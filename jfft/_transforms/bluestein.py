@@ -17,7 +17,7 @@ from jax import lax
 
 from jfft._primitives import phases
 from jfft._primitives.arrays import pad_last
-from jfft._primitives.dft import Dft, Kind
+from jfft._primitives.dft import Dft, Kind, free_scale
 from jfft._primitives.parametric import apply_at
 from jfft._primitives.stored import stored
 
@@ -114,7 +114,7 @@ def _wrapped(xp: Any, chirp: Any, n: int, m: int) -> Any:
 
 def _dft(x: jax.Array, sign: int) -> jax.Array:
     n = x.shape[-1]
-    return Dft(Kind.COMPLEX, (x.ndim - 1,), n, sign, 1 / n if sign > 0 else 1.0)(x)
+    return Dft(Kind.COMPLEX, (x.ndim - 1,), n, sign, free_scale(n, sign))(x)
 
 
 class _ChirpZ(NamedTuple):

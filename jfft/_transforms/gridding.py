@@ -16,7 +16,8 @@ import scipy.fft
 from jax import lax
 
 from jfft._primitives import phases
-from jfft._primitives.dft import Dft, Kind
+from jfft._primitives.arrays import by_parts
+from jfft._primitives.dft import Dft, Kind, free_scale
 from jfft._primitives.parametric import apply_at
 from jfft._primitives.spread import bump
 from jfft._primitives.spread.pair import Grid
@@ -67,8 +68,7 @@ class Nufft(NamedTuple):
 
     def _dft(self, x: jax.Array) -> jax.Array:
         axes = tuple(range(x.ndim - len(self.modes), x.ndim))
-        # XLA's inverse scales by this anyway, and `_deconvolved` takes it back out.
-        scale = 1 / math.prod(self.grid.shape) if self.sign > 0 else 1.0
+        scale = free_scale(math.prod(self.grid.shape), self.sign)  # `_deconvolved` undoes it.
         return Dft(Kind.COMPLEX, axes, x.shape[-1], self.sign, scale)(x, is_spent=True)
 
     def _deconvolved(self, f: jax.Array) -> jax.Array:
@@ -110,4 +110,4 @@ class Nufft(NamedTuple):
 
 def _scaled(z: jax.Array, factor: Any) -> jax.Array:
     factor = lax.broadcast_to_rank(factor, z.ndim).astype(z.real.dtype)
-    return lax.complex(z.real * factor, z.imag * factor)
+    return by_parts(lambda part: part * factor, z)

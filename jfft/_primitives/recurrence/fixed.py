@@ -131,6 +131,11 @@ def _pull_native(target: Target, *operands: jax.Array, is_backwards: bool) -> li
     )
 
 
+def _batch_tangent(operands: Sequence[Any], axes: Sequence[Any], **params: Any) -> Any:
+    cores = (1, 3, 3, 1)[: len(operands)]  # The signal's tangent is left out if it is zero.
+    return batch_aligned(lambda: _tangent_p, cores)(operands, axes, **params)
+
+
 def _transpose_tangent(cotangent: Any, x: Any, sections: Any, *moved: Any, **params: Any) -> Any:
     if isinstance(cotangent, ad.Zero):
         return [None] * (2 + len(moved))
@@ -215,7 +220,7 @@ _tangent_p: Any = define_fused(
     "jfft_recurrence_tangent",
     steps=lambda *operands, **params: _by_sections(*operands, **params)[1],
     result=lambda x, *others, **params: x.update(weak_type=False),
-    batch=batch_aligned(lambda: _tangent_p, (1, 3, 3, 1)),
+    batch=_batch_tangent,
 )
 ad.primitive_transposes[_tangent_p] = _transpose_tangent
 
