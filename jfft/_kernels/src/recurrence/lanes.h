@@ -32,21 +32,27 @@ struct NarrowOf {
   typedef T type __attribute__((vector_size(kWidth * sizeof(T))));
 };
 
+// A lane's samples as they are stored. Floats are transposed like this, which moves half as much.
+template <class T>
+using Narrow = typename NarrowOf<T>::type;
+
 template <class T>
 void load_block(const Lane<T> (&lanes)[kWidth], size_t first, size_t count, Wide* block) {
+  const T* sources[kWidth];
+  for (size_t i = 0; i < kWidth; ++i) sources[i] = lanes[i].input + first;
   size_t t = 0;
   for (; t + kWidth <= count; t += kWidth) {
-    Wide tile[kWidth];
+    Narrow<T> tile[kWidth];
     unroll<kWidth>([&](auto i) JFFT_INLINE_LAMBDA {
-      typename NarrowOf<T>::type samples;
-      std::memcpy(&samples, lanes[i].input + first + t, sizeof samples);
-      tile[i] = widen(samples);
+      Narrow<T> samples;
+      std::memcpy(&samples, sources[i] + t, sizeof samples);
+      tile[i] = samples;
     });
-    transpose<double>(tile);
-    unroll<kWidth>([&](auto i) JFFT_INLINE_LAMBDA { block[t + i] = tile[i]; });
+    transpose<T>(tile);
+    unroll<kWidth>([&](auto i) JFFT_INLINE_LAMBDA { block[t + i] = widen(tile[i]); });
   }
   for (; t < count; ++t) {
-    for (size_t i = 0; i < kWidth; ++i) block[t][i] = lanes[i].input[first + t];
+    for (size_t i = 0; i < kWidth; ++i) block[t][i] = sources[i][t];
   }
 }
 
@@ -56,11 +62,13 @@ void store_block(const Lane<T> (&lanes)[kWidth], size_t first, size_t count, con
   for (size_t i = 0; i < kWidth; ++i) targets[i] = lanes[i].output + first;
   size_t t = 0;
   for (; t + kWidth <= count; t += kWidth) {
-    Wide tile[kWidth];
-    unroll<kWidth>([&](auto i) JFFT_INLINE_LAMBDA { tile[i] = block[t + i]; });
-    transpose<double>(tile);
+    Narrow<T> tile[kWidth];
     unroll<kWidth>([&](auto i) JFFT_INLINE_LAMBDA {
-      const auto samples = __builtin_convertvector(tile[i], typename NarrowOf<T>::type);
+      tile[i] = __builtin_convertvector(block[t + i], Narrow<T>);
+    });
+    transpose<T>(tile);
+    unroll<kWidth>([&](auto i) JFFT_INLINE_LAMBDA {
+      const Narrow<T> samples = tile[i];
       std::memcpy(targets[i] + t, &samples, sizeof samples);
     });
   }
@@ -69,17 +77,45 @@ void store_block(const Lane<T> (&lanes)[kWidth], size_t first, size_t count, con
   }
 }
 
+// Fetches two blocks of each lane while the arithmetic goes on, since the processor does not follow
+// so many streams well. The addresses are integers, as they may lie outside the arrays.
+class Upcoming {
+ public:
+  // The blocks start `first` samples after the two pointers that pointers_of(lane) gives.
+  template <class PointersOf>
+  Upcoming(size_t first, PointersOf pointers_of) : sample_bytes_(sizeof *pointers_of(0).first) {
+    for (size_t i = 0; i < kWidth; ++i) {
+      const auto [one, other] = pointers_of(i);
+      blocks_[i][0] = reinterpret_cast<uintptr_t>(one) + first * sample_bytes_;
+      blocks_[i][1] = reinterpret_cast<uintptr_t>(other ? other : one) + first * sample_bytes_;
+    }
+  }
+
+  // Called for each sample of a block. The lanes take turns.
+  JFFT_INLINE void fetch(size_t t) const {
+    unroll<2>([&](size_t k) JFFT_INLINE_LAMBDA {
+      __builtin_prefetch(reinterpret_cast<const void*>(blocks_[t % kWidth][k] + t * sample_bytes_));
+    });
+  }
+
+ private:
+  size_t sample_bytes_;
+  uintptr_t blocks_[kWidth][2];
+};
+
 // The samples at `sample`, `sample + step` and so on are replaced by the filter's output. If it
 // `Keeps`, they stay, and each section's output goes one kept block further on.
 template <size_t Sections, bool Keeps>
-void run_biquads(const Wide* coefficients, Wide* state, Wide* sample, ptrdiff_t step,
-                 size_t count) {
-  Wide z[2 * Sections];
+void run_biquads(const Wide* coefficients, Wide* state, Wide* sample, ptrdiff_t step, size_t count,
+                 const Upcoming& upcoming) {
+  Wide z[2 * Sections], own[6 * Sections];  // Copies, which the stores below cannot alias.
+  unroll<6 * Sections>([&](auto i) JFFT_INLINE_LAMBDA { own[i] = coefficients[i]; });
   unroll<2 * Sections>([&](auto i) JFFT_INLINE_LAMBDA { z[i] = state[i]; });
   for (ptrdiff_t at = 0; count > 0; --count, at += step) {
+    upcoming.fetch(count - 1);
     Wide x = sample[at];
     unroll<Sections>([&](auto s) JFFT_INLINE_LAMBDA {
-      const Wide *b = coefficients + 6 * s, *a = b + 3;
+      const Wide *b = own + 6 * s, *a = b + 3;
       const Wide y = b[0] * x + z[2 * s];
       z[2 * s] = (b[1] * x + z[2 * s + 1]) - a[1] * y;
       z[2 * s + 1] = b[2] * x - a[2] * y;
@@ -107,7 +143,7 @@ inline void run_any_order(const Wide* b, size_t order, Wide* z, Wide* sample, pt
 
 template <bool Keeps>
 void run_sections(const Cascade& cascade, const Wide* coefficients, Wide* state, Wide* block,
-                  size_t count) {
+                  size_t count, const Upcoming& upcoming) {
   const ptrdiff_t step = cascade.is_backwards ? -1 : 1;
   Wide* start = cascade.is_backwards ? block + count - 1 : block;
   const size_t order = cascade.order, together = order == 2 ? kSectionsTogether : 1;
@@ -116,8 +152,8 @@ void run_sections(const Cascade& cascade, const Wide* coefficients, Wide* state,
     if (order != 2) run_any_order(own, order, state + order * s, start, step, count);
     unroll<kSectionsTogether>([&](auto i) {
       if (order == 2 && std::min(together, cascade.sections - s) == i + 1) {
-        run_biquads<decltype(i)::value + 1, Keeps>(own, state + 2 * s,
-                                                   start + Keeps * s * kKeptBlock, step, count);
+        run_biquads<decltype(i)::value + 1, Keeps>(
+            own, state + 2 * s, start + Keeps * s * kKeptBlock, step, count, upcoming);
       }
     });
   }
@@ -147,7 +183,10 @@ void run_lanes(const Cascade& cascade, size_t count, size_t length, const Worker
         const size_t size = std::min(kBlock, length - done);
         const size_t first = cascade.is_backwards ? length - done - size : done;
         load_block(lanes, first, size, block);
-        run_sections<false>(cascade, coefficients, state, block, size);
+        const Upcoming upcoming(
+            cascade.is_backwards ? first - kBlock : first + kBlock,
+            [&](size_t i) { return std::pair(lanes[i].input, lanes[i].output); });
+        run_sections<false>(cascade, coefficients, state, block, size, upcoming);
         if (lanes[0].output) store_block(lanes, first, size, block);
       }
       for (size_t i = 0; i < kWidth; ++i) {

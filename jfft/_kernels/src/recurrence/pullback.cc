@@ -26,10 +26,11 @@ struct Stretch {
 // One section, on a block of cotangents that starts at its latest sample.
 template <bool Sums>
 void run_adjoint(const Wide* section, Wide* state, Wide* g, const Wide* x, Wide* sums,
-                 ptrdiff_t step, size_t count) {
+                 ptrdiff_t step, size_t count, const Upcoming& upcoming) {
   const Wide b[] = {section[0], section[1], section[2]}, a1 = section[4], a2 = section[5];
   Wide w[] = {{}, state[0], state[1]}, totals[6] = {};
   for (ptrdiff_t at = 0; count > 0; --count, at += step) {
+    upcoming.fetch(count - 1);
     w[0] = (g[at] - a2 * w[2]) - a1 * w[1];
     g[at] = b[0] * w[0] + (b[1] * w[1] + b[2] * w[2]);
     if constexpr (Sums) {
@@ -71,24 +72,32 @@ void pull_group(const Cascade& cascade, const Stretch<T> (&group)[kWidth], size_
   const auto first_of = [&](size_t block) {
     return cascade.is_backwards ? length - block * kKeptBlock - size_of(block) : block * kKeptBlock;
   };
+  const ptrdiff_t ahead = (cascade.is_backwards ? -1 : 1) * ptrdiff_t{kKeptBlock};
   for (size_t block = 0; Sums && block + 1 < blocks; ++block) {
     Wide* const next =
         std::copy_n(starts + block * states, states, starts + (block + 1) * states) - states;
     load_block(forward, first_of(block), kKeptBlock, x);
-    run_sections<false>(cascade, coefficients, next, x, kKeptBlock);
+    const Upcoming upcoming(first_of(block) + ahead, [&](size_t i) {
+      return std::pair(forward[i].input, forward[i].output);
+    });
+    run_sections<false>(cascade, coefficients, next, x, kKeptBlock, upcoming);
   }
   for (size_t block = blocks; block-- > 0;) {
     const size_t first = first_of(block), size = size_of(block);
     if constexpr (Sums) {
       load_block(forward, first, size, x);
-      run_sections<true>(cascade, coefficients, starts + block * states, x, size);
+      const Upcoming upcoming(
+          first - ahead, [&](size_t i) { return std::pair(forward[i].input, forward[i].output); });
+      run_sections<true>(cascade, coefficients, starts + block * states, x, size, upcoming);
     }
     load_block(backward, first, size, g);
+    const Upcoming upcoming(
+        first - ahead, [&](size_t i) { return std::pair(backward[i].input, backward[i].output); });
     const size_t latest = cascade.is_backwards ? 0 : size - 1;
     for (size_t s = cascade.sections; s-- > 0;) {
       run_adjoint<Sums>(coefficients + 6 * s, adjoint + 2 * s, g + latest,
                         x + s * kKeptBlock + latest, sums + 6 * s, cascade.is_backwards ? 1 : -1,
-                        size);
+                        size, upcoming);
     }
     if constexpr (Sums) store_block(backward, first, size, g);
   }

@@ -2,6 +2,7 @@
 // vector extensions so that one source serves AVX-512, AVX2, SSE2 and NEON.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -173,20 +174,21 @@ struct Unzip {
 
 // Transposes a square of vectors in log2(lanes) rounds. The first rounds stay inside 128-bit
 // blocks and the rest move whole blocks, since each of those shuffles is one instruction.
-template <class T, size_t Distance = 1>
-JFFT_INLINE void transpose(Vector<T> (&rows)[kLanes<T>]) {
-  constexpr size_t kBlock = 16 / sizeof(T);
+template <class T, size_t Distance = 1, class V, size_t Lanes>
+JFFT_INLINE void transpose(V (&rows)[Lanes]) {
+  static_assert(sizeof(V) == Lanes * sizeof(T));
+  constexpr size_t kBlock = std::min(16 / sizeof(T), Lanes);
   constexpr bool kInsideBlocks = Distance < kBlock;
   constexpr size_t kGap = kInsideBlocks ? kBlock / 2 / Distance : Distance;
-  unroll<kLanes<T>>([&](auto i) JFFT_INLINE_LAMBDA {
+  unroll<Lanes>([&](auto i) JFFT_INLINE_LAMBDA {
     if constexpr ((decltype(i)::value & kGap) == 0) {
-      const Vector<T> a = rows[i], b = rows[i + kGap];
+      const V a = rows[i], b = rows[i + kGap];
       rows[i] = kInsideBlocks ? shuffle<Zip<kBlock, 0>>(a, b) : shuffle<Unzip<kBlock, 0>>(a, b);
       rows[i + kGap] =
           kInsideBlocks ? shuffle<Zip<kBlock, 1>>(a, b) : shuffle<Unzip<kBlock, 1>>(a, b);
     }
   });
-  if constexpr (2 * Distance < kLanes<T>) transpose<T, 2 * Distance>(rows);
+  if constexpr (2 * Distance < Lanes) transpose<T, 2 * Distance>(rows);
 }
 
 constexpr size_t ceil_div(size_t a, size_t b) { return (a + b - 1) / b; }
