@@ -5,6 +5,7 @@ import torch
 
 import jfft
 from benchmarks import (
+    builds,
     cosine,
     distributed,
     fft,
@@ -37,6 +38,7 @@ def main() -> None:
             | overhead.GROUPS
         ).items()
     }
+    reports["builds"] = functools.partial(builds.report, options.rounds)
     reports["sharded"] = functools.partial(distributed.report, options.rounds)
     reports["first-call"] = overhead.report_first_calls
     reports["compile"] = overhead.report_compile_times

@@ -45,11 +45,15 @@ def fftw(name: str, x: np.ndarray, expected: np.ndarray, rank: int) -> Callable[
     target = pyfftw.empty_aligned(expected.shape, real if is_inverse else np.result_type(real, 1j))
     direction = "FFTW_BACKWARD" if is_inverse else "FFTW_FORWARD"
     axes = tuple(range(-rank, 0))
-    plan = pyfftw.FFTW(source, target, axes, direction, ("FFTW_MEASURE",), threads=CORES)
-    source[...] = x
+
+    @functools.cache  # Measuring takes seconds, so it waits for the first call.
+    def plan() -> pyfftw.FFTW:
+        made = pyfftw.FFTW(source, target, axes, direction, ("FFTW_MEASURE",), threads=CORES)
+        source[...] = x
+        return made
 
     def run() -> np.ndarray:
-        plan.execute()
+        plan().execute()
         return target
 
     return run

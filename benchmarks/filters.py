@@ -99,6 +99,11 @@ def finite(taps: int) -> Workload:
     return Workload(f"convolve, {taps} taps", expected, contenders)
 
 
+def strided(x: jax.Array, taps: jax.Array, down: int) -> jax.Array:
+    padding = [(len(taps) // 2,) * 2]
+    return jax.lax.conv_general_dilated(x[:, None], taps[None, None], [down], padding)[:, 0]
+
+
 def resampling(up: int, down: int) -> Workload:
     x = noise(SHAPE, np.float32)
     contenders = {
@@ -106,6 +111,9 @@ def resampling(up: int, down: int) -> Workload:
         "SciPy": functools.partial(scipy.signal.resample_poly, x, up, down, -1),
         FLOOR: copied(x),
     }
+    if up == 1:  # With more phases, a dilated convolution multiplies mostly zeros.
+        taps = scipy.signal.firwin(20 * down + 1, 1 / down, window=("kaiser", 5.0))
+        contenders["JAX"] = jitted(functools.partial(strided, down=down), x, np.float32(taps))
     expected = scipy.signal.resample_poly(x.astype(float), up, down, -1)
     return Workload(f"resample_poly {up}/{down}", expected, contenders)
 

@@ -3,6 +3,7 @@
 import concurrent.futures
 import math
 import multiprocessing
+import os
 import statistics
 import time
 from collections.abc import Callable, Iterable
@@ -80,11 +81,17 @@ def checked_error(workload: Workload) -> float:
     return errors[OURS]
 
 
-def apart(function: Callable[..., Any], *args: Any) -> Any:
-    """The function's result, from a fresh process."""
+def _set_environment(variables: dict[str, str]) -> None:
+    os.environ.update(variables)
+
+
+def apart(function: Callable[..., Any], *args: Any, **environment: str) -> Any:
+    """The function's result, from a fresh process with these further environment variables."""
     # A child inherits its parent's peak, unless it comes from a small server process.
     context = multiprocessing.get_context("forkserver")
-    with concurrent.futures.ProcessPoolExecutor(1, context) as pool:
+    with concurrent.futures.ProcessPoolExecutor(
+        1, context, _set_environment, (environment,)
+    ) as pool:
         return pool.submit(function, *args).result()
 
 
