@@ -6,6 +6,7 @@ import re
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 import pytest
 
 import jfft
@@ -13,60 +14,59 @@ from jfft import audio, signal
 from tests.helpers import lowered
 
 COUNTED = ("fft", "transpose", "gather", "scatter", "while")
-SIGNAL, TAPS, SOS, IMAGE, POINTS = (8, 160_000), (31,), (1, 6), (128, 128), (100_000,)
+SIGNAL, TAPS, SOS, IMAGE, POINTS = (8, 160_000), (31,), (4, 6), (128, 128), (100_000,)
 
-# The function, its arguments' shapes, and the most operations of each kind in the call and in its
-# gradient for the first argument. A transpose around an STFT is the layout that librosa returns.
-ROWS = {
-    "dct": (jfft.dct, [SIGNAL], (1, 0, 0, 0, 0), (2, 0, 0, 0, 0)),
-    "dst4": (lambda x: jfft.dst(x, 4), [SIGNAL], (1, 0, 0, 0, 0), (2, 0, 0, 0, 0)),
-    "fht": (lambda x: jfft.fht(x, 0.01, 0), [(8, 4096)], (2, 0, 0, 0, 0), (4, 0, 0, 0, 0)),
-    "zoom_fft": (lambda x: signal.zoom_fft(x, 0.5), [(8, 4096)], (2, 0, 0, 0, 0), (4, 0, 0, 0, 0)),
-    "nufft1": (
-        lambda c, x: jfft.nufft1(128, c, x, x),
-        [POINTS, POINTS],
-        (1, 3, 0, 1, 1),
-        (2, 6, 1, 1, 2),
-    ),
-    "nufft2": (
-        lambda f, x: jfft.nufft2(f, x, x),
-        [IMAGE, POINTS],
-        (1, 3, 1, 0, 1),
-        (2, 6, 1, 1, 2),
-    ),
-    "stft": (
-        lambda x: audio.stft(x, n_fft=400, hop_length=160),
-        [SIGNAL],
-        (1, 1, 0, 0, 0),
-        (2, 2, 0, 0, 0),
-    ),
-    "mel": (audio.melspectrogram, [SIGNAL], (1, 2, 0, 0, 0), (2, 5, 0, 0, 0)),
-    "welch": (lambda x: signal.welch(x)[1], [SIGNAL], (1, 1, 0, 0, 0), (2, 2, 0, 0, 0)),
-    "direct": (
-        lambda x, h: signal.convolve(x, h, method="direct", axes=-1),
-        [SIGNAL, TAPS],
-        (0, 0, 0, 0, 0),
-        (0, 0, 0, 0, 0),
-    ),
-    "blocks": (
-        lambda x, h: signal.oaconvolve(x, h, axes=-1),
-        [SIGNAL, (255,)],
-        (3, 0, 0, 0, 0),
-        (6, 0, 0, 0, 0),
-    ),
-    "halving": (
-        lambda x: signal.resample_poly(x, 1, 2, -1),
-        [SIGNAL],
-        (0, 0, 0, 0, 1),
-        (0, 0, 1, 0, 1),
-    ),
-    "hilbert": (signal.hilbert, [SIGNAL], (2, 0, 0, 0, 0), (4, 0, 0, 0, 0)),
-    "sosfilt": (
-        lambda x, sos: signal.sosfilt(sos, x),
-        [SIGNAL, SOS],
-        (0, 6, 1, 0, 4),
-        (0, 12, 2, 0, 8),
-    ),
+# Each function, and its arguments' shapes. The gradient is for the first argument.
+PROGRAMS = {
+    "dct": (jfft.dct, SIGNAL),
+    "dst4": (lambda x: jfft.dst(x, 4), SIGNAL),
+    "fht": (lambda x: jfft.fht(x, 0.01, 0), (8, 4096)),
+    "zoom_fft": (lambda x: signal.zoom_fft(x, 0.5), (8, 4096)),
+    "nufft1": (lambda c, x: jfft.nufft1(128, c, x, x), POINTS, POINTS),
+    "nufft2": (lambda f, x: jfft.nufft2(f, x, x), IMAGE, POINTS),
+    "stft": (lambda x: audio.stft(x, n_fft=400, hop_length=160), SIGNAL),
+    "istft": (lambda s: audio.istft(s, hop_length=160), (8, 201, 1001)),
+    "mel": (audio.melspectrogram, SIGNAL),
+    "mfcc": (audio.mfcc, SIGNAL),
+    "loss": (audio.multi_resolution_stft_loss, SIGNAL, SIGNAL),
+    "welch": (lambda x: signal.welch(x)[1], SIGNAL),
+    "direct": (lambda x, h: signal.convolve(x, h, method="direct", axes=-1), SIGNAL, TAPS),
+    "taps": (lambda h, x: signal.convolve(x, h, method="direct", axes=-1), TAPS, SIGNAL),
+    "blocks": (lambda x, h: signal.oaconvolve(x, h, axes=-1), SIGNAL, (255,)),
+    "halving": (lambda x: signal.resample_poly(x, 1, 2, -1), SIGNAL),
+    "160/441": (lambda x: signal.resample_poly(x, 160, 441, -1), SIGNAL),
+    "hilbert": (signal.hilbert, SIGNAL),
+    "sosfilt": (lambda x, sos: signal.sosfilt(sos, x), SIGNAL, SOS),
+    "sections": (signal.sosfilt, SOS, SIGNAL),
+    "lfilter": (lambda x, b, a: signal.lfilter(b, a, x), SIGNAL, (5,), (5,)),
+    "allpole": (lambda x, a: signal.allpole(a, x), SIGNAL, (*SIGNAL, 2)),
+}
+
+# The most operations of each counted kind, and then the most steps of any loop: in the call, and in
+# its gradient. A transpose around an STFT is the layout that librosa returns.
+LIMITS = {
+    "dct": ((1, 0, 0, 0, 0, 0), (2, 0, 0, 0, 0, 0)),
+    "dst4": ((1, 0, 0, 0, 0, 0), (2, 0, 0, 0, 0, 0)),
+    "fht": ((2, 0, 0, 0, 0, 0), (4, 0, 0, 0, 0, 0)),
+    "zoom_fft": ((2, 0, 0, 0, 0, 0), (4, 0, 0, 0, 0, 0)),
+    "nufft1": ((1, 2, 0, 1, 1, 3), (2, 5, 1, 1, 2, 3)),
+    "nufft2": ((1, 3, 1, 0, 1, 3), (2, 5, 1, 1, 2, 3)),
+    "stft": ((1, 1, 0, 0, 0, 0), (2, 2, 0, 0, 0, 0)),
+    "istft": ((1, 1, 0, 0, 0, 0), (2, 2, 0, 0, 0, 0)),
+    "mel": ((1, 2, 0, 0, 0, 0), (2, 5, 0, 0, 0, 0)),
+    "mfcc": ((2, 4, 0, 0, 0, 0), (4, 9, 0, 0, 0, 0)),
+    "loss": ((6, 6, 0, 0, 0, 0), (9, 9, 0, 0, 0, 0)),
+    "welch": ((1, 1, 0, 0, 0, 0), (2, 2, 0, 0, 0, 0)),
+    "direct": ((0, 0, 0, 0, 0, 0), (0, 0, 0, 0, 0, 0)),
+    "taps": ((0, 0, 0, 0, 0, 0), (0, 1, 0, 0, 1, 31)),
+    "blocks": ((3, 0, 0, 0, 0, 0), (6, 0, 0, 0, 0, 0)),
+    "halving": ((0, 0, 0, 0, 1, 2), (0, 0, 1, 0, 1, 2)),
+    "160/441": ((0, 0, 25, 0, 1, 3), (0, 0, 47, 0, 1, 3)),
+    "hilbert": ((2, 0, 0, 0, 0, 0), (4, 0, 0, 0, 0, 0)),
+    "sosfilt": ((0, 5, 1, 0, 3, 18), (0, 10, 2, 0, 6, 18)),
+    "sections": ((0, 5, 1, 0, 3, 18), (0, 24, 4, 0, 16, 18)),
+    "lfilter": ((0, 3, 0, 0, 7, 64), (0, 6, 0, 0, 14, 64)),
+    "allpole": ((0, 3, 0, 0, 6, 64), (0, 6, 0, 0, 12, 64)),
 }
 
 
@@ -84,13 +84,22 @@ def census(program):
     return within("main")
 
 
-@pytest.mark.parametrize(("function", "shapes", "call", "gradient"), ROWS.values(), ids=ROWS)
-def test_counts(function, shapes, call, gradient):
+def counts(program):
+    ends = re.findall(r"dense<(\d+)> : tensor<i\d+>\s+%\w+ = stablehlo.compare\s+LT", program)
+    operations = census(program)
+    return *(operations[kind] for kind in COUNTED), max(map(int, ends), default=0)
+
+
+def programs_of(function, *shapes):
     specs = [jax.ShapeDtypeStruct(shape, jnp.float32) for shape in shapes]
     power = jax.grad(lambda *args: jfft.magnitude(function(*args), 2).sum())
-    for program, most in ((function, call), (power, gradient)):
-        text = lowered(program, *specs)
-        assert census(text) <= collections.Counter(dict(zip(COUNTED, most, strict=True)))
+    return lowered(function, *specs), lowered(power, *specs)
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_counts(name):
+    for program, limits in zip(programs_of(*PROGRAMS[name]), LIMITS[name], strict=True):
+        assert np.less_equal(counts(program), limits).all(), counts(program)
         # No table of indices is anywhere near as large as the signal.
-        sizes = re.findall(r"stablehlo\.constant .*?: tensor<(\d+)[\dx]*xu?i32>", text)
+        sizes = re.findall(r"stablehlo\.constant .*?: tensor<(\d+)[\dx]*xu?i32>", program)
         assert all(int(size) < 10_000 for size in sizes)

@@ -135,7 +135,13 @@ def _lags_portable(target: Target, y: jax.Array, x: jax.Array, *, fir: Fir) -> j
     phases, samples = _phases(fir, x)
     grid = pad_last(y, 0, -fir.outputs % len(phases))
     grid = grid.reshape(*y.shape[:-1], grid.shape[-1] // len(phases), len(phases))
-    sums = lax.map(lambda t: (grid * samples(t)).sum(-2), jnp.arange(-(-fir.taps // fir.up)))
+
+    def lag(t: jax.Array) -> jax.Array:
+        products = grid * samples(t)
+        # XLA's CPU sum is several times slower if it keeps a last axis of length 1.
+        return products[..., 0].sum(-1, keepdims=True) if len(phases) == 1 else products.sum(-2)
+
+    sums = lax.map(lag, jnp.arange(-(-fir.taps // fir.up)))
     table = jnp.moveaxis(sums, 0, -2)
     if fir.up > 1:
         table = pad_last(table[..., :0], 0, fir.up).at[..., phases].add(table)

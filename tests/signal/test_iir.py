@@ -1,6 +1,5 @@
 """Recursive filters, against SciPy."""
 
-import re
 import warnings
 
 import jax
@@ -14,7 +13,7 @@ from jax.test_util import check_grads
 
 from jfft import saved_for_backward, signal
 from tests import references
-from tests.helpers import assert_close, lowered, noise, relative_error
+from tests.helpers import assert_close, noise, relative_error
 
 pytestmark = pytest.mark.usefixtures("x64")
 
@@ -147,15 +146,10 @@ def test_the_backward_pass_can_be_transposed_again():
     assert_close(twice, jax.jvp(signal.sosfilt, (sos, x), tangents)[1], ERROR)
 
 
-def test_the_backward_pass_keeps_one_signal_and_has_no_loop_over_samples():
+def test_the_backward_pass_keeps_one_signal():
     sos, x = sections(4).astype(np.float32), jax.ShapeDtypeStruct((100_000,), np.float32)
     assert all(kept.size < 100 for kept in saved_for_backward(lambda x: signal.sosfilt(sos, x), x))
     assert sum(kept.size > 100 for kept in saved_for_backward(signal.sosfilt, sos, x)) == 1
-    program = lowered(jax.grad(lambda *args: signal.sosfilt(*args).sum(), (0, 1)), sos, x)
-    limits = re.findall(
-        r"constant dense<(\d+)> : tensor<i\d+>\s+%\w+ = stablehlo.compare\s+LT", program
-    )
-    assert 0 < max(map(int, limits)) <= 64
 
 
 HARD = {

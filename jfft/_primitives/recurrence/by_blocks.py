@@ -17,7 +17,8 @@ from jfft._primitives.arrays import pad_last
 from jfft._primitives.recurrence.by_chunks import delayed
 from jfft._primitives.twofloat import TwoFloat
 
-_BLOCK = 64
+_BLOCK_BITS = 6
+_BLOCK = 1 << _BLOCK_BITS
 
 _Power = tuple[TwoFloat, TwoFloat]  # p and q.
 
@@ -38,7 +39,7 @@ def filter_by_blocks(sections: jax.Array, x: jax.Array) -> jax.Array:
 
 
 def _tables(sections: jax.Array, levels: int) -> tuple[jax.Array, ...]:
-    (b0, b1, b2), (_, a1, a2) = jnp.moveaxis(sections, (-2, -1), (0, 1))
+    (b0, b1, b2), (_, a1, a2) = jnp.moveaxis(sections, (-2, -1), (0, 1))[..., None]
     two, s = TwoFloat.of, TwoFloat.of(-a1 / 2)
     d = s.times(s).plus(two(-a2))
     drive_0 = two(b1).plus(two(-a1).times(two(b0)))
@@ -51,18 +52,26 @@ def _tables(sections: jax.Array, levels: int) -> tuple[jax.Array, ...]:
     def rounded(power: _Power) -> jax.Array:
         return jnp.stack([power[0].high, power[1].high])
 
-    one, zero = two(jnp.ones_like(b0)), two(jnp.zeros_like(b0))
-    whole_block, near = lax.scan(
-        lambda power, _: (compose(power, (s, one)), rounded(power)), (one, zero), length=_BLOCK
-    )
-    _, far = lax.scan(
-        lambda power, _: (compose(power, power), rounded(power)), whole_block, length=levels
-    )
-    p, q = jnp.moveaxis(near, 0, -1)
-    e0, e1, gap = (value.high[..., None] for value in (drive_0, drive_1, d))
+    exponents = lax.broadcast_to_rank(jnp.arange(_BLOCK, dtype=np.int32), b0.ndim)
+
+    def square(carry: tuple[_Power, _Power], bit: jax.Array) -> tuple[Any, jax.Array]:
+        """Each of the near powers takes the squares that the bits of its exponent name."""
+        near, power = carry
+        taken = jax.tree.map(
+            lambda new, old: jnp.where(exponents >> bit & 1 == 1, new, old),
+            compose(near, power),
+            near,
+        )
+        return (taken, compose(power, power)), rounded(power)
+
+    ones = jnp.ones_like(b0) + jnp.zeros_like(exponents, b0.dtype)
+    start = (two(ones), two(jnp.zeros_like(ones))), (s, two(jnp.ones_like(b0)))
+    (near, _), squares = lax.scan(square, start, jnp.arange(_BLOCK_BITS + levels, dtype=np.int32))
+    (p, q), far = rounded(near), squares[_BLOCK_BITS:, ..., 0]
+    e0, e1, gap = (value.high for value in (drive_0, drive_1, d))
     # The state that an impulse leaves n samples later, and the response that it gives.
     states = jnp.stack([p * e0 + q * e1, p * e1 + q * gap * e0], -1)
-    response = jnp.concatenate([b0[..., None], states[..., :-1, 0]], -1)
+    response = jnp.concatenate([b0, states[..., :-1, 0]], -1)
     return response, states[..., ::-1, :], jnp.stack([p, q], -2), jnp.moveaxis(far, 2, 0), gap
 
 

@@ -21,7 +21,7 @@ from jax.interpreters import ad
 
 from jfft._kernels.call import call_kernel
 from jfft._primitives.arrays import by_parts, pad_last
-from jfft._primitives.batches import align_batches, batch_aligned
+from jfft._primitives.batches import align_batches, batch_aligned, zeros_last
 from jfft._primitives.define import Target, bind, define_fused, define_recurrence, vary_alike
 from jfft._primitives.fir import apply_fir
 from jfft._primitives.recurrence.by_blocks import filter_by_blocks
@@ -99,17 +99,21 @@ def _by_sections(
             return apply_fir(taps[..., ::-1], x, x.shape[-1], offset=taps.shape[-1] - 1)
         return apply_fir(taps, x, x.shape[-1])
 
-    for i in range(sections.shape[-3]):
-        section, (db, da) = (
-            sections[..., i : i + 1, :, :],
-            jnp.unstack(d_sections[..., i, :, :], axis=-2),
-        )
-        y = _filter(section, x, is_backwards)
+    def one(carry: tuple[jax.Array, Any], step: Sequence[jax.Array]) -> tuple[Any, None]:
+        (x, dx), (section, change) = carry, step
+        db, da = jnp.unstack(change, axis=-2)
+        y = _filter(section[..., None, :, :], x, is_backwards)
         # The leading 1 of a is not a variable.
         drive = convolve(db, x) + convolve(-pad_last(da[..., 1:], 1, 0), y)
-        dy = _filter(feedback_only(section[..., 0, 1, :]), drive, is_backwards)
-        x, dx = y, dy if dx is None else dy + _filter(section, dx, is_backwards)
-    return x, dx
+        dy = _filter(feedback_only(section[..., 1, :]), drive, is_backwards)
+        passed = [] if dx is None else [_filter(section[..., None, :, :], dx, is_backwards)]
+        return (y, sum(passed, dy)), None
+
+    steps = [jnp.moveaxis(values, -3, 0) for values in (sections, d_sections)]
+    if sections.shape[-3] == 1:
+        return one((x, dx), [values[0] for values in steps])[0]
+    # As a loop, the program and its compile time do not grow with the order.
+    return lax.scan(one, (x, zeros_last(x, x.shape[-1]) if dx is None else dx), steps)[0]
 
 
 def _pull(
