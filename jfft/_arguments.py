@@ -116,19 +116,21 @@ def to_complex(x: jax.Array) -> jax.Array:
     return x.astype(np.promote_types(x.dtype, np.complex64))
 
 
-def broadcast_shapes(caller: str, **arrays: jax.Array) -> tuple[int, ...]:
+def broadcast_shapes(caller: str, **arrays: Any) -> tuple[int, ...]:
+    shapes = {name: shape_of(x) for name, x in arrays.items()}
     try:
-        return jnp.broadcast_shapes(*(array.shape for array in arrays.values()))
+        return jnp.broadcast_shapes(*shapes.values())
     except ValueError:
-        shapes = " and ".join(f"{name} has shape {array.shape}" for name, array in arrays.items())
-        raise ValueError(f"{caller}: {shapes}. Pass shapes that broadcast together.") from None
+        given = " and ".join(f"{name} has shape {shape}" for name, shape in shapes.items())
+        raise ValueError(f"{caller}: {given}. Pass shapes that broadcast together.") from None
 
 
 def check_static(caller: str, name: str, value: object) -> None:
     if _compat.is_traced(value):
         raise TypeError(
             f"{caller}: {name} is traced, but it must be known at compile time. Mark it static, "
-            f"as in jax.jit(f, static_argnames=...), or close over it."
+            f"as in jax.jit(f, static_argnames=...), or close over it. "
+            f"In a plan, pass it by keyword."
         )
 
 

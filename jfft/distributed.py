@@ -11,7 +11,8 @@ import jax
 
 from jfft._arguments import ArrayLike, Integers, Out
 from jfft._transforms.fourier import Fourier, Norm
-from jfft._transforms.sharded import Placement, grids, run_sharded
+from jfft._transforms.sharded import Placement, run_sharded
+from jfft._transforms.sharded_grids import grids
 
 __all__ = ["fftn", "frequencies", "ifftn", "irfftn", "rfftn"]
 

@@ -19,7 +19,11 @@ class Stream:
     """An operation on chunks. The functions of this module make one.
 
     Its outputs, joined, are the result of one pass over the joined chunks, after `latency` outputs
-    that come before the signal. To get the last of that result, feed it zeros.
+    that come before the signal. To get the last of that result, feed it zeros. It is not a pytree,
+    so a jitted function closes over it, or makes it from traced coefficients.
+
+    Attributes:
+        latency (int): how many outputs come before the signal.
 
     Examples:
         >>> stream = jfft.stream.convolve(jnp.array([1.0, 1.0]))

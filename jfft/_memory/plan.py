@@ -70,7 +70,7 @@ class Plan:
             for i, spec in enumerate(jax.tree.leaves(specs[0])[: len(self._shardings)]):
                 if spec.sharding:
                     self._shardings[i] = spec.sharding
-            self._check_out(*jax.tree.flatten(specs[0]))
+            self._check_fits_in_place(specs[0])
             self._program = self._writer(self._sources(0))
         else:
             self._program = self._warmed(plain, self._specs)
@@ -134,6 +134,19 @@ class Plan:
             f"<Plan {self._name}({', '.join(filter(None, [arguments, self._options]))}) -> {result}"
             f"{' in place' * self._inplace} on {place}; {sizes}>"
         )
+
+    def _check_fits_in_place(self, first: Any) -> None:
+        has, needs = _describe(first), _describe(self._structure.unflatten(self._results))
+        try:
+            self._check_out(*jax.tree.flatten(first))
+        except (TypeError, ValueError) as error:
+            if has == needs:  # It is the sharding, which the error names.
+                raise
+            raise (TypeError if isinstance(error, TypeError) else ValueError)(
+                f"{self._caller}: inplace=True writes into the first argument, which is {has}, but "
+                f"the result is {needs}. Leave out inplace and call the plan with out=, or plan a "
+                f"function whose first argument is like its result."
+            ) from None
 
     def _write(self, operands: list[Any], out: Any) -> Any:
         outs, others, sources, structure, _ = Buffers.sort(self._caller, out, operands)

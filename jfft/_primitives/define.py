@@ -180,17 +180,23 @@ def define_fused(name: str, *, steps: Rule, **rules: Any) -> Primitive:
         name, portable=lambda target, *args, **params: steps(*args, **params), **rules
     )
 
-    def jvp(primals: Sequence[Any], tangents: Sequence[Any], **params: Any) -> tuple[Any, Any]:
-        moving = [i for i, tangent in enumerate(tangents) if not isinstance(tangent, ad.Zero)]
-
-        def of_moving(*values: jax.Array) -> jax.Array:
-            operands = dict(enumerate(primals)) | dict(zip(moving, values, strict=True))
-            return steps(*operands.values(), **params)
-
-        return jax.jvp(of_moving, [primals[i] for i in moving], [tangents[i] for i in moving])
-
-    ad.primitive_jvps[primitive] = jvp
+    ad.primitive_jvps[primitive] = lambda primals, tangents, **params: jvp_in(
+        functools.partial(steps, **params), primals, nonzero(tangents)
+    )
     return primitive
+
+
+def nonzero(tangents: Sequence[Any]) -> dict[int, jax.Array]:
+    return {i: tangent for i, tangent in enumerate(tangents) if not isinstance(tangent, ad.Zero)}
+
+
+def jvp_in(function: Rule, primals: Sequence[Any], tangents: dict[int, Any]) -> tuple[Any, Any]:
+    """`jax.jvp`, in the arguments at those positions alone."""
+
+    def of_moving(moving: dict[int, jax.Array]) -> Any:
+        return function(*(dict(enumerate(primals)) | moving).values())
+
+    return jax.jvp(of_moving, [{i: primals[i] for i in tangents}], [tangents])
 
 
 def bind(primitive: Primitive, *operands: jax.Array, **params: Any) -> Any:

@@ -39,6 +39,12 @@ def root(power: jax.Array) -> jax.Array:
     return jnp.where(is_zero, 0, jnp.sqrt(jnp.where(is_zero, 1, power)))
 
 
+def inverse_root(power: jax.Array) -> jax.Array:
+    """One over the square root, or zero where that would make a derivative overflow."""
+    is_zero = power < jnp.finfo(power.dtype).tiny ** 0.5
+    return jnp.where(is_zero, 0, lax.rsqrt(jnp.where(is_zero, 1, power)))
+
+
 def weigh_interior(spectra: jax.Array, n: int, gain: float) -> jax.Array:
     """Scales the bins, on the axis before the last, that stand for two frequencies."""
     if gain == 1:

@@ -106,10 +106,10 @@ def traced(x: jax.Array, m: int, start: Log, step: Log) -> jax.Array:
     return apply_at(_ChirpZ(), x, jnp.stack(list(logs)), before, spectrum, after)
 
 
-def _wrapped(xp: Any, chirp: Any, n: int, m: int) -> Any:
+def _wrapped(numpy: Any, chirp: Any, n: int, m: int) -> Any:
     """At the lags from 1 - n to m - 1, in the order of a circular convolution of a fast length."""
     gap = scipy.fft.next_fast_len(n + m - 1) - (n + m - 1)
-    return xp.concatenate([xp.pad(chirp[:m], (0, gap)), chirp[1:n][::-1]])
+    return numpy.concatenate([numpy.pad(chirp[:m], (0, gap)), chirp[1:n][::-1]])
 
 
 def _dft(x: jax.Array, sign: int) -> jax.Array:

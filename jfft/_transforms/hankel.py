@@ -135,31 +135,33 @@ def _arguments_of_gamma(mu: Any, bias: Any) -> tuple[Any, Any]:
 
 
 def _factors(
-    xp: Any, dln: Any, mu: Any, offset: Any, bias: Any, *, n: int, is_inverse: bool
+    numpy: Any, dln: Any, mu: Any, offset: Any, bias: Any, *, n: int, is_inverse: bool
 ) -> tuple[Any, Any, Any]:
     """For the input, for its half spectrum, and for the result."""
     plus, minus = _arguments_of_gamma(mu, bias)
-    bins = xp.arange(n // 2 + 1, dtype=dln.dtype)
+    bins = numpy.arange(n // 2 + 1, dtype=dln.dtype)
     y = np.pi * bins / (n * dln)
-    above, below = log_gamma(xp, xp.stack([plus, minus])[:, None], y)
-    u = xp.exp(above - below.conj() + bias * _LN2 + 2j * y * (_LN2 - offset))
-    u = xp.where(2 * bins == n, u.real, u)
+    above, below = log_gamma(numpy, numpy.stack([plus, minus])[:, None], y)
+    u = numpy.exp(above - below.conj() + bias * _LN2 + 2j * y * (_LN2 - offset))
+    u = numpy.where(2 * bins == n, u.real, u)
     u = 1 / u.conj() if is_inverse else u
     # Two poles cancel. One alone makes the constant term infinite, and so left out, or else zero:
     # then by the factor that `log_gamma` drops at a pole, which has the right derivatives.
     zero, pole = (plus, minus) if is_inverse else (minus, plus)
-    vanishing = 1j * xp.expm1(-2j * np.pi * (zero - xp.round(zero)))
-    constant = xp.where(is_pole(xp, pole), 0, vanishing)
-    u = xp.where((bins == 0) & (is_pole(xp, zero) != is_pole(xp, pole)), constant * u, u)
+    vanishing = 1j * numpy.expm1(-2j * np.pi * (zero - numpy.round(zero)))
+    constant = numpy.where(is_pole(numpy, pole), 0, vanishing)
+    u = numpy.where((bins == 0) & (is_pole(numpy, zero) != is_pole(numpy, pole)), constant * u, u)
 
-    log_radius = (xp.arange(n, dtype=dln.dtype) - (n - 1) / 2) * dln
+    log_radius = (numpy.arange(n, dtype=dln.dtype) - (n - 1) / 2) * dln
     if is_inverse:
-        return xp.exp(bias * (log_radius + offset)), u, xp.exp(bias * log_radius)
-    return xp.exp(-bias * log_radius), u, xp.exp(-bias * (log_radius + offset))
+        return numpy.exp(bias * (log_radius + offset)), u, numpy.exp(bias * log_radius)
+    return numpy.exp(-bias * log_radius), u, numpy.exp(-bias * (log_radius + offset))
 
 
-def _low_ringing(xp: Any, dln: Any, mu: Any, initial: Any, bias: Any) -> Any:
+def _low_ringing(numpy: Any, dln: Any, mu: Any, initial: Any, bias: Any) -> Any:
     """The offset that makes u real at the Nyquist frequency."""
-    phase = log_gamma(xp, xp.stack(_arguments_of_gamma(mu, bias)), np.pi / (2 * dln)).imag.sum()
+    phase = log_gamma(
+        numpy, numpy.stack(_arguments_of_gamma(mu, bias)), np.pi / (2 * dln)
+    ).imag.sum()
     steps = (_LN2 - initial) / dln + phase / np.pi
-    return initial + (steps - xp.round(steps)) * dln
+    return initial + (steps - numpy.round(steps)) * dln

@@ -35,5 +35,4 @@ def _checked(caller: str, target: int, real: bool) -> tuple[int, bool]:
     target = _arguments.static_int(caller, "target", target)
     if target < 0:
         raise ValueError(f"{caller}: target is {target}. Pass a length that is not negative.")
-    _arguments.check_static(caller, "real", real)
-    return target, bool(real)
+    return target, _arguments.static_flag(caller, "real", real)

@@ -3,19 +3,14 @@
 from typing import Any, TypeAlias
 
 import jax
-import jax.numpy as jnp
-import numpy as np
 
 from jfft import _arguments, _compat
-from jfft._arguments import ArrayLike, Integers, Out
-from jfft._memory.run import run
+from jfft._arguments import ArrayLike, Out
 from jfft._memory.visibility import is_hidden, visible_sharding
 from jfft._memory.writer import wrong_sharding
-from jfft._primitives.tie import tie
-from jfft._sharded.layout import Layout, layout_of, names_in, placed, spec_of
+from jfft._sharded.layout import Layout, layout_of, names_in, spec_of
 from jfft._sharded.search import CannotSplit, find_route
 from jfft._transforms.fourier import Fourier
-from jfft._transforms.frequencies import check_spacing, grid
 
 Placement: TypeAlias = jax.sharding.Sharding | jax.P | None
 
@@ -100,72 +95,3 @@ def _layout(caller: str, name: str, given: Placement, mesh: Any, rank: int) -> L
             f"{manual[0]!r}. Call it outside the shard_map."
         )
     return layout
-
-
-def grids(
-    caller: str, spectrum: Any, s: Integers, d: Any, axes: Integers | None
-) -> tuple[jax.Array, ...]:
-    if not isinstance(spectrum, jax.ShapeDtypeStruct):
-        spectrum = _arguments.as_signal(caller, "spectrum", spectrum)
-    shape = _arguments.shape_of(spectrum)
-    transform = Fourier.over(caller, s, axes, None)
-    axes, lengths = transform.resolve(shape)
-    for axis, n in zip(axes, lengths, strict=True):
-        if shape[axis] not in (n, n // 2 + 1 if axis == axes[-1] else n):
-            raise ValueError(
-                f"{caller}: s is {lengths}, but spectrum has shape {shape}, with {shape[axis]} "
-                f"bins on axis {axis}. Pass the signal's lengths, with a half axis last."
-            )
-    d = _arguments.as_signal(caller, "d", d)
-    if _arguments.shape_of(d) not in ((), (len(axes),)):
-        raise ValueError(
-            f"{caller}: d has shape {d.shape}. Pass one spacing, or one for each of the "
-            f"{len(axes)} axes."
-        )
-    check_spacing(caller, d)
-
-    seen = visible_sharding(spectrum)
-    is_abstract = seen is not None and not isinstance(seen.mesh, jax.sharding.Mesh)
-    if is_abstract and not _compat.is_transforming() and _compat.current_mesh().empty:
-        raise ValueError(
-            f"{caller}: spectrum is on an abstract mesh, which has no devices. Call jax.set_mesh "
-            f"first, or pass an array."
-        )
-    # Some operand has to be on the mesh, or the program would not know its devices.
-    anchors = [spectrum] if seen and _compat.is_traced(spectrum) else []
-    if seen and not (anchors or is_abstract):
-        d = jax.device_put(d, jax.NamedSharding(seen.mesh, jax.P()))
-    return run(
-        caller,
-        _grids,
-        d,
-        *anchors,
-        shape=shape,
-        lengths=tuple(zip(axes, lengths, strict=True)),
-        dtype=_arguments.precision_of(getattr(spectrum, "dtype", spectrum)),
-        sharding=seen,
-    )
-
-
-def _grids(
-    caller: str,
-    d: jax.Array,
-    *anchors: jax.Array,
-    shape: tuple[int, ...],
-    lengths: tuple[tuple[int, int], ...],
-    dtype: np.dtype,
-    sharding: jax.NamedSharding | None,
-) -> tuple[jax.Array, ...]:
-    for anchor in anchors:
-        d = tie(d, anchor)
-
-    def along(axis: int, n: int, spacing: jax.Array) -> jax.Array:
-        line = grid(caller, spacing, n=n, dtype=dtype, is_half=shape[axis] != n)
-        spread = jnp.expand_dims(line, [i for i in range(len(shape)) if i != axis])
-        if sharding is None:
-            return spread
-        layout = layout_of(sharding, len(shape))
-        own = tuple(names if i == axis else () for i, names in enumerate(layout))
-        return placed(spread, sharding.mesh, own)
-
-    return tuple(along(axis, n, d[i] if d.ndim else d) for i, (axis, n) in enumerate(lengths))

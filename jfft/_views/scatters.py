@@ -68,7 +68,7 @@ def select_scatter(
     caller = "jfft.select_scatter"
     operands = _arguments.as_arrays(caller, base=base, src=src)
     shape = np.shape(operands[0])
-    (axis,) = _arguments.resolve_axes(caller, [_arguments.static_int(caller, "axis", axis)], shape)
+    axis = _arguments.resolve_axis(caller, _arguments.static_int(caller, "axis", axis), shape)
     if not isinstance(index, jax.Array) and not _arguments.is_ref(index):
         index, length = _arguments.static_int(caller, "index", index), shape[axis]
         if not -length <= index < length:
@@ -121,7 +121,7 @@ def diagonal_scatter(
 def _slice_scatter(
     caller: str, base: jax.Array, src: jax.Array, *, axis: int, bounds: tuple[int | None, ...]
 ) -> jax.Array:
-    (axis,) = _arguments.resolve_axes(caller, [axis], base.shape)
+    axis = _arguments.resolve_axis(caller, axis, base.shape)
     length = _arguments.static_int(caller, f"axis {axis} of base", base.shape[axis])
     places = range(length)[slice(*bounds)]
     ascending = places if places.step > 0 else places[::-1]

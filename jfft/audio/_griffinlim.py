@@ -9,6 +9,7 @@ from jax.typing import DTypeLike
 from jfft import _arguments
 from jfft._arguments import ArrayLike
 from jfft._memory.run import run
+from jfft._primitives.spectrogram import inverse_root
 from jfft._sharded.gather import gather_axes
 from jfft._transforms.short_time import with_unit_peak
 from jfft.audio._grid import Grid, Window, of_spectra
@@ -114,9 +115,7 @@ def _recover(
         spectra, previous = carry
         consistent = grid.analyze(caller, grid.invert(caller, spectra, window, length), window)
         ahead = consistent - lag * previous
-        power = ahead.real**2 + ahead.imag**2
-        is_zero = power < jnp.finfo(power.dtype).tiny ** 0.5  # Above this, no derivative overflows.
-        gain = magnitudes * jnp.where(is_zero, 0, lax.rsqrt(jnp.where(is_zero, 1, power)))
+        gain = magnitudes * inverse_root(ahead.real**2 + ahead.imag**2)
         return (lax.complex(ahead.real * gain, ahead.imag * gain), consistent), None
 
     (spectra, _), _ = lax.scan(step, (spectra, jnp.zeros_like(spectra)), length=steps)

@@ -56,7 +56,7 @@ def melspectrogram(
         (80, 101)
     """
     caller = "jfft.audio.melspectrogram"
-    _check_one_input(caller, y, S)
+    _check_has_input(caller, y, S)
     if S is not None:
         S = _arguments.as_signal(caller, "S", S)
         bins = length_along(caller, "S", S, -2)
@@ -106,7 +106,7 @@ def mfcc(
         (13, 44)
     """
     caller = "jfft.audio.mfcc"
-    _check_one_input(caller, y, S)
+    _check_has_input(caller, y, S)
     lifter = _arguments.static_float(caller, "lifter", lifter)
     if lifter < 0:
         raise ValueError(f"{caller}: lifter is {lifter}. Pass 0 for none, or a positive number.")
@@ -130,7 +130,7 @@ def mfcc(
     return run(caller, _cepstrum_of_signal, *operands, mel=mel, **options)
 
 
-def _check_one_input(caller: str, y: Any, S: Any) -> None:
+def _check_has_input(caller: str, y: Any, S: Any) -> None:
     if y is None and S is None:
         raise TypeError(f"{caller}: y and S are both None. Pass a signal, or a spectrogram as S.")
 

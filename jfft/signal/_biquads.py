@@ -17,7 +17,8 @@ def biquad(
 ) -> jax.Array:
     """A filter of Robert Bristow-Johnson's Audio EQ Cookbook, as a row for `sosfilt`.
 
-    The parameters broadcast, and the result has shape (..., 6). All are differentiable.
+    The parameters broadcast, and the result has shape (..., 6). All are differentiable. To
+    `sosfilt`, several rows are one cascade; `rows[:, None]` gives each example its own filter.
 
     Args:
         kind: "lowpass", "highpass", "bandpass" (with a peak of 0 dB), "notch", "allpass",
@@ -36,10 +37,7 @@ def biquad(
     caller = "jfft.signal.biquad"
     named = {"frequency": frequency, "q": q, "gain_db": gain_db, "fs": fs}
     arrays = {name: real_parameter(caller, name, value) for name, value in named.items()}
-    shapes = {
-        name: jax.ShapeDtypeStruct(_arguments.shape_of(x), float) for name, x in arrays.items()
-    }
-    _arguments.broadcast_shapes(caller, **shapes)  # type: ignore[arg-type]
+    _arguments.broadcast_shapes(caller, **arrays)
     check_frequencies(
         caller, "frequency", arrays["frequency"], _arguments.positive(caller, "fs", fs)
     )

@@ -57,8 +57,9 @@ def check_rounding(caller: str, a: Any, signal: Any) -> None:
         _arguments.warn(
             caller,
             "the poles are so near zero frequency that rounding the coefficients to float32 "
-            "changes the response there by over 1%. Use double precision or a lower sampling rate; "
-            "above order 2, second-order sections may be enough.",
+            "changes the response there by over 1%. Use double precision or a lower sampling rate."
+            + " Second-order sections may be enough."
+            * (a.shape[-1] > 3),
         )
 
 

@@ -72,7 +72,7 @@ def correlate(
     """
     caller = "jfft.signal.correlate"
     methods = _METHODS[_arguments.choice(caller, "method", method, _METHODS)]
-    return _call(caller, in1, in2, mode, axes, methods)
+    return _call(caller, in1, in2, mode, axes, methods, is_correlation=True)
 
 
 def fftconvolve(
@@ -86,7 +86,7 @@ def fftconvolve(
         >>> jfft.signal.fftconvolve(jnp.ones((16, 1000)), jnp.ones((1, 10)), axes=-1).shape
         (16, 1009)
     """
-    return _call("jfft.signal.fftconvolve", in1, in2, mode, axes, ("fft",))
+    return _call("jfft.signal.fftconvolve", in1, in2, mode, axes, ("fft",), keeps_integers=False)
 
 
 def oaconvolve(
@@ -100,7 +100,7 @@ def oaconvolve(
         >>> jfft.signal.oaconvolve(jnp.ones(100_000), jnp.ones(300), "valid")[0].round()
         Array(300., dtype=float32)
     """
-    return _call("jfft.signal.oaconvolve", in1, in2, mode, axes, ("block",))
+    return _call("jfft.signal.oaconvolve", in1, in2, mode, axes, ("block",), keeps_integers=False)
 
 
 def convolve2d(
@@ -138,7 +138,9 @@ def correlate2d(
         Array([[1],
                [2]], dtype=int32)
     """
-    return _call_2d("jfft.signal.correlate2d", in1, in2, mode, boundary, fillvalue)
+    # SciPy centres an even kernel one sample later here than in correlate.
+    variant = {"is_correlation": True, "is_late": True}
+    return _call_2d("jfft.signal.correlate2d", in1, in2, mode, boundary, fillvalue, **variant)
 
 
 def correlation_lags(in1_len: int, in2_len: int, mode: str = "full") -> jax.Array:
@@ -186,6 +188,8 @@ class _Layout(NamedTuple):
     rank: int
     axes: tuple[int, ...]  # The one that is best cut into blocks is last.
     spans: Spans
+    is_correlation: bool
+    is_exact: bool  # It is computed in integers.
 
 
 def _span(length: int, taps: int, mode: str, is_late: bool = False) -> Span:
@@ -199,14 +203,20 @@ def _span(length: int, taps: int, mode: str, is_late: bool = False) -> Span:
 
 
 def _checked(
-    caller: str, in1: ArrayLike, in2: ArrayLike, mode: str, axes: Integers | None
+    caller: str,
+    in1: ArrayLike,
+    in2: ArrayLike,
+    mode: str,
+    axes: Integers | None,
+    *,
+    is_correlation: bool = False,
+    is_late: bool = False,
+    keeps_integers: bool = True,
 ) -> tuple[list[Any], _Layout]:
-    _arguments.choice(
-        caller, "mode", mode, _MODES if "correlate" in caller else (*_MODES, "causal")
-    )
+    _arguments.choice(caller, "mode", mode, _MODES if is_correlation else (*_MODES, "causal"))
     operands = _arguments.as_arrays(caller, in1=in1, in2=in2)
-    is_exact = all(jax.dtypes.result_type(x).kind in "biu" for x in operands)
-    if not is_exact or caller.endswith(("fftconvolve", "oaconvolve")):
+    is_exact = keeps_integers and all(jax.dtypes.result_type(x).kind in "biu" for x in operands)
+    if not is_exact:
         operands = [_arguments.as_signal(caller, "an input", x) for x in operands]
     given = [_arguments.shape_of(x) for x in operands]
     shapes = f"in1 has shape {given[0]} and in2 has shape {given[1]}"
@@ -240,21 +250,31 @@ def _checked(
         chosen, key=lambda a: max(pairs[a]) / min(pairs[a]) * (4 if a == max(chosen) else 1)
     )
     order = [*sorted(order[:-1]), *order[-1:]]
-    # SciPy centres an even kernel one sample later in correlate2d than in correlate.
-    is_late = caller.endswith("correlate2d")
     spans = tuple(_span(pairs[axis][0], pairs[axis][1], mode, is_late) for axis in order)
-    return operands, _Layout(rank, tuple(order), spans)
+    return operands, _Layout(rank, tuple(order), spans, is_correlation, is_exact)
 
 
 def _call(
-    caller: str, in1: ArrayLike, in2: ArrayLike, mode: str, axes: Integers | None, methods: Any
+    caller: str,
+    in1: ArrayLike,
+    in2: ArrayLike,
+    mode: str,
+    axes: Integers | None,
+    methods: Any,
+    **variant: bool,
 ) -> jax.Array:
-    operands, layout = _checked(caller, in1, in2, mode, axes)
+    operands, layout = _checked(caller, in1, in2, mode, axes, **variant)
     return run(caller, _convolve, *operands, layout=layout, methods=methods)
 
 
 def _call_2d(
-    caller: str, in1: ArrayLike, in2: ArrayLike, mode: str, boundary: str, fillvalue: ArrayLike
+    caller: str,
+    in1: ArrayLike,
+    in2: ArrayLike,
+    mode: str,
+    boundary: str,
+    fillvalue: ArrayLike,
+    **variant: bool,
 ) -> jax.Array:
     operands = _arguments.as_arrays(caller, in1=in1, in2=in2)
     if (shapes := [_arguments.shape_of(x) for x in operands]) and {*map(len, shapes)} != {2}:
@@ -262,7 +282,7 @@ def _call_2d(
             f"{caller}: the inputs have shapes {shapes[0]} and {shapes[1]}. Pass two matrices; "
             f"jax.vmap maps over several."
         )
-    operands, layout = _checked(caller, operands[0], operands[1], mode, None)
+    operands, layout = _checked(caller, operands[0], operands[1], mode, None, **variant)
     extension: str | None = _BOUNDARIES[
         _arguments.choice(caller, "boundary", boundary, _BOUNDARIES)
     ]
@@ -275,14 +295,9 @@ def _call_2d(
     return run(caller, _convolve, *operands, fill, **options)
 
 
-def _is_exact(caller: str, *arrays: jax.Array) -> bool:
-    has_floats = any(jnp.issubdtype(x.dtype, np.inexact) for x in arrays)
-    return not (has_floats or caller.endswith(("fftconvolve", "oaconvolve")))
-
-
 def _arranged(caller: str, x: jax.Array, h: jax.Array, layout: _Layout) -> list[jax.Array]:
     """In the dtype to compute in, and with the convolved axes whole and last."""
-    if _is_exact(caller, x, h):
+    if layout.is_exact:
         dtype = _integer_dtype(x, h)
         x, h = (a.astype(np.int32 if dtype == np.bool_ else dtype) for a in (x, h))
     else:
@@ -291,7 +306,7 @@ def _arranged(caller: str, x: jax.Array, h: jax.Array, layout: _Layout) -> list[
         )
         x, h = coefficients(caller, "in1", x, signal), coefficients(caller, "in2", h, signal)
     x, h = (gather_axes(lax.broadcast_to_rank(a, layout.rank), layout.axes) for a in (x, h))
-    h = jnp.flip(h, layout.axes).conj() if "correlate" in caller else h
+    h = jnp.flip(h, layout.axes).conj() if layout.is_correlation else h
     return [jnp.moveaxis(a, layout.axes, range(-len(layout.axes), 0)) for a in (x, h)]
 
 
@@ -326,4 +341,4 @@ def _convolve(
 
     y = convolution.convolve(x, h, spans, methods) if spans else lax.mul(*alike(x, h))
     y = jnp.moveaxis(y, range(-len(spans), 0), layout.axes)
-    return y.astype(_integer_dtype(in1, in2)) if _is_exact(caller, in1, in2) else restored(y, in1)
+    return y.astype(_integer_dtype(in1, in2)) if layout.is_exact else restored(y, in1)

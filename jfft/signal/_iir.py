@@ -9,7 +9,7 @@ from jfft import _arguments
 from jfft._arguments import ArrayLike
 from jfft._memory.run import run
 from jfft._primitives.arrays import pad_last
-from jfft._primitives.recurrence import fixed
+from jfft._primitives.recurrence import fixed, stateful
 from jfft._transforms.convolution import along_last
 from jfft._transforms.signals import signal_last
 from jfft.signal import _coefficients
@@ -108,7 +108,7 @@ def polynomial_filter(
         section = _coefficients.as_section(b, a)
         if state is None:
             return fixed.from_rest(section, x)
-        y, final = fixed.from_state(section, x, state[..., None, :])
+        y, final = stateful.from_state(section, x, state[..., None, :])
         return y, final[..., 0, :]
 
     # A state is a signal that is added after the numerator, and what is left over is the next one.
@@ -121,7 +121,9 @@ def polynomial_filter(
         y = fixed.from_rest(fixed.feedback_only(a), y)
     if state is None:
         return y
-    return y, sums[..., length:] - fixed.overhang(a, y, order) if len(a) > 1 else sums[..., length:]
+    return y, sums[..., length:] - stateful.overhang(a, y, order) if len(a) > 1 else sums[
+        ..., length:
+    ]
 
 
 def _with_size(batch: tuple[int, ...], axis: int, size: int) -> tuple[int, ...]:
@@ -150,7 +152,7 @@ def _sosfilt(caller: str, sos: jax.Array, signal: jax.Array, zi: Any = None, *, 
         return restored(jnp.moveaxis(fixed.from_rest(sections, x), -1, axis), signal)
     shape = (sos.shape[-2], *_with_size(batch, axis, 2))
     state = signal_last(caller, "zi", checked_state(caller, zi, x, shape, axis, -len(shape)), axis)
-    y, final = fixed.from_state(sections, x, jnp.moveaxis(state, 0, -2))
+    y, final = stateful.from_state(sections, x, jnp.moveaxis(state, 0, -2))
     final = jnp.moveaxis(final, (-2, -1), (0, axis))
     return restored(jnp.moveaxis(y, -1, axis), signal), restored(final, zi)
 

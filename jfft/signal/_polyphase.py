@@ -67,7 +67,7 @@ def upfirdn(
         Array([1., 2., 3., 4., 2.], dtype=float32)
     """
     caller = "jfft.signal.upfirdn"
-    h, x = as_taps(caller, "h", h), _arguments.as_signal(caller, "x", x)
+    h, x = _as_taps(caller, "h", h), _arguments.as_signal(caller, "x", x)
     up, down = (
         _arguments.static_length(caller, "up", up),
         _arguments.static_length(caller, "down", down),
@@ -171,7 +171,7 @@ def decimate(
     )
 
 
-def as_taps(caller: str, name: str, taps: Any) -> Any:
+def _as_taps(caller: str, name: str, taps: Any) -> Any:
     array = _arguments.as_signal(caller, name, taps)
     if len(shape := _arguments.shape_of(array)) != 1 or 0 in shape:
         raise ValueError(f"{caller}: {name} has shape {shape}. Pass taps along one axis.")
@@ -190,7 +190,7 @@ def lowpass(caller: str, window: Any, up: int, down: int) -> Any:
     if up == down:
         return np.ones(1)
     if not is_named(window):
-        return as_taps(caller, "window", window)
+        return _as_taps(caller, "window", window)
     rate = max(up, down)
     if all(isinstance(part, str | int | float) for part in jax.tree.leaves(window)):
         return windowed_lowpass(20 * rate + 1, 1 / rate, _frozen(window))
@@ -201,13 +201,15 @@ def _frozen(window: Any) -> Any:
     return tuple(map(_frozen, window)) if isinstance(window, list | tuple) else window
 
 
-def windowed_lowpass(taps: int, cutoff: float, window: Any) -> jax.Array:
+def windowed_lowpass(taps: int, cutoff: float, window: Any) -> np.ndarray:
     return _cached_lowpass(taps, cutoff, window, _arguments.precision_of(1.0))
 
 
 @functools.lru_cache(maxsize=8)
-def _cached_lowpass(taps: int, cutoff: float, window: Any, precision: Any) -> Any:
-    return np.array(firwin(taps, cutoff, window=window))
+def _cached_lowpass(taps: int, cutoff: float, window: Any, precision: Any) -> np.ndarray:
+    values = np.array(firwin(taps, cutoff, window=window))
+    values.flags.writeable = False
+    return values
 
 
 def resample_with(

@@ -94,7 +94,8 @@ class _Grid(NamedTuple):
         if size < 0:
             raise ValueError(f"{caller}: worN is {size}. Pass a count that is not negative.")
         is_whole = _arguments.static_flag(caller, "whole", whole)
-        return cls(size, max(size if is_whole else 2 * (size - bool(include_nyquist)), 1)), [fs]
+        has_nyquist = _arguments.static_flag(caller, "include_nyquist", include_nyquist)
+        return cls(size, max(size if is_whole else 2 * (size - has_nyquist), 1)), [fs]
 
 
 def _frequencies(grid: _Grid | None, like: jax.Array, fs: jax.Array, given: Any) -> _Pair:

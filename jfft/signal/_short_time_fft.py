@@ -42,6 +42,20 @@ class ShortTimeFFT:
         scale_to: "magnitude" or "psd" to scale `win` for those units, or None.
         phase_shift: where a frame's phase is zero, in samples from its centre; None for its start.
 
+    `win`, `hop`, `fs`, `fft_mode`, `mfft` and `phase_shift` are attributes too.
+
+    Attributes:
+        scaling (str | None): the units that `win` is scaled for.
+        onesided_fft (bool): whether the negative frequencies are left out.
+        m_num (int): the length of the window.
+        m_num_mid (int): the index of its centre.
+        f_pts (int): the number of bins.
+        p_min (int): the number of the first frame.
+        k_min (int): that frame's first sample.
+        T (float): the time between samples.
+        delta_t (float): the time between frames.
+        delta_f (float): the frequency between bins.
+
     Examples:
         >>> transform = jfft.signal.ShortTimeFFT.from_window("hann", 8000, 256, 192)
         >>> x = jnp.sin(jnp.arange(1000.0))
@@ -270,14 +284,14 @@ class ShortTimeFFT:
     scaling = property(lambda self: self._slices.scaling)
     phase_shift = property(lambda self: self._slices.phase_shift)
     onesided_fft = property(lambda self: self._slices.is_onesided)
-    m_num = property(lambda self: self._slices.size, doc="The length of the window.")
-    m_num_mid = property(lambda self: self.m_num // 2, doc="The index of its centre.")
-    f_pts = property(lambda self: self._slices.bins, doc="The number of bins.")
-    p_min = property(lambda self: self._slices.first, doc="The number of the first frame.")
-    k_min = property(lambda self: self._slices.start_of(self.p_min), doc="Its first sample.")
-    T = property(lambda self: 1 / self.fs, doc="The time between samples.")
-    delta_t = property(lambda self: self.hop / self.fs, doc="The time between frames.")
-    delta_f = property(lambda self: self.fs / self.mfft, doc="The frequency between bins.")
+    m_num = property(lambda self: self._slices.size)
+    m_num_mid = property(lambda self: self.m_num // 2)
+    f_pts = property(lambda self: self._slices.bins)
+    p_min = property(lambda self: self._slices.first)
+    k_min = property(lambda self: self._slices.start_of(self.p_min))
+    T = property(lambda self: 1 / self.fs)
+    delta_t = property(lambda self: self.hop / self.fs)
+    delta_f = property(lambda self: self.fs / self.mfft)
 
     def __repr__(self) -> str:
         names = ("m_num", "hop", "fs", "fft_mode", "mfft", "scaling", "phase_shift")

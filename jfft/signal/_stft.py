@@ -171,7 +171,9 @@ def istft(
     bins, frames = (length_along(caller, "Zxx", spectra, axis) for axis in axes)
     is_onesided = _arguments.static_flag(caller, "input_onesided", input_onesided)
     implied = 2 * (bins - 1) if is_onesided else bins
-    size = _arguments.static_length(caller, "nperseg", implied if nperseg is None else nperseg)
+    size = _arguments.static_length(
+        caller, "nperseg", implied if nperseg is None else _arguments.whole(nperseg)
+    )
     if nfft is None:
         nfft = size if is_onesided and size == implied + 1 else implied
     hop = hop_of(caller, size, size // 2 if noverlap is None else noverlap)

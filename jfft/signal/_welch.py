@@ -11,6 +11,7 @@ from jfft import _arguments
 from jfft._arguments import ArrayLike
 from jfft._memory.run import run
 from jfft._primitives.short_time import Framing
+from jfft._primitives.spectrogram import inverse_root
 from jfft._transforms.short_time import with_unit_peak
 from jfft._transforms.signals import extend, length_along, signal_last
 from jfft.signal._segments import Segments, choose_window, hop_of
@@ -72,6 +73,7 @@ def periodogram(
     caller = "jfft.signal.periodogram"
     x, axis = _arguments.as_signal(caller, "x", x), _arguments.static_int(caller, "axis", axis)
     length = length_along(caller, "x", x, axis)
+    nfft = _arguments.whole(nfft)
     size = length if nfft is None else min(length, _arguments.static_length(caller, "nfft", nfft))
     # A hop as long as the signal leaves room for no second frame.
     options = size, size - length, nfft, detrend, return_onesided, scaling, axis, "mean"
@@ -219,9 +221,7 @@ def _coherence(
         """Dividing each by its own level keeps the product within range."""
         spectra = segments.spectra(*(with_unit_peak(a, (-1,))[0] for a in (x, window)))
         power = (spectra.real**2 + spectra.imag**2).sum(-1, keepdims=True)
-        is_silent = power < jnp.finfo(power.dtype).tiny ** 0.5
-        gain = jnp.where(is_silent, 0, lax.rsqrt(jnp.where(is_silent, 1, power)))
-        return spectra * gain.astype(spectra.dtype)
+        return spectra * inverse_root(power).astype(spectra.dtype)
 
     first, second = map(normalized, signals)
     cross = (first.conj() * second).sum(-1)

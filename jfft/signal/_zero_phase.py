@@ -10,7 +10,7 @@ from jax import lax
 from jfft import _arguments
 from jfft._arguments import ArrayLike
 from jfft._memory.run import run
-from jfft._primitives.recurrence import fixed
+from jfft._primitives.recurrence import stateful
 from jfft._transforms.signals import extend, length_along, signal_last
 from jfft.signal import _coefficients
 from jfft.signal._iir import polynomial_filter
@@ -150,7 +150,7 @@ def _sosfiltfilt(
 
     def settled(x: jax.Array) -> jax.Array:
         x = _held(x, edge, edge - _default_edge(sos)) if is_counted else x
-        return fixed.from_state(sections, x, jnp.multiply(*alike(steady, x[..., None, :1])))[0]
+        return stateful.from_state(sections, x, jnp.multiply(*alike(steady, x[..., None, :1])))[0]
 
     y = _there_and_back(settled, extend(x, edge, edge, mode), edge)
     return restored(jnp.moveaxis(y, -1, axis), signal)

@@ -43,6 +43,15 @@ def test_cascade_forwards_and_backwards(shape, order, precision):
     assert_close(jax.jit(everything)(x), exact, max(ERROR[precision], 4 * scipys_error))
 
 
+@pytest.mark.parametrize("kind", ["lowpass", "highpass"])
+@pytest.mark.parametrize(("order", "cutoff"), [(2, 1e-5), (8, 1e-5), (7, 1e-4), (4, 1 - 1e-4)])
+def test_segments_lose_no_accuracy_with_poles_close_together(order, cutoff, kind):
+    sos, x = scipy.signal.butter(order, cutoff, kind, output="sos"), noise(200_001, float)
+    exact = scipy.signal.sosfilt(widened(sos), x)
+    scipys_error = relative_error(scipy.signal.sosfilt(sos, x), exact)
+    assert_close(signal.sosfilt(sos, x), exact, 4 * scipys_error)
+
+
 @pytest.mark.parametrize("is_backwards", [False, True])
 @pytest.mark.parametrize(
     ("shape", "order", "cutoff", "precision"),
@@ -80,6 +89,27 @@ def test_the_gradient_of_a_cascade(shape, order, cutoff, precision, is_backwards
     )
     expected = scipy.signal.sosfilt(widened(sos), g[:, time][:, ::-1])[:, ::-1][:, time]
     assert_close(dx, expected, error)
+
+
+@pytest.mark.parametrize(
+    ("shape", "cutoff"), [((11, 131), 0.2), ((2, 1), 0.2), ((1, 40_003), 0.2), ((1, 9_001), 5e-4)]
+)
+def test_the_gradient_of_a_cascade_with_a_state(shape, cutoff):
+    sos = scipy.signal.butter(5, cutoff, "highpass", output="sos")
+    args = sos, noise(shape, float), noise((3, shape[0], 2), float)
+    cotangents = tuple(noise(x.shape, float, seed=1) for x in args[1:])
+
+    @jax.jit
+    def pullback(*args):
+        return jax.vjp(lambda sos, x, zi: signal.sosfilt(sos, x, zi=zi), *args)[1](cotangents)
+
+    assert "custom_call @jfft_pullback" in lowered(pullback, *args, platform="cpu")
+    for i, gradient in enumerate(pullback(*args)):
+        direction = noise(args[i].shape, float, seed=2) * (np.arange(6) != 3 if i == 0 else 1)
+        sos, x, zi = (x + 1e-30j * direction if k == i else x for k, x in enumerate(args))
+        moved = zip(scipy.signal.sosfilt(sos, x, zi=zi), cotangents, strict=True)
+        expected = sum(np.vdot(y.imag, g) for y, g in moved) / 1e-30
+        np.testing.assert_allclose(np.vdot(gradient, direction), expected, rtol=1e-8)
 
 
 def test_a_nan_in_the_cotangent_reaches_every_earlier_sample_and_no_later():

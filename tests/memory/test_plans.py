@@ -195,7 +195,7 @@ def test_refuses_a_bad_out():
 
 
 def test_refuses_requests_that_cannot_work():
-    with pytest.raises(ValueError, match=r"out has shape \(8,\), but the result has shape \(5,\)"):
+    with pytest.raises(ValueError, match=r"first argument, which is float32\[8\], but the result"):
         jfft.plan(jfft.rfft, jnp.ones(8), inplace=True)
     with pytest.raises(TypeError, match="Pass it when you call the plan"):
         jfft.plan(jfft.fft, SPEC, out=owned(SIGNAL))

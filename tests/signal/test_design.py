@@ -148,6 +148,11 @@ def test_freqz_broadcasts_the_other_axes(options):
     assert_close(signal.freqz(b, a, **options), scipy.signal.freqz(b, a, **options), ERROR)
 
 
+def test_freqz_names_a_traced_flag():
+    with pytest.raises(TypeError, match="include_nyquist is traced"):
+        jax.jit(lambda flag: signal.freqz([1.0, 1.0], include_nyquist=flag))(True)
+
+
 def test_the_response_of_a_narrow_filter_is_accurate_in_single_precision():
     sos = np.float32(scipy.signal.butter(4, 20, "high", fs=48000, output="sos"))
     frequencies = np.geomspace(5, 200, 20)

@@ -146,10 +146,18 @@ def test_the_backward_pass_can_be_transposed_again():
     assert_close(twice, jax.jvp(signal.sosfilt, (sos, x), tangents)[1], ERROR)
 
 
-def test_the_backward_pass_keeps_one_signal():
+@pytest.mark.parametrize(
+    ("function", "passes"),
+    [
+        (signal.sosfilt, 1),
+        (lambda sos, x: signal.sosfilt(sos, x, zi=np.ones((4, 2), np.float32)), 1),
+        (signal.sosfiltfilt, 2),
+    ],
+)
+def test_the_backward_pass_keeps_one_signal_for_each_pass(function, passes):
     sos, x = sections(4).astype(np.float32), jax.ShapeDtypeStruct((100_000,), np.float32)
-    assert all(kept.size < 100 for kept in saved_for_backward(lambda x: signal.sosfilt(sos, x), x))
-    assert sum(kept.size > 100 for kept in saved_for_backward(signal.sosfilt, sos, x)) == 1
+    assert all(kept.size < 100 for kept in saved_for_backward(lambda x: function(sos, x), x))
+    assert sum(kept.size > 1000 for kept in saved_for_backward(function, sos, x)) == passes
 
 
 HARD = {

@@ -253,3 +253,10 @@ def test_coherence_does_not_depend_on_units(scale):
 
 def test_a_length_may_be_a_whole_float():
     compare("welch", noise(100, float), nperseg=16.0, noverlap=4.0, nfft=20.0)
+
+
+def test_lengths_may_be_whole_floats():
+    x = noise(256)
+    assert_close(signal.periodogram(x, nfft=64.0), signal.periodogram(x, nfft=64), 0)
+    spectra = signal.stft(x, nperseg=64.0, nfft=128.0)[2]
+    assert_close(signal.istft(spectra, nperseg=64.0, noverlap=32.0, nfft=128.0)[1], x, 1e-6)

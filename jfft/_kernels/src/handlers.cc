@@ -50,6 +50,17 @@ T* data(T, const ffi::AnyBuffer& buffer) {
   return static_cast<T*>(buffer.untyped_data());
 }
 
+// One of the buffers that a call may leave out, or null.
+template <class T>
+T* optional(T, const ffi::RemainingArgs& inputs, size_t index = 0) {
+  return inputs.empty() ? nullptr : data(T{}, inputs.get<ffi::AnyBuffer>(index).value());
+}
+
+template <class T>
+T* optional(T, const ffi::RemainingRets& outputs) {
+  return outputs.empty() ? nullptr : data(T{}, *outputs.get<ffi::AnyBuffer>(0).value());
+}
+
 bool is_real(const ffi::AnyBuffer& buffer) {
   return buffer.element_type() == ffi::F32 || buffer.element_type() == ffi::F64;
 }
@@ -148,22 +159,22 @@ ffi::Error cascade(ffi::ThreadPool pool, Input input, Input coefficients,
   return guarded("recursive filter", input, [&](auto scalar) {
     const Cascade filter{size_of(input, 0, -1), last_size(input), size_of(coefficients, -3, -2),
                          last_size(coefficients) - 1, is_backwards};
-    run_cascade(filter, data(scalar, coefficients), data(scalar, input),
-                initial.empty() ? nullptr : data(scalar, initial.get<Input>(0).value()),
-                data(scalar, *output),
-                final.empty() ? nullptr : data(scalar, *final.get<ffi::AnyBuffer>(0).value()),
-                workers_on(pool));
+    run_cascade(filter, data(scalar, coefficients), data(scalar, input), optional(scalar, initial),
+                data(scalar, *output), optional(scalar, final), workers_on(pool));
   });
 }
 
 ffi::Error pullback(ffi::ThreadPool pool, Input cotangent, Input input, Input coefficients,
-                    Output input_gradient, Output coefficient_gradient, bool is_backwards) {
+                    ffi::RemainingArgs states, Output input_gradient, Output coefficient_gradient,
+                    ffi::RemainingRets state_gradient, bool is_backwards) {
   return guarded("gradient of a recursive filter", input, [&](auto scalar) {
     const Cascade filter{size_of(input, 0, -1), last_size(input), size_of(coefficients, -3, -2), 2,
                          is_backwards};
-    pull_cascade(filter, data(scalar, coefficients), data(scalar, input), data(scalar, cotangent),
-                 data(scalar, *input_gradient), data(scalar, *coefficient_gradient),
-                 workers_on(pool));
+    const Gradients<decltype(scalar)> gradients{
+        data(scalar, cotangent), optional(scalar, states, 1), data(scalar, *input_gradient),
+        data(scalar, *coefficient_gradient), optional(scalar, state_gradient)};
+    pull_cascade(filter, data(scalar, coefficients), data(scalar, input), optional(scalar, states),
+                 gradients, workers_on(pool));
   });
 }
 
@@ -294,8 +305,10 @@ JFFT_HANDLER(jfft_pullback_v1, pullback,
                  .Arg<Input>()
                  .Arg<Input>()
                  .Arg<Input>()
+                 .RemainingArgs()
                  .Ret<ffi::AnyBuffer>()
                  .Ret<ffi::AnyBuffer>()
+                 .RemainingRets()
                  .Attr<bool>("is_backwards"));
 
 JFFT_HANDLER(

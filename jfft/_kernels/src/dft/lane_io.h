@@ -135,7 +135,7 @@ JFFT_INLINE void for_each_vector(Data* data, Panel panel, const std::vector<Slot
           reinterpret_cast<uintptr_t>(data) + kRowsAhead * panel.stride * sizeof(T);
       for (size_t byte = 0; byte < row_bytes + kCacheLineBytes - 1; byte += kCacheLineBytes) {
         __builtin_prefetch(reinterpret_cast<const void*>(later + std::min(byte, row_bytes - 1)), 0,
-                           2);
+                           kIntoSecondLevel);
       }
     }
     for (size_t i = 0; i < full; ++i) {

@@ -18,15 +18,6 @@ JFFT_INLINE Vector<T> load_clipped(const T* x, int64_t at, int64_t length) {
   return value;
 }
 
-template <class T>
-JFFT_INLINE void store_clipped(T* y, int64_t at, int64_t end, Vector<T> value) {
-  if (at + int64_t(kLanes<T>) <= end) {
-    store(y + at, value);
-  } else if (at < end) {
-    store(y + at, value, end - at);
-  }
-}
-
 }  // namespace
 
 template <class T>

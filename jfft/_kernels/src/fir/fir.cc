@@ -73,12 +73,7 @@ void run_direct(const Fir& fir, const T* taps, const T* x, T* y, int64_t begin, 
       accumulate(padded.as<T>());
     }
     unroll<kVectors>([&](auto v) JFFT_INLINE_LAMBDA {
-      const int64_t lanes = kLanes<T>, left = end - i - int64_t(v) * lanes;
-      if (left >= lanes) {
-        store(y + i + v * lanes, sums[v]);
-      } else if (left > 0) {
-        store(y + i + v * lanes, sums[v], left);
-      }
+      store_clipped(y, i + int64_t(v * kLanes<T>), end, sums[v]);
     });
   }
 }

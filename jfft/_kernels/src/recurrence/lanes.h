@@ -77,17 +77,16 @@ void store_block(const Lane<T> (&lanes)[kWidth], size_t first, size_t count, con
   }
 }
 
-// Fetches two blocks of each lane while the arithmetic goes on, since the processor does not follow
+// Fetches each lane's next block while the arithmetic goes on, since the processor does not follow
 // so many streams well. The addresses are integers, as they may lie outside the arrays.
 class Upcoming {
  public:
-  // The blocks start `first` samples after the two pointers that pointers_of(lane) gives.
-  template <class PointersOf>
-  Upcoming(size_t first, PointersOf pointers_of) : sample_bytes_(sizeof *pointers_of(0).first) {
+  template <class T>
+  Upcoming(const Lane<T> (&lanes)[kWidth], size_t first) : sample_bytes_(sizeof(T)) {
     for (size_t i = 0; i < kWidth; ++i) {
-      const auto [one, other] = pointers_of(i);
-      blocks_[i][0] = reinterpret_cast<uintptr_t>(one) + first * sample_bytes_;
-      blocks_[i][1] = reinterpret_cast<uintptr_t>(other ? other : one) + first * sample_bytes_;
+      const T *input = lanes[i].input, *output = lanes[i].output;
+      blocks_[i][0] = reinterpret_cast<uintptr_t>(input) + first * sizeof(T);
+      blocks_[i][1] = reinterpret_cast<uintptr_t>(output ? output : input) + first * sizeof(T);
     }
   }
 
@@ -183,9 +182,7 @@ void run_lanes(const Cascade& cascade, size_t count, size_t length, const Worker
         const size_t size = std::min(kBlock, length - done);
         const size_t first = cascade.is_backwards ? length - done - size : done;
         load_block(lanes, first, size, block);
-        const Upcoming upcoming(
-            cascade.is_backwards ? first - kBlock : first + kBlock,
-            [&](size_t i) { return std::pair(lanes[i].input, lanes[i].output); });
+        const Upcoming upcoming(lanes, cascade.is_backwards ? first - kBlock : first + kBlock);
         run_sections<false>(cascade, coefficients, state, block, size, upcoming);
         if (lanes[0].output) store_block(lanes, first, size, block);
       }

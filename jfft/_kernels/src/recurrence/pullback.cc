@@ -8,7 +8,8 @@
 //   w[t] = g[t] - a1 w[t + 1] - a2 w[t + 2],   g'[t] = b0 w[t] + b1 w[t + 1] + b2 w[t + 2],
 //
 // from the last section to the first. The gradient of b_k is the sum of w[t + k] x[t], and that of
-// a_k the sum of -w[t + k] y[t].
+// a_k the sum of -w[t + k] y[t]. Past the end, w is the cotangent of the final state, and at the
+// start it is the gradient of the initial one.
 #include "recurrence/segments.h"
 
 namespace jfft {
@@ -20,7 +21,7 @@ template <class T>
 struct Stretch {
   Lane<T> forward;   // The filter's input and its state at the start.
   Lane<T> backward;  // The cotangent, the input's gradient and the adjoint state.
-  double* sums;      // Like the coefficients. Without them, only the adjoint state is advanced.
+  double* sums;      // The coefficients' gradient.
 };
 
 // One section, on a block of cotangents that starts at its latest sample.
@@ -47,6 +48,7 @@ void run_adjoint(const Wide* section, Wide* state, Wide* g, const Wide* x, Wide*
   if constexpr (Sums) unroll<6>([&](size_t k) JFFT_INLINE_LAMBDA { sums[k] += totals[k]; });
 }
 
+// Without `Sums`, only the adjoint state is advanced.
 template <bool Sums, class T>
 void pull_group(const Cascade& cascade, const Stretch<T> (&group)[kWidth], size_t length) {
   const size_t states = cascade.states(), values = cascade.coefficients();
@@ -77,22 +79,18 @@ void pull_group(const Cascade& cascade, const Stretch<T> (&group)[kWidth], size_
     Wide* const next =
         std::copy_n(starts + block * states, states, starts + (block + 1) * states) - states;
     load_block(forward, first_of(block), kKeptBlock, x);
-    const Upcoming upcoming(first_of(block) + ahead, [&](size_t i) {
-      return std::pair(forward[i].input, forward[i].output);
-    });
+    const Upcoming upcoming(forward, first_of(block) + ahead);
     run_sections<false>(cascade, coefficients, next, x, kKeptBlock, upcoming);
   }
   for (size_t block = blocks; block-- > 0;) {
     const size_t first = first_of(block), size = size_of(block);
     if constexpr (Sums) {
       load_block(forward, first, size, x);
-      const Upcoming upcoming(
-          first - ahead, [&](size_t i) { return std::pair(forward[i].input, forward[i].output); });
+      const Upcoming upcoming(forward, first - ahead);
       run_sections<true>(cascade, coefficients, starts + block * states, x, size, upcoming);
     }
     load_block(backward, first, size, g);
-    const Upcoming upcoming(
-        first - ahead, [&](size_t i) { return std::pair(backward[i].input, backward[i].output); });
+    const Upcoming upcoming(backward, first - ahead);
     const size_t latest = cascade.is_backwards ? 0 : size - 1;
     for (size_t s = cascade.sections; s-- > 0;) {
       run_adjoint<Sums>(coefficients + 6 * s, adjoint + 2 * s, g + latest,
@@ -125,21 +123,25 @@ void pull(const Cascade& cascade, size_t count, size_t length, const Workers& wo
 }  // namespace
 
 template <class T>
-void pull_cascade(const Cascade& cascade, const T* coefficients, const T* input, const T* cotangent,
-                  T* input_gradient, T* coefficient_gradient, const Workers& workers) {
+void pull_cascade(const Cascade& cascade, const T* coefficients, const T* input, const T* initial,
+                  const Gradients<T>& gradients, const Workers& workers) {
   if (cascade.rows == 0) return;
   const size_t n = cascade.states(), values = cascade.coefficients();
   const Segments segments(cascade, coefficients, workers);
-  prefer_huge_pages(input_gradient, cascade.rows * cascade.length * sizeof(T));
+  prefer_huge_pages(gradients.input, cascade.rows * cascade.length * sizeof(T));
   const auto stretch = [&](size_t row, size_t at, double* state, double* adjoint, double* sums) {
     const T* const own = coefficients + row * values;
     return Stretch<T>{{own, input + at, nullptr, state},
-                      {own, cotangent + at, input_gradient + at, adjoint},
+                      {own, gradients.output + at, gradients.input + at, adjoint},
                       sums};
   };
 
   segments.with_shortest_pass([&](size_t samples) {
     std::vector<double> states(cascade.rows * n), adjoints(states), sums(cascade.rows * values);
+    if (initial) {
+      std::copy_n(initial, states.size(), states.begin());
+      std::copy_n(gradients.final, adjoints.size(), adjoints.begin());
+    }
     std::vector<double> starts =
         starts_of(segments, samples, cascade, coefficients, input, states.data(), workers);
     pull<true, T>(cascade, cascade.rows, segments.rest(), workers, [&](size_t row) {
@@ -161,14 +163,15 @@ void pull_cascade(const Cascade& cascade, const T* coefficients, const T* input,
     for (size_t i = 0; i < parts.size(); ++i) {
       sums[segments.row_of(i / values) * values + i % values] += parts[i];
     }
-    std::copy(sums.begin(), sums.end(), coefficient_gradient);
+    std::copy(sums.begin(), sums.end(), gradients.coefficients);
+    if (initial) std::copy(adjoints.begin(), adjoints.end(), gradients.initial);
     return are_finite(parts);
   });
 }
 
-template void pull_cascade(const Cascade&, const float*, const float*, const float*, float*, float*,
-                           const Workers&);
-template void pull_cascade(const Cascade&, const double*, const double*, const double*, double*,
-                           double*, const Workers&);
+template void pull_cascade(const Cascade&, const float*, const float*, const float*,
+                           const Gradients<float>&, const Workers&);
+template void pull_cascade(const Cascade&, const double*, const double*, const double*,
+                           const Gradients<double>&, const Workers&);
 
 }  // namespace jfft

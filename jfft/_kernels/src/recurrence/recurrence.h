@@ -20,10 +20,18 @@ template <class T>
 void run_cascade(const Cascade&, const T* coefficients, const T* input, const T* initial, T* output,
                  T* final, const Workers&);
 
-// For biquads from rest: the gradients of the input and of the coefficients, in their shapes.
+// The gradients of a cascade's operands or the cotangents of its results, in their shapes. The
+// state's are null for a filter that starts at rest.
 template <class T>
-void pull_cascade(const Cascade&, const T* coefficients, const T* input, const T* cotangent,
-                  T* input_gradient, T* coefficient_gradient, const Workers&);
+struct Gradients {
+  const T *output, *final;
+  T *input, *coefficients, *initial;
+};
+
+// For biquads.
+template <class T>
+void pull_cascade(const Cascade&, const T* coefficients, const T* input, const T* initial,
+                  const Gradients<T>&, const Workers&);
 
 // y[t] = x[t] - sum a[t, k] y[t - 1 - k] from rest, with `feedback` of shape (rows, length, order).
 template <class T>

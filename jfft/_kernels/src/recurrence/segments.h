@@ -64,7 +64,7 @@ class Segments {
   }
 
  private:
-  // Row-major and square. Its powers cancel heavily, hence the extra precision.
+  // Row-major and square. Its product with a state cancels, hence the extra precision.
   using Matrix = std::vector<long double>;
   using Limits = std::numeric_limits<long double>;
   static constexpr long double kForgotten = 1e-40L, kOverflowing = 1e100L;
@@ -105,24 +105,34 @@ class Segments {
   }
 
   // What a segment of silence does to the state. If that overflows, there are to be no segments.
+  //
+  // With a pair of poles close together, the powers cancel heavily unless they are taken for the
+  // state (z0, z1 + s z0), where s = -a1 / 2. Its matrix is [[s, 1], [s^2 - a2, s]].
   template <class T>
   void add_transition(const T* coefficients) {
     const size_t n = cascade_.states();
+    const auto centre_of = [&](size_t state) { return -0.5 * coefficients[3 * state + 4]; };
     Matrix power(n * n), result(n * n);
     for (size_t column = 0; column < n; ++column) {
       result[column * n + column] = 1;
       long double x = 0;
-      for (size_t s = 0; s < cascade_.sections; ++s) {
-        const T *b = coefficients + 6 * s, *a = b + 3;
-        const long double y = b[0] * x + (column == 2 * s);
-        power[2 * s * n + column] = b[1] * x + (column == 2 * s + 1) - a[1] * y;
-        power[(2 * s + 1) * n + column] = b[2] * x - a[2] * y;
-        x = y;
+      for (size_t i = 0; i < n; i += 2) {
+        const T* const section = coefficients + 3 * i;
+        const long double b0 = section[0], b1 = section[1], b2 = section[2], s = centre_of(i);
+        const long double d = std::fma(centre_of(i), centre_of(i), -double{section[5]});
+        const long double u = column == i, v = column == i + 1;
+        power[i * n + column] = (b1 + 2 * s * b0) * x + s * u + v;
+        power[(i + 1) * n + column] = ((b0 * s + b1) * s + b2 + b0 * d) * x + d * u + s * v;
+        x = b0 * x + u;
       }
     }
     for (size_t steps = 1; steps <= length(); steps *= 2, power = product(power, power)) {
       if (length() & steps) result = product(result, power);
       if (!is_below(power, kForgotten)) memory_ = std::max(memory_, 2 * steps);
+    }
+    for (size_t i = 0; i < n; i += 2) {  // Back to (z0, z1).
+      for (size_t k = 0; k < n; ++k) result[k * n + i] += centre_of(i) * result[k * n + i + 1];
+      for (size_t k = 0; k < n; ++k) result[(i + 1) * n + k] -= centre_of(i) * result[i * n + k];
     }
     if (!is_below(result, kOverflowing)) count_ = 0;
     matrices_.push_back(std::move(result));

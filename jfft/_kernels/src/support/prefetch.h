@@ -11,6 +11,7 @@
 namespace jfft {
 
 constexpr size_t kCacheLineBytes = 64;
+constexpr int kIntoSecondLevel = 2;
 
 class Prefetcher {
  public:
@@ -41,7 +42,6 @@ class Prefetcher {
 
  private:
   static constexpr size_t kPacksPerStep = kCacheLineBytes / kVectorBytes;
-  static constexpr int kIntoSecondLevel = 2;
   static constexpr char kIdle = 0;
 
   // Integers, since they run past the end of the arrays; a prefetch never faults.

@@ -107,6 +107,16 @@ JFFT_INLINE void store(T* target, Vector<T> value, size_t count) {
 #endif
 }
 
+// Writes the lanes that fall from `at` up to `end`.
+template <class T>
+JFFT_INLINE void store_clipped(T* y, int64_t at, int64_t end, Vector<T> value) {
+  if (at + int64_t(kLanes<T>) <= end) {
+    store(y + at, value);
+  } else if (at < end) {
+    store(y + at, value, end - at);
+  }
+}
+
 template <class T>
 JFFT_INLINE Vector<T> square_root(Vector<T> value) {
   constexpr bool kSingle = std::is_same_v<T, float>;

@@ -1,0 +1,82 @@
+"""The cascade of `fixed.py`, from a given state."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+from jax.interpreters import ad
+
+from jfft._primitives.arrays import pad_last
+from jfft._primitives.batches import align_batches, batch_aligned
+from jfft._primitives.define import bind, define, jvp_in, nonzero, vary_alike
+from jfft._primitives.fir import apply_fir
+from jfft._primitives.recurrence.derivative import are_real_biquads, define_derivative
+from jfft._primitives.recurrence.fixed import apply_cascade, feedback_only, run_kernel
+
+
+def from_state(sections: jax.Array, x: jax.Array, state: jax.Array) -> list[jax.Array]:
+    """The result and the final state, which is SciPy's, of shape (..., sections, order)."""
+    x, sections, state = align_batches((x, 1), (sections, 3), (state, 2))
+    if jnp.iscomplexobj(sections):
+        return _steps(x.astype(sections.dtype), sections, state.astype(sections.dtype))
+    real: Any = bind(stateful_p, x.real, sections, state.real)
+    if not (jnp.iscomplexobj(x) or jnp.iscomplexobj(state)):
+        return real
+    return list(map(lax.complex, real, bind(stateful_p, x.imag, sections, state.imag)))
+
+
+def overhang(taps: jax.Array, x: jax.Array, count: int) -> jax.Array:
+    """The samples of a convolution that lie past the end of x."""
+    tail = x[..., max(x.shape[-1] - count, 0) :]
+    return apply_fir(taps, tail, count, offset=tail.shape[-1])
+
+
+def _steps(x: jax.Array, sections: jax.Array, state: jax.Array) -> list[jax.Array]:
+    """A state acts as an input to the feedback alone, and what is left over is the next state."""
+    length, order = x.shape[-1], state.shape[-1]
+
+    def one(x: jax.Array, step: tuple[jax.Array, jax.Array]) -> tuple[jax.Array, jax.Array]:
+        section, z = step
+        b, a = section[..., 0, :], section[..., 1, :]
+        y = apply_cascade(section[..., None, :, :], x)
+        y += apply_cascade(feedback_only(a), pad_last(z, 0, length - order))
+        return y, overhang(b, x, order) - overhang(a, y, order) + pad_last(z, -length, length)
+
+    x, sections, state = vary_alike(x, sections, state)
+    y, final = lax.scan(one, x, (jnp.moveaxis(sections, -3, 0), jnp.moveaxis(state, -2, 0)))
+    return [y, jnp.moveaxis(final, 0, -2)]
+
+
+def _jvp(primals: Sequence[Any], tangents: Sequence[Any]) -> tuple[Any, Any]:
+    moving = nonzero(tangents)
+    if 1 in moving and are_real_biquads(primals[1]):
+        return bind(stateful_p, *primals), _derivative(primals, moving)
+    return jvp_in(_steps, primals, moving)
+
+
+def _transpose(cotangents: Sequence[Any], x: Any, sections: Any, state: Any) -> list[Any]:
+    """For `jax.linear_transpose`. The filter is linear in the signal and the state together."""
+    is_linear = [ad.is_undefined_primal(operand) for operand in (x, state)]
+    at = (
+        ad.instantiate_zeros(ad.Zero(operand.aval)) if linear else operand
+        for operand, linear in zip((x, state), is_linear, strict=True)
+    )
+    _, pullback = jax.vjp(lambda x, state: _steps(x, sections, state), *at)
+    dx, d_state = pullback(list(map(ad.instantiate_zeros, cotangents)))
+    return [dx if is_linear[0] else None, None, d_state if is_linear[1] else None]
+
+
+stateful_p: Any = define(
+    "jfft_recurrence_with_state",
+    portable=lambda target, *operands: _steps(*operands),
+    result=lambda x, sections, state: [x.update(weak_type=False), state.update(weak_type=False)],
+    batch=batch_aligned(lambda: stateful_p, (1, 3, 2)),
+    native=run_kernel,
+    several=True,
+)
+ad.primitive_jvps[stateful_p] = _jvp
+ad.primitive_transposes[stateful_p] = _transpose
+
+_derivative = define_derivative(stateful_p.name, 3, lambda *args: jvp_in(_steps, *args)[1])
