@@ -40,7 +40,7 @@ bench: $(VENV)/has-bench
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks $(ARGS)
 
 clean:
-	rm -rf $(VENV) build
+	rm -rf $(VENV) build site
 
 $(VENV)/has-pip:
 	$(PYTHON) -m venv $(VENV)

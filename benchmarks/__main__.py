@@ -55,8 +55,9 @@ def main() -> None:
     print(
         f"{'PyTorch':<13}{torch.__version__}, {'with' if torch.cuda.is_available() else 'no'} GPU"
     )
-    for name in options.names or reports:
-        reports[name]()
+    outcomes = [reports[name]() for name in options.names or reports]
+    if any(outcomes):
+        harness.summarize(filter(None, outcomes))
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 DOCS = Path(__file__).parent.parent / "docs"
+NEWEST = "#d94801"
 
 # Each table's heading, and its label with the peers.
 GROUPS = {
@@ -21,9 +22,17 @@ GROUPS = {
 }
 
 
+def section(heading: str) -> str:
+    return (DOCS / "performance.md").read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
+
+
 def ratios_under(heading: str) -> list[float]:
-    section = (DOCS / "performance.md").read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
-    return [float(ratio) for ratio in re.findall(r"([\d.]+) \| +\de-\d+ \|$", section, re.M)]
+    return list(map(float, re.findall(r"([\d.]+) \| +\de-\d+ \|$", section(heading), re.M)))
+
+
+def newest_mean(heading: str) -> float:
+    (mean,) = re.findall(rf"^\| {heading} \| ([\d.]+)x", section("The newest JAX"), re.M)
+    return float(mean)
 
 
 def main() -> None:
@@ -31,14 +40,17 @@ def main() -> None:
     axes = figure.subplots()
     for row, heading in enumerate(GROUPS):
         ratios = ratios_under(heading)
-        mean = statistics.geometric_mean(ratios)
-        axes.barh(row, mean - 1, left=1, height=0.6, color="#9ecae1")
-        axes.plot(ratios, [row] * len(ratios), ".", color="#08519c")
-        axes.annotate(f"{mean:.1f}x", (1.01, row), xycoords=("axes fraction", "data"), va="center")
+        mean, newest = statistics.geometric_mean(ratios), newest_mean(heading)
+        bar = axes.barh(row, mean - 1, left=1, height=0.6, color="#9ecae1")
+        (dots,) = axes.plot(ratios, [row] * len(ratios), ".", color="#08519c")
+        (mark,) = axes.plot(newest, row, "|", color=NEWEST, markersize=18, markeredgewidth=2.5)
+        for x, value, color in ((1.01, mean, "#08519c"), (1.12, newest, NEWEST)):
+            place = {"xycoords": ("axes fraction", "data"), "va": "center"}
+            axes.annotate(f"{value:.1f}x", (x, row), color=color, **place)
+    labels = ["A workload, oldest JAX", "Their geometric mean", "The mean on the newest JAX"]
+    axes.legend([dots, bar, mark], labels, fontsize=8, frameon=False, labelspacing=1.2)
     axes.axvline(1, color="black", linewidth=1)
-    axes.set(
-        xscale="log", xlabel="Times as fast as the fastest peer (dots: workloads; bars: their mean)"
-    )
+    axes.set(xscale="log", xlabel="Times as fast as the fastest peer")
     axes.set_xticks([1, 2, 5, 10, 20, 50, 100], ["1", "2", "5", "10", "20", "50", "100"])
     axes.set_yticks(range(len(GROUPS)), list(GROUPS.values()), fontsize=8)
     axes.invert_yaxis()

@@ -37,6 +37,16 @@ class Group(NamedTuple):
     columns: tuple[str, ...] = ()  # All contenders, if a workload may lack some.
 
 
+class Outcome(NamedTuple):
+    """A group's result, in the words that are printed."""
+
+    group: str
+    mean: str
+    lowest: str
+    target: str
+    verdict: str
+
+
 def relative_error(*results: Any) -> float:
     """Of the first from the second. Either may be PyTorch's, on a GPU."""
     actual, expected = (np.asarray(x.cpu() if hasattr(x, "cpu") else x) for x in results)
@@ -99,7 +109,7 @@ def print_row(label: str, cells: Iterable[str], width: int = 28) -> None:
     print(f"| {label:<{width}} |", " | ".join(f"{cell:>8}" for cell in cells), "|", flush=True)
 
 
-def report(group: Group, rounds: int) -> None:
+def report(group: Group, rounds: int) -> Outcome:
     """Prints a Markdown table. A ratio is the fastest peer's time over ours."""
     print(f"\n## {group.name}\n")
     ratios: dict[str, float] = {}
@@ -118,7 +128,18 @@ def report(group: Group, rounds: int) -> None:
     mean, lowest = statistics.geometric_mean(ratios.values()), min(ratios, key=ratios.__getitem__)
     is_met = mean >= group.target and ratios[lowest] >= (group.least or -math.inf)
     least = f", none under {group.least}x" if group.least else ""
-    print(
-        f"\nGeometric mean {mean:.2f}x; lowest {ratios[lowest]:.2f}x ({lowest}). "
-        f"Target {group.target}x{least}: {'met' if is_met else 'MISSED'}."
+    outcome = Outcome(
+        group.name,
+        f"{mean:.2f}x",
+        f"{ratios[lowest]:.2f}x ({lowest})",
+        f"{group.target}x{least}",
+        "met" if is_met else "MISSED",
     )
+    print("\nGeometric mean {1}; lowest {2}. Target {3}: {4}.".format(*outcome))
+    return outcome
+
+
+def summarize(outcomes: Iterable[Outcome]) -> None:
+    print("\n## Summary\n\n| Group | Geometric mean | Lowest | Target | |\n|---|--:|---|---|---|")
+    for outcome in outcomes:
+        print(f"| {' | '.join(outcome)} |")

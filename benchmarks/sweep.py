@@ -57,4 +57,5 @@ def report(rounds: int) -> None:
     print_row("-" * 56, ["-------:"] * 3)
     for ratio, label, times in sorted(rows, key=lambda row: row[0])[:SHOWN]:
         print_row(label, [*(f"{time * 1e3:.3g}" for time in times), f"{ratio:.2f}"], width=56)
-    print(f"\nGeometric mean {statistics.geometric_mean(row[0] for row in rows):.2f}x.")
+    mean = statistics.geometric_mean(row[0] for row in rows)
+    print(f"\nGeometric mean of all {COUNT}: {mean:.2f}x.")

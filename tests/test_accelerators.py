@@ -38,6 +38,7 @@ PROGRAMS = {
     "hilbert": (signal.hilbert, SIGNAL),
     "sosfilt": (lambda x, sos: signal.sosfilt(sos, x), SIGNAL, SOS),
     "sections": (signal.sosfilt, SOS, SIGNAL),
+    "sosfiltfilt": (lambda x, sos: signal.sosfiltfilt(sos, x), SIGNAL, SOS),
     "lfilter": (lambda x, b, a: signal.lfilter(b, a, x), SIGNAL, (5,), (5,)),
     "allpole": (lambda x, a: signal.allpole(a, x), SIGNAL, (*SIGNAL, 2)),
 }
@@ -65,6 +66,8 @@ LIMITS = {
     "hilbert": ((2, 0, 0, 0, 0, 0), (4, 0, 0, 0, 0, 0)),
     "sosfilt": ((0, 5, 1, 0, 3, 18), (0, 10, 2, 0, 6, 18)),
     "sections": ((0, 5, 1, 0, 3, 18), (0, 24, 4, 0, 16, 18)),
+    # A third of the gradient's is a filter whose result is unused, which XLA removes.
+    "sosfiltfilt": ((0, 26, 4, 0, 14, 18), (0, 76, 12, 0, 42, 18)),
     "lfilter": ((0, 3, 0, 0, 7, 64), (0, 6, 0, 0, 14, 64)),
     "allpole": ((0, 3, 0, 0, 6, 64), (0, 6, 0, 0, 12, 64)),
 }

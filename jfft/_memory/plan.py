@@ -79,7 +79,11 @@ class Plan:
 
     @property
     def memory(self) -> Memory:
-        """What XLA sets aside for a call with no `out`. docs/memory.md says what it cannot see."""
+        """What XLA sets aside for a call with no `out`, in bytes on each device.
+
+        Its fields are `argument`, `output`, `temporary` and `aliased`. The guide to memory says
+        what it cannot see.
+        """
         sizes = self._program.memory_analysis()
         kinds = ("argument", "output", "temp", "alias")
         return Memory(*(getattr(sizes, f"{kind}_size_in_bytes") for kind in kinds))

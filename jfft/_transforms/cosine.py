@@ -40,7 +40,8 @@ def dct(
         >>> jfft.dct(jnp.array([1.0, 2.0, 3.0]), type=1)
         Array([ 8., -2.,  0.], dtype=float32)
     """
-    return _run(Fourier.along("jfft.dct", n, axis, norm), x, type, orthogonalize, out)
+    call = Fourier.along("jfft.dct", n, axis, norm)
+    return _run(call, x, type, orthogonalize, out)
 
 
 def idct(
@@ -59,7 +60,8 @@ def idct(
         >>> jfft.idct(jnp.array([8.0, -2.0, 0.0]), type=1)
         Array([1., 2., 3.], dtype=float32)
     """
-    return _run(Fourier.along("jfft.idct", n, axis, norm), x, type, orthogonalize, out)
+    call = Fourier.along("jfft.idct", n, axis, norm)
+    return _run(call, x, type, orthogonalize, out, is_inverse=True)
 
 
 def dst(
@@ -80,7 +82,8 @@ def dst(
         >>> jfft.dst(jnp.array([0.0, 1.0, 0.0]), type=1)[::2]
         Array([ 2., -2.], dtype=float32)
     """
-    return _run(Fourier.along("jfft.dst", n, axis, norm), x, type, orthogonalize, out)
+    call = Fourier.along("jfft.dst", n, axis, norm)
+    return _run(call, x, type, orthogonalize, out, is_sine=True)
 
 
 def idst(
@@ -99,7 +102,8 @@ def idst(
         >>> jfft.idst(jfft.dst(jnp.array([1.0, 2.0, 3.0]))).round()
         Array([1., 2., 3.], dtype=float32)
     """
-    return _run(Fourier.along("jfft.idst", n, axis, norm), x, type, orthogonalize, out)
+    call = Fourier.along("jfft.idst", n, axis, norm)
+    return _run(call, x, type, orthogonalize, out, is_sine=True, is_inverse=True)
 
 
 def dctn(
@@ -121,7 +125,8 @@ def dctn(
         >>> jfft.dctn(blocks, axes=(1, 2), norm="ortho")[0, 0, 0].round()
         Array(8., dtype=float32)
     """
-    return _run(Fourier.over("jfft.dctn", s, axes, norm), x, type, orthogonalize, out)
+    call = Fourier.over("jfft.dctn", s, axes, norm)
+    return _run(call, x, type, orthogonalize, out)
 
 
 def idctn(
@@ -140,7 +145,8 @@ def idctn(
         >>> jfft.idctn(jnp.ones((4, 4)), s=(8, 8)).shape
         (8, 8)
     """
-    return _run(Fourier.over("jfft.idctn", s, axes, norm), x, type, orthogonalize, out)
+    call = Fourier.over("jfft.idctn", s, axes, norm)
+    return _run(call, x, type, orthogonalize, out, is_inverse=True)
 
 
 def dstn(
@@ -161,7 +167,8 @@ def dstn(
         >>> jfft.dstn(jnp.ones((1, 1)), type=1)
         Array([[4.]], dtype=float32)
     """
-    return _run(Fourier.over("jfft.dstn", s, axes, norm), x, type, orthogonalize, out)
+    call = Fourier.over("jfft.dstn", s, axes, norm)
+    return _run(call, x, type, orthogonalize, out, is_sine=True)
 
 
 def idstn(
@@ -180,7 +187,8 @@ def idstn(
         >>> jfft.idstn(jnp.full((1, 1), 4.0), type=1)
         Array([[1.]], dtype=float32)
     """
-    return _run(Fourier.over("jfft.idstn", s, axes, norm), x, type, orthogonalize, out)
+    call = Fourier.over("jfft.idstn", s, axes, norm)
+    return _run(call, x, type, orthogonalize, out, is_sine=True, is_inverse=True)
 
 
 class _Variant(NamedTuple):
@@ -190,17 +198,25 @@ class _Variant(NamedTuple):
     is_orthogonal: bool
 
 
-def _run(call: Fourier, x: ArrayLike, type: int, orthogonalize: bool | None, out: Out) -> jax.Array:
+def _run(
+    call: Fourier,
+    x: ArrayLike,
+    type: int,
+    orthogonalize: bool | None,
+    out: Out,
+    *,
+    is_sine: bool = False,
+    is_inverse: bool = False,
+) -> jax.Array:
     caller = call.caller
     type = _arguments.static_int(caller, "type", type)
     if type not in (1, 2, 3, 4):
         raise ValueError(f"{caller}: type is {type}. Pass 1, 2, 3 or 4.")
-    is_inverse = caller.startswith("jfft.i")
     if orthogonalize is None:
         orthogonalize = call.norm == "ortho"
     variant = _Variant(
         {2: 3, 3: 2}.get(type, type) if is_inverse else type,
-        "dst" in caller,
+        is_sine,
         is_inverse,
         _arguments.static_flag(caller, "orthogonalize", orthogonalize),
     )

@@ -104,7 +104,10 @@ def test_the_gradient_of_a_cascade_with_a_state(shape, cutoff):
         return jax.vjp(lambda sos, x, zi: signal.sosfilt(sos, x, zi=zi), *args)[1](cotangents)
 
     assert "custom_call @jfft_pullback" in lowered(pullback, *args, platform="cpu")
-    for i, gradient in enumerate(pullback(*args)):
+    gradients = pullback(*args)
+    _, with_fixed_sections = jax.vjp(lambda x, zi: signal.sosfilt(args[0], x, zi=zi), *args[1:])
+    assert_close(with_fixed_sections(cotangents), gradients[1:], 1e-13)
+    for i, gradient in enumerate(gradients):
         direction = noise(args[i].shape, float, seed=2) * (np.arange(6) != 3 if i == 0 else 1)
         sos, x, zi = (x + 1e-30j * direction if k == i else x for k, x in enumerate(args))
         moved = zip(scipy.signal.sosfilt(sos, x, zi=zi), cotangents, strict=True)

@@ -1,9 +1,10 @@
-"""The derivative of a cascade of real biquads in its coefficients, as a pair of primitives.
+"""The derivative of a cascade of real biquads, as a pair of primitives.
 
 Each is the other's transpose, and both take the cascade's own operands: the signal, the sections
 and perhaps a state. So the backward pass keeps only those, and one kernel runs all of it.
 """
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -36,35 +37,37 @@ def define_derivative(name: str, count: int, steps: Rule) -> Rule:
     def push(*operands: jax.Array, moving: tuple[int, ...], **params: Any) -> list[jax.Array]:
         return steps(operands[:count], dict(zip(moving, operands[count:], strict=True)), **params)
 
-    def pull(*operands: jax.Array, **params: Any) -> list[jax.Array]:
-        def linear(*tangents: jax.Array) -> list[jax.Array]:
-            return steps(operands[:count], dict(enumerate(tangents)), **params)
+    def pull(*operands: jax.Array, moving: tuple[int, ...], **params: Any) -> list[jax.Array]:
+        linear = functools.partial(push, *operands[:count], moving=moving, **params)
+        transposed = jax.linear_transpose(linear, *(operands[i] for i in moving))
+        return list(transposed(list(operands[count:])))
 
-        return list(jax.linear_transpose(linear, *operands[:count])(list(operands[count:])))
-
-    def pull_native(target: Target, *operands: jax.Array, is_backwards: bool = False) -> Any:
+    def pull_native(
+        target: Target, *operands: jax.Array, moving: tuple[int, ...], is_backwards: bool = False
+    ) -> list[jax.Array]:
         (x, sections, *state), (cotangent, *final) = operands[:count], operands[count:]
-        return call_kernel(
+        gradients = call_kernel(
             "pullback",
             [x, sections, *state],
             *(cotangent, x, sections, *state, *final),
             batch_rank=x.ndim - 1 if target.is_partitioned else None,
             attributes={"is_backwards": is_backwards},
         )
+        return [gradients[i] for i in moving]
 
     def batch_push(operands: Sequence[Any], axes: Sequence[Any], **params: Any) -> Any:
         every = [*cores, *(cores[i] for i in params["moving"])]
         return batch_aligned(lambda: push_p, every)(operands, axes, **params)
 
-    def transpose_push(cotangents: Any, *operands: Any, moving: Any, **params: Any) -> list[Any]:
+    def transpose_push(cotangents: Any, *operands: Any, **params: Any) -> list[Any]:
         if all(isinstance(cotangent, ad.Zero) for cotangent in cotangents):
             return [None] * len(operands)
         pulled = bind(pull_p, *operands[:count], *map(ad.instantiate_zeros, cotangents), **params)
-        return _for_linear(operands, count, [pulled[i] for i in moving])
+        return _for_linear(operands, count, pulled)
 
     def transpose_pull(cotangents: Any, *operands: Any, **params: Any) -> list[Any]:
-        tangents = dict(enumerate(map(ad.instantiate_zeros, cotangents)))
-        return _for_linear(operands, count, derivative(operands[:count], tangents, **params))
+        pushed = bind(push_p, *operands[:count], *map(ad.instantiate_zeros, cotangents), **params)
+        return _for_linear(operands, count, pushed)
 
     def derivative(operands: Sequence[Any], tangents: dict[int, Any], **params: Any) -> Any:
         return bind(push_p, *operands, *tangents.values(), moving=tuple(tangents), **params)
@@ -79,7 +82,7 @@ def define_derivative(name: str, count: int, steps: Rule) -> Rule:
     pull_p: Any = define_fused(
         f"{name}_pullback",
         steps=pull,
-        result=lambda *avals, **params: [x.update(weak_type=False) for x in avals[:count]],
+        result=lambda *avals, moving, **params: [avals[i].update(weak_type=False) for i in moving],
         batch=batch_aligned(lambda: pull_p, cores + cores[::2]),
         native=pull_native,
         several=True,

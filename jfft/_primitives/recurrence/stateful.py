@@ -14,6 +14,7 @@ from jfft._primitives.define import bind, define, jvp_in, nonzero, vary_alike
 from jfft._primitives.fir import apply_fir
 from jfft._primitives.recurrence.derivative import are_real_biquads, define_derivative
 from jfft._primitives.recurrence.fixed import apply_cascade, feedback_only, run_kernel
+from jfft._primitives.tie import zero_tangent
 
 
 def from_state(sections: jax.Array, x: jax.Array, state: jax.Array) -> list[jax.Array]:
@@ -49,23 +50,34 @@ def _steps(x: jax.Array, sections: jax.Array, state: jax.Array) -> list[jax.Arra
     return [y, jnp.moveaxis(final, 0, -2)]
 
 
+def _tangents(operands: Sequence[jax.Array], tangents: dict[int, jax.Array]) -> list[jax.Array]:
+    return jvp_in(_steps, operands, tangents)[1]
+
+
 def _jvp(primals: Sequence[Any], tangents: Sequence[Any]) -> tuple[Any, Any]:
     moving = nonzero(tangents)
-    if 1 in moving and are_real_biquads(primals[1]):
+    if not are_real_biquads(primals[1]):
+        return jvp_in(_steps, primals, moving)
+    if 1 in moving:
         return bind(stateful_p, *primals), _derivative(primals, moving)
-    return jvp_in(_steps, primals, moving)
-
-
-def _transpose(cotangents: Sequence[Any], x: Any, sections: Any, state: Any) -> list[Any]:
-    """For `jax.linear_transpose`. The filter is linear in the signal and the state together."""
-    is_linear = [ad.is_undefined_primal(operand) for operand in (x, state)]
-    at = (
-        ad.instantiate_zeros(ad.Zero(operand.aval)) if linear else operand
-        for operand, linear in zip((x, state), is_linear, strict=True)
+    # The filter is linear in the signal and the state together, so neither has to be kept.
+    given = next(iter(moving.values()))
+    dx, d_state = (
+        moving[i] if i in moving else zero_tangent(tangents[i].aval, given) for i in (0, 2)
     )
-    _, pullback = jax.vjp(lambda x, state: _steps(x, sections, state), *at)
-    dx, d_state = pullback(list(map(ad.instantiate_zeros, cotangents)))
-    return [dx if is_linear[0] else None, None, d_state if is_linear[1] else None]
+    return bind(stateful_p, *primals), bind(stateful_p, dx, primals[1], d_state)
+
+
+def _transpose(cotangents: Sequence[Any], *operands: Any) -> list[Any]:
+    """Being linear, the filter is its own derivative at zero."""
+    at = [
+        ad.instantiate_zeros(ad.Zero(x.aval)) if ad.is_undefined_primal(x) else x for x in operands
+    ]
+    linear = {i: at[i] for i in (0, 2) if ad.is_undefined_primal(operands[i])}
+    derivative = _derivative if are_real_biquads(at[1]) else _tangents
+    transposed = jax.linear_transpose(lambda tangents: derivative(at, tangents), linear)
+    (pulled,) = transposed(list(map(ad.instantiate_zeros, cotangents)))
+    return [pulled.get(i) for i in range(len(operands))]
 
 
 stateful_p: Any = define(
@@ -79,4 +91,4 @@ stateful_p: Any = define(
 ad.primitive_jvps[stateful_p] = _jvp
 ad.primitive_transposes[stateful_p] = _transpose
 
-_derivative = define_derivative(stateful_p.name, 3, lambda *args: jvp_in(_steps, *args)[1])
+_derivative = define_derivative(stateful_p.name, 3, _tangents)
