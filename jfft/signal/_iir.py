@@ -121,9 +121,8 @@ def polynomial_filter(
         y = fixed.from_rest(fixed.feedback_only(a), y)
     if state is None:
         return y
-    return y, sums[..., length:] - stateful.overhang(a, y, order) if len(a) > 1 else sums[
-        ..., length:
-    ]
+    final = sums[..., length:]
+    return y, final - stateful.overhang(a, y, order) if len(a) > 1 else final
 
 
 def _with_size(batch: tuple[int, ...], axis: int, size: int) -> tuple[int, ...]:

@@ -138,6 +138,23 @@ def test_signal_coefficients_and_state_are_differentiable(function, coefficients
     check_grads(jax.jit(function), args, 1, eps=1e-6, atol=1e-6, rtol=1e-6)
 
 
+@pytest.mark.parametrize("has_state", [False, True])
+def test_a_derivative_in_the_sections_can_be_transposed_in_the_signal(has_state):
+    sos, x, g = sections(2), noise(9, float), noise(9, float, seed=1)
+    change = noise(sos.shape, float)
+
+    def filtered(sos, x):
+        if has_state:
+            return signal.sosfilt(sos, x, zi=x[:4].reshape(2, 2))[0]
+        return signal.sosfilt(sos, x)
+
+    def pushed(x):
+        return jax.jvp(lambda sos: filtered(sos, x), (sos,), (change,))[1]
+
+    (pulled,) = jax.jit(jax.linear_transpose(pushed, x))(g)
+    assert_close(pulled, np.stack([jax.jit(pushed)(unit) for unit in np.eye(9)]) @ g, ERROR)
+
+
 def test_the_backward_pass_can_be_transposed_again():
     sos, x = sections(2), noise((2, 30), float)
     y, pullback = jax.vjp(signal.sosfilt, sos, x)

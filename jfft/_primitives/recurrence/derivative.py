@@ -59,15 +59,18 @@ def define_derivative(name: str, count: int, steps: Rule) -> Rule:
         every = [*cores, *(cores[i] for i in params["moving"])]
         return batch_aligned(lambda: push_p, every)(operands, axes, **params)
 
-    def transpose_push(cotangents: Any, *operands: Any, **params: Any) -> list[Any]:
+    def transpose(
+        other: Any, function: Rule, cotangents: Any, *operands: Any, **params: Any
+    ) -> Any:
         if all(isinstance(cotangent, ad.Zero) for cotangent in cotangents):
             return [None] * len(operands)
-        pulled = bind(pull_p, *operands[:count], *map(ad.instantiate_zeros, cotangents), **params)
-        return _for_linear(operands, count, pulled)
-
-    def transpose_pull(cotangents: Any, *operands: Any, **params: Any) -> list[Any]:
-        pushed = bind(push_p, *operands[:count], *map(ad.instantiate_zeros, cotangents), **params)
-        return _for_linear(operands, count, pushed)
+        cotangents = list(map(ad.instantiate_zeros, cotangents))
+        if any(map(ad.is_undefined_primal, operands[:count])):  # It is linear in the signal too.
+            return _pull_at_zero(functools.partial(function, **params), operands, cotangents)
+        pulled = [*[None] * count, *bind(other, *operands[:count], *cotangents, **params)]
+        return [
+            g if ad.is_undefined_primal(x) else None for x, g in zip(operands, pulled, strict=True)
+        ]
 
     def derivative(operands: Sequence[Any], tangents: dict[int, Any], **params: Any) -> Any:
         return bind(push_p, *operands, *tangents.values(), moving=tuple(tangents), **params)
@@ -87,11 +90,18 @@ def define_derivative(name: str, count: int, steps: Rule) -> Rule:
         native=pull_native,
         several=True,
     )
-    ad.primitive_transposes[push_p] = transpose_push
-    ad.primitive_transposes[pull_p] = transpose_pull
+    ad.primitive_transposes[push_p] = functools.partial(transpose, pull_p, push)
+    ad.primitive_transposes[pull_p] = functools.partial(transpose, push_p, pull)
     return derivative
 
 
-def _for_linear(operands: Sequence[Any], count: int, cotangents: Sequence[Any]) -> list[Any]:
-    pairs = zip(operands, [None] * count + list(cotangents), strict=True)
-    return [cotangent if ad.is_undefined_primal(x) else None for x, cotangent in pairs]
+def _pull_at_zero(function: Rule, operands: Sequence[Any], cotangents: list[Any]) -> list[Any]:
+    """The transpose of a function that is linear in the undefined operands, though not visibly."""
+    known = dict(enumerate(operands))
+    zeros = {
+        i: ad.instantiate_zeros(ad.Zero(x.aval))
+        for i, x in known.items()
+        if ad.is_undefined_primal(x)
+    }
+    (pulled,) = jax.vjp(lambda linear: function(*(known | linear).values()), zeros)[1](cotangents)
+    return [pulled.get(i) for i in known]
