@@ -46,10 +46,11 @@ def test_cascade_forwards_and_backwards(shape, order, precision):
 @pytest.mark.parametrize("kind", ["lowpass", "highpass"])
 @pytest.mark.parametrize(("order", "cutoff"), [(2, 1e-5), (8, 1e-5), (7, 1e-4), (4, 1 - 1e-4)])
 def test_segments_lose_no_accuracy_with_poles_close_together(order, cutoff, kind):
-    sos, x = scipy.signal.butter(order, cutoff, kind, output="sos"), noise(200_001, float)
+    # The error is so narrow in band that one signal's varies fivefold by chance, SciPy's too.
+    sos, x = scipy.signal.butter(order, cutoff, kind, output="sos"), noise((6, 200_001), float)
     exact = scipy.signal.sosfilt(widened(sos), x)
     scipys_error = relative_error(scipy.signal.sosfilt(sos, x), exact)
-    assert_close(signal.sosfilt(sos, x), exact, 4 * scipys_error)
+    assert_close(np.stack([signal.sosfilt(sos, row) for row in x]), exact, 4 * scipys_error)
 
 
 @pytest.mark.parametrize("is_backwards", [False, True])
