@@ -22,7 +22,7 @@ def call_kernel(
     kernel: str,
     result: Any,
     *operands: jax.Array,
-    batch_rank: int | None = None,
+    batch_rank: int = 0,
     in_place: bool = False,
     attributes: Mapping[str, Any],
 ) -> Any:
@@ -33,6 +33,7 @@ def call_kernel(
         result: the shape and dtype that the kernel writes, or a list of several.
         operands: what it reads.
         batch_rank: how many leading axes, common to operands and result, may be split over devices.
+            Only a program that is partitioned reads it.
         in_place: whether the result takes the first operand's memory. The partitioner may drop
             this, so a kernel has to accept separate buffers too.
         attributes: hashable static arguments. Tuples arrive as arrays of 64-bit integers.
@@ -65,12 +66,12 @@ def _lower(
     *operands: Any,
     handler: str,
     results: tuple[_compat.Aval, ...],
-    batch_rank: int | None,
+    batch_rank: int,
     in_place: bool,
     attributes: tuple[tuple[str, Any], ...],
 ) -> Any:
     options: dict[str, Any] = {"operand_output_aliases": {0: 0} if in_place else None}
-    if batch_rank:
+    if batch_rank and _compat.is_partitioned(context):
         avals: list[Any] = [*context.avals_in, *results]
         rule = _sharding_rule([aval.shape for aval in avals], batch_rank, len(operands))
         options["extra_attributes"] = _compat.batch_attributes(batch_rank, rule)

@@ -72,7 +72,7 @@ def _native(target: Target, x: jax.Array, *, cosine: Cosine, in_place: bool) -> 
         "cosine",
         jax.ShapeDtypeStruct(x.shape, x.dtype),
         x,
-        batch_rank=axis if target.is_partitioned else None,
+        batch_rank=axis,
         in_place=in_place,
         attributes={**dataclasses.asdict(cosine), "axis": axis},
     )

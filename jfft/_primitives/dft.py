@@ -116,7 +116,7 @@ def _native(target: Target, x: jax.Array, *, dft: Dft, in_place: bool) -> jax.Ar
         "dft",
         jax.ShapeDtypeStruct(result.shape, result.dtype),
         x,
-        batch_rank=batch_rank if target.is_partitioned else None,
+        batch_rank=batch_rank,
         in_place=in_place,
         attributes={
             "axes": dft.axes,

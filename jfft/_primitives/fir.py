@@ -158,7 +158,7 @@ def run_kernel(
         jax.ShapeDtypeStruct((*x.shape[:-1], fir.outputs), x.dtype),
         x,
         jnp.broadcast_to(h, (*x.shape[:-1], fir.taps)) if target.is_partitioned else h,
-        batch_rank=x.ndim - 1 if target.is_partitioned else None,
+        batch_rank=x.ndim - 1,
         attributes={"up": fir.up, "down": fir.down, "offset": fir.offset, "block": block},
     )
 
@@ -171,7 +171,7 @@ def _lags_native(target: Target, y: jax.Array, x: jax.Array, *, fir: Fir) -> jax
         "correlate",
         jax.ShapeDtypeStruct((*x.shape[:-1], parts, fir.taps), x.dtype),
         *(x, y),
-        batch_rank=x.ndim - 1 if target.is_partitioned else None,
+        batch_rank=x.ndim - 1,
         attributes={"offset": fir.offset},
     ).sum(-2)
 

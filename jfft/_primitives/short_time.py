@@ -110,7 +110,7 @@ class ShortTime:
             kernel,
             result,
             *(data, window, *others),
-            batch_rank=len(batch) if target.is_partitioned else None,
+            batch_rank=len(batch),
             attributes={
                 "layout": (*line, frames, hop, start, self.shift, self.trend_terms),
                 **attributes,

@@ -50,7 +50,7 @@ def define_derivative(name: str, count: int, steps: Rule) -> Rule:
             "pullback",
             [x, sections, *state],
             *(cotangent, x, sections, *state, *final),
-            batch_rank=x.ndim - 1 if target.is_partitioned else None,
+            batch_rank=x.ndim - 1,
             attributes={"is_backwards": is_backwards},
         )
         return [gradients[i] for i in moving]

@@ -109,7 +109,7 @@ def run_kernel(target: Target, *operands: jax.Array, is_backwards: bool = False)
         "cascade",
         [x, *state] if state else x,
         *operands,
-        batch_rank=x.ndim - 1 if target.is_partitioned else None,
+        batch_rank=x.ndim - 1,
         attributes={"is_backwards": is_backwards},
     )
 

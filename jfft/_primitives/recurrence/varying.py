@@ -68,9 +68,8 @@ def _portable(target: Target, x: jax.Array, a: jax.Array, *, is_backwards: bool)
 def _native(target: Target, x: jax.Array, a: jax.Array, *, is_backwards: bool) -> jax.Array:
     if jnp.iscomplexobj(x):
         return _portable(target, x, a, is_backwards=is_backwards)
-    batch_rank = x.ndim - 1 if target.is_partitioned else None
     attributes = {"is_backwards": is_backwards}
-    return call_kernel("varying", x, x, a, batch_rank=batch_rank, attributes=attributes)
+    return call_kernel("varying", x, x, a, batch_rank=x.ndim - 1, attributes=attributes)
 
 
 varying_p: Any = define_recurrence(

@@ -91,7 +91,7 @@ def _native(
         "spread",
         jax.ShapeDtypeStruct(result.shape, result.dtype),
         *(x, *points, lax.broadcast(table, batch if target.is_partitioned else ())),
-        batch_rank=len(batch) if target.is_partitioned else None,
+        batch_rank=len(batch),
         attributes={"is_spread": is_spread},
     )
 
