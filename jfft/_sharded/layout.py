@@ -25,7 +25,7 @@ def layout_of(sharding: jax.NamedSharding, rank: int) -> Layout:
     return tuple((part,) if isinstance(part, str) else tuple(part or ()) for part in parts)
 
 
-def spec_of(layout: Layout) -> jax.P:
+def partition_spec(layout: Layout) -> jax.P:
     return jax.P(*(names or None for names in layout))
 
 
@@ -45,10 +45,10 @@ def shares(names: Sequence[str], sizes: Mapping[str, int]) -> int:
 def placed(x: jax.Array, mesh: Any, layout: Layout) -> jax.Array:
     """x in that layout, on a mesh whose axes are explicit, automatic or some of each."""
     if mesh.explicit_axes:
-        wanted = jax.NamedSharding(mesh, spec_of(restricted(layout, mesh.explicit_axes)))
+        wanted = jax.NamedSharding(mesh, partition_spec(restricted(layout, mesh.explicit_axes)))
         x = jax.reshard(x, wanted)
     if mesh.auto_axes:
-        wanted = jax.NamedSharding(mesh, spec_of(restricted(layout, mesh.auto_axes)))
+        wanted = jax.NamedSharding(mesh, partition_spec(restricted(layout, mesh.auto_axes)))
         x = lax.with_sharding_constraint(x, wanted)
     return x
 

@@ -16,7 +16,7 @@ from jax.interpreters import ad, mlir
 
 from jfft import _compat
 from jfft._primitives.dft import Kind
-from jfft._sharded.layout import Layout, layout_of, placed, restricted, spec_of
+from jfft._sharded.layout import Layout, layout_of, partition_spec, placed, restricted
 from jfft._sharded.route import Route
 
 
@@ -36,7 +36,7 @@ def _result(x: _compat.Aval, *, route: Route, batch: Layout, is_transposed: bool
         shape, layout = problem.shape_after(problem.axes), route.last
         is_real = problem.kind is Kind.HALF_TO_REAL
     real = jnp.finfo(x.dtype).dtype
-    spec = spec_of(restricted((*batch, *layout), route.mesh.explicit_axes))
+    spec = partition_spec(restricted((*batch, *layout), route.mesh.explicit_axes))
     return x.update(
         shape=(*x.shape[: len(batch)], *shape),
         dtype=real if is_real else np.promote_types(real, np.complex64),
@@ -64,7 +64,7 @@ def _batch(
 
 def _open(x: jax.Array, *, route: Route, batch: Layout, is_transposed: bool) -> jax.Array:
     on_shard = functools.reduce(lambda function, _: jax.vmap(function), batch, route.on_shard)
-    first, last = (spec_of((*batch, *layout)) for layout in (route.first, route.last))
+    first, last = (partition_spec((*batch, *layout)) for layout in (route.first, route.last))
     mapped = jax.shard_map(on_shard, mesh=route.mesh, in_specs=first, out_specs=last)
     if not is_transposed:
         return mapped(x)

@@ -8,7 +8,7 @@ from jfft import _arguments, _compat
 from jfft._arguments import ArrayLike, Out
 from jfft._memory.visibility import is_hidden, visible_sharding
 from jfft._memory.writer import wrong_sharding
-from jfft._sharded.layout import Layout, layout_of, names_in, spec_of
+from jfft._sharded.layout import Layout, layout_of, names_in, partition_spec
 from jfft._sharded.search import CannotSplit, find_route
 from jfft._transforms.fourier import Fourier
 
@@ -44,13 +44,13 @@ def run_sharded(
         raise ValueError(f"{caller}: {error}") from None
 
     if isinstance(mesh, jax.sharding.Mesh) and not _compat.is_transforming():
-        result = jax.NamedSharding(mesh, spec_of(route.target))
+        result = jax.NamedSharding(mesh, partition_spec(route.target))
         has = out.sharding if _compat.is_concrete(out) and out.ndim == rank else result
         if not has.is_equivalent_to(result, rank):
             raise wrong_sharding(caller, has, result)
         if seen is None and not _arguments.is_ref(x):
             # Straight to the shards: the whole array may not fit on one device.
-            x = jax.device_put(x, jax.NamedSharding(mesh, spec_of(source)))
+            x = jax.device_put(x, jax.NamedSharding(mesh, partition_spec(source)))
     return transform._replace(route=route).run(x, out)
 
 
