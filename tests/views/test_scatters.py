@@ -109,6 +109,10 @@ def test_src_is_cast_to_the_base_if_it_loses_only_precision():
         jfft.slice_scatter(jnp.zeros(2, int), [0.5, 1.5])
 
 
+def test_an_integer_that_does_not_fit_the_base_wraps():
+    assert jfft.slice_scatter(jnp.zeros(2, np.uint8), [300, -1]).tolist() == [44, 255]
+
+
 BASE = np.zeros((3, 4), np.float32)
 
 
