@@ -21,6 +21,9 @@ pytestmark = pytest.mark.usefixtures("kernels", "x64")
         ((3, 48), np.complex128, 1e-13),
         ((25, 16, 9), np.complex64, 1e-3),
         ((5, 24, 17), np.complex128, 1e-6),
+        ((4000,), np.complex64, 1e-4),  # These are one tile, and so are not sorted.
+        ((30, 7), np.complex128, 1e-9),
+        ((15, 4, 9), np.complex64, 1e-3),
     ],
 )
 def test_tiles_of_every_colour_and_crowded_ones(modes, dtype, eps):
@@ -49,10 +52,11 @@ def test_sets_of_points_and_none():
     assert not jfft.nufft1(9, c[..., :0], x[0, :0]).any()
 
 
-def test_a_cell_off_the_grid_is_clamped():
-    grid = Grid((40, 70), 4)
-    points = (np.int32([[-1, 2**31 - 1], [70, -(2**31)]]), np.zeros((2, 2)))
-    edge = (np.int32([[39, 39], [69, 69]]), np.zeros((2, 2)))
+@pytest.mark.parametrize("n", [50, 70], ids=["one tile", "two"])
+def test_a_cell_off_the_grid_is_clamped(n):
+    grid = Grid((40, n), 4)
+    points = (np.int32([[-1, 2**31 - 1], [n, -(2**31)]]), np.zeros((2, 2)))
+    edge = (np.int32([[39, 39], [n - 1, n - 1]]), np.zeros((2, 2)))
     c = np.ones(2, complex)
     np.testing.assert_array_equal(grid.spread(c, *points), grid.spread(c, *edge))
 

@@ -128,14 +128,14 @@ class Gridder {
                       F body) const {
     const auto loop = [&](auto vectors) {
       const Patch<T> patch = layout;
-      const Point<T, Rank>* const points = tiles_.points();
       const size_t stride = 2 * problem_.points;
       for (size_t p = run.begin; p < run.end; ++p) {
-        const Stencil<T, Rank, vectors()> stencil(bump_, patch, points[p]);
-        const size_t ahead = points[std::min(p + kPointsAhead, run.end - 1)].index;
+        const Point<T, Rank> point = tiles_.point(p);
+        const Stencil<T, Rank, vectors()> stencil(bump_, patch, point);
+        const size_t ahead = tiles_.point(std::min(p + kPointsAhead, run.end - 1)).index;
         for (size_t t = 0; t < transforms; ++t) {
           __builtin_prefetch(values + t * stride + 2 * ahead);
-          body(stencil, t * stride + 2 * size_t{points[p].index}, t * patch.size);
+          body(stencil, t * stride + 2 * size_t{point.index}, t * patch.size);
         }
       }
     };

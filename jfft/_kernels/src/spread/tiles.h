@@ -37,19 +37,32 @@ class Tiles {
   static constexpr size_t kColours = 27;
 
   Tiles(const Gridding<T>& problem, const Workers& workers)
-      : problem_(problem), sorted_(problem.points * sizeof(Point<T, Rank>)) {
+      : problem_(problem),
+        counts_(counts_of(problem.shape)),
+        sorted_(count() > 1 ? problem.points * sizeof(Point<T, Rank>) : 0) {
     if (problem.points > std::numeric_limits<uint32_t>::max()) {
       throw std::length_error("there are more than 2^32 points in one set");
     }
-    for (size_t axis = 0; axis < kMostAxes; ++axis) {
-      counts_[axis] = std::max<size_t>(problem.shape[axis] >> kShift, 1);
+    if (count() > 1) {
+      sort(workers);
+    } else {
+      starts_ = {0, uint32_t(problem.points)};
     }
-    sort(workers);
   }
 
   size_t count() const { return counts_[0] * counts_[1] * counts_[2]; }
-  const Point<T, Rank>* points() const { return sorted_.as<Point<T, Rank>>(); }
   Run points_of(size_t tile) const { return {tile, starts_[tile], starts_[tile + 1]}; }
+
+  // In the order of the tiles. With one tile that is the given order, and nothing is stored.
+  JFFT_INLINE Point<T, Rank> point(size_t place) const {
+    if (starts_.size() > 2) return sorted_.as<Point<T, Rank>>()[place];
+    Point<T, Rank> point{uint32_t(place), {}, {}};
+    unroll<Rank>([&](size_t i) JFFT_INLINE_LAMBDA {
+      point.cell[i] = uint16_t(cell_of(problem_, i, place));
+      point.offset[i] = problem_.offsets[i * problem_.points + place];
+    });
+    return point;
+  }
 
   size_t colour(size_t tile) const {
     size_t colour = 0;
@@ -82,20 +95,29 @@ class Tiles {
   static constexpr size_t kShift = Rank == 1 ? 12 : Rank == 2 ? 5 : 4;
   static_assert(size_t{1} << kShift >= kWidestBump, "patches of one colour would overlap");
 
+  static Triple counts_of(Triple shape) {
+    for (size_t& size : shape) size = std::max<size_t>(size >> kShift, 1);
+    return shape;
+  }
+
+  // No input can name a cell off the grid.
+  JFFT_INLINE static size_t cell_of(const Gridding<T>& problem, size_t axis, size_t index) {
+    const size_t given = uint32_t(problem.cells[axis * problem.points + index]);
+    return std::min(given, problem.shape[kFirst + axis] - 1);
+  }
+
   Triple position(size_t tile) const {
     return {tile / (counts_[1] * counts_[2]), tile / counts_[2] % counts_[1], tile % counts_[2]};
   }
 
-  // Counts the points of a range in `places`, and puts each at its place if `sorted` is given. No
-  // input can name a cell off the grid.
+  // Counts the points of a range in `places`, and puts each at its place if `sorted` is given.
   void tally(size_t begin, size_t end, uint32_t* places, Point<T, Rank>* sorted) const {
     const Gridding<T> problem = problem_;
     const Triple counts = counts_;
     for (size_t index = begin; index < end; ++index) {
       size_t tile = 0, within[Rank];
       unroll<Rank>([&](size_t i) JFFT_INLINE_LAMBDA {
-        const size_t given = uint32_t(problem.cells[i * problem.points + index]);
-        const size_t cell = std::min(given, problem.shape[kFirst + i] - 1);
+        const size_t cell = cell_of(problem, i, index);
         const size_t along = std::min(cell >> kShift, counts[kFirst + i] - 1);
         tile = tile * counts[kFirst + i] + along;
         within[i] = cell - (along << kShift);
@@ -144,7 +166,7 @@ class Tiles {
   }
 
   const Gridding<T>& problem_;
-  Triple counts_;
+  const Triple counts_;
   Scratch sorted_;
   std::vector<uint32_t> starts_;
 };
