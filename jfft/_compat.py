@@ -6,6 +6,8 @@ from typing import Any, TypeGuard
 import jax
 from jax.experimental import jet
 from jax.extend.core import Primitive, get_opaque_trace_state
+from jax.extend.mlir import ir
+from jax.extend.mlir.dialects import stablehlo
 from jax.interpreters import batching, mlir, xla
 
 Aval = jax.core.ShapedArray
@@ -92,6 +94,22 @@ def define_mapped_rule(primitive: Primitive, rule: Callable[..., Any]) -> None:
 def with_equations(program: Any, equations: list[Any]) -> Any:
     """A closed jaxpr with other equations over the same variables."""
     return program.replace(jaxpr=program.jaxpr.replace(eqns=equations))
+
+
+def lower_with_x64(
+    function: Callable[..., Any], context: LoweringContext, operands: Sequence[Any], several: bool
+) -> Any:
+    """Lower a function with x64 on, whatever the setting of the program around it."""
+    if context.dim_var_values and not jax.enable_x64.value:
+        # An export passes its symbolic sizes and its platform to each operation as JAX's default
+        # integers. Those become wider here, so operations that were lowered outside do not fit.
+        wide = ir.RankedTensorType.get([], ir.IntegerType.get_signless(64))
+        context = context.replace(
+            module_context=context.module_context.replace(lowering_cache={}),
+            dim_var_values=[stablehlo.convert(wide, size) for size in context.dim_var_values],
+        )
+    with jax.enable_x64(True):
+        return mlir.lower_fun(function, multiple_results=several)(context, *operands)
 
 
 def is_for_export(context: LoweringContext) -> bool:

@@ -36,3 +36,18 @@ def kernels(monkeypatch):
     monkeypatch.setattr(dft, "xla_is_faster", lambda *args, **kwargs: False)
     with jax.default_device(jax.devices("cpu")[0]):
         yield loaded
+
+
+@pytest.fixture(scope="module", params=["kernels", "portable"])
+def path(request):
+    """Runs a test with the CPU kernels, and again with the lowerings that a GPU gets."""
+    if request.param == "kernels":
+        if loader.load().library is None:
+            pytest.skip(f"the kernels are {loader.load().description}")
+        yield request.param
+        return
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(loader, "load", lambda: loader.Kernels("off: for a test"))
+        jax.clear_caches()
+        yield request.param
+    jax.clear_caches()

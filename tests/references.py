@@ -89,3 +89,16 @@ def nufft2(f, *points, isign=-1, modeord=0, eps=None):
     axes = "xyz"[: len(points)]
     factors = waves(f.shape[-len(points) :], points, isign, modeord)
     return np.einsum(f"...{axes},{'j,'.join(axes)}j->...j", f, *factors, optimize=True)
+
+
+def zero_phase(sections, x, edge):
+    """`filtfilt` of a cascade of (b, a) pairs, in long double and with no steady state to round."""
+
+    def settled(x):
+        for b, a in np.asarray(sections, np.longdouble):
+            x = scipy.signal.lfilter(b, a, x - x[..., :1]) + b.sum() / a.sum() * x[..., :1]
+        return x[..., ::-1]
+
+    widths = [(0, 0)] * (x.ndim - 1) + [(edge, edge)]
+    padded = np.pad(x.astype(np.longdouble), widths, "reflect", reflect_type="odd")
+    return settled(settled(padded))[..., edge:-edge]

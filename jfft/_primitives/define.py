@@ -32,6 +32,7 @@ def define(
     portable: Rule,
     native: Rule | None = None,
     several: bool = False,
+    uses_doubles: bool = False,
 ) -> Primitive:
     """Make a primitive, with all its rules but the derivatives.
 
@@ -47,6 +48,7 @@ def define(
         native: the same, for when the CPU kernels are loaded. It calls `portable` itself for the
             shapes where that is faster.
         several: whether it has a list of results, and not one.
+        uses_doubles: whether its lowerings compute in double precision even with x64 off.
     """
     primitive = Primitive(name)
     primitive.multiple_results = several
@@ -66,6 +68,8 @@ def define(
             rule = functools.partial(native, target, **params)
         else:
             rule = functools.partial(portable, target, **params)
+        if uses_doubles:
+            return _compat.lower_with_x64(rule, context, operands, several)
         return mlir.lower_fun(rule, multiple_results=several)(context, *operands)
 
     mlir.register_lowering(primitive, functools.partial(lower, False))
@@ -80,7 +84,7 @@ def define_linear(
 
     Args:
         name, rules: as for `define`.
-        linear_operands: how many operands it is jointly linear in. Any others are integers.
+        linear_operands: how many operands it is jointly linear in. Any others are constants.
         transpose: `(cotangent, *operands) -> a cotangent for each linear operand`. Of those
             operands it may use only `.aval`.
     """
@@ -153,7 +157,9 @@ def define_recurrence(name: str, *, jvp: Rule, transpose: Rule, **rules: Any) ->
             coefficients move. The signal's tangent may be `ad.Zero`.
         transpose: `(cotangent, coefficients) -> the signal's cotangent`.
     """
-    primitive = define(name, result=lambda x, _, **params: x.update(weak_type=False), **rules)
+    primitive = define(
+        name, result=lambda x, _, **params: x.update(weak_type=False), uses_doubles=True, **rules
+    )
 
     def derivative(primals: Sequence[Any], tangents: Sequence[Any], **params: Any) -> Any:
         if not isinstance(tangents[1], ad.Zero):

@@ -4,7 +4,6 @@ Sums are Knuth's. For products, floats are cut in half with a bit mask; the prod
 exact, so it does not matter whether the compiler fuses them into additions.
 """
 
-import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -52,15 +51,11 @@ class TwoFloat(NamedTuple):
         remainder = self.plus(other.times(TwoFloat.of(-quotient)))
         return exact_sum(quotient, remainder.high / other.high)
 
-    def matmul(self, other: "TwoFloat") -> "TwoFloat":
-        """Over the first two axes, so that the long ones stay innermost."""
-
-        def term(k: Any) -> TwoFloat:
-            column = self.map(lambda a: lax.dynamic_slice_in_dim(a, k, 1, 1))
-            return column.times(other.map(lambda b: lax.dynamic_slice_in_dim(b, k, 1, 0)))
-
-        steps = functools.partial(lax.fori_loop, 1, self.high.shape[1])
-        return steps(lambda k, total: total.plus(term(k)), term(0))
+    def sum(self, axis: int) -> "TwoFloat":
+        """Add in a loop, since XLA's GPU compiler can fail on a reduction of two arrays at once."""
+        terms = self.map(lambda x: jnp.moveaxis(x, axis, 0))
+        first, others = terms.map(lambda x: x[0]), terms.map(lambda x: x[1:])
+        return lax.scan(lambda total, term: (total.plus(term), None), first, others, unroll=2)[0]
 
 
 def lost_on_entry(value: Any) -> Any:

@@ -2,19 +2,19 @@
 
 from typing import Any
 
-import jax
 import numpy as np
 
 from jfft import _arguments
 from jfft._arguments import ArrayLike
-from jfft._parameters import check_frequencies, evaluate, real_parameter
+from jfft._parameters import all_known, check_frequencies, evaluate, real_parameter
+from jfft.signal._rounding import as_design
 
 _KINDS = ("lowpass", "highpass", "bandpass", "notch", "allpass", "peaking", "lowshelf", "highshelf")
 
 
 def biquad(
     kind: str, frequency: ArrayLike, q: ArrayLike, gain_db: ArrayLike = 0, *, fs: ArrayLike
-) -> jax.Array:
+) -> Any:
     """A filter of Robert Bristow-Johnson's Audio EQ Cookbook, as a row for `sosfilt`.
 
     The parameters broadcast, and the result has shape (..., 6). All are differentiable. To
@@ -27,6 +27,10 @@ def biquad(
         q: the quality factor. 1 / sqrt(2) is the sharpest corner or shelf with no overshoot.
         gain_db: of the peak or the shelf. The other kinds ignore it.
         fs: the sampling rate.
+
+    Returns:
+        A JAX array. With x64 off, if float32 cannot hold the response of every row to 0.1% and no
+        parameter is traced, it is a float64 NumPy array, with a warning.
 
     Examples:
         >>> bands = jfft.signal.biquad("peaking", jnp.array([100, 1000]), 2, 6, fs=48000)
@@ -43,15 +47,17 @@ def biquad(
     )
     if (known := _arguments.known(arrays["q"])) is not None and not (known > 0).all():
         raise ValueError(f"{caller}: q is {known}. Pass values above zero.")
-    return evaluate(
-        caller, _cookbook, *arrays.values(), kind=_arguments.choice(caller, "kind", kind, _KINDS)
-    )
+    kind = _arguments.choice(caller, "kind", kind, _KINDS)
+    if (values := all_known(*arrays.values())) is not None:
+        return as_design(caller, _cookbook(np, *values, kind=kind), "biquads")
+    return evaluate(caller, _cookbook, *arrays.values(), kind=kind)
 
 
-def iirnotch(w0: ArrayLike, Q: ArrayLike, fs: ArrayLike = 2.0) -> tuple[jax.Array, jax.Array]:
+def iirnotch(w0: ArrayLike, Q: ArrayLike, fs: ArrayLike = 2.0) -> tuple[Any, Any]:
     """The `(b, a)` that removes the frequency `w0`, as `scipy.signal.iirnotch`.
 
-    The band is `w0 / Q` wide at -3 dB. Differentiable in all three.
+    The band is `w0 / Q` wide at -3 dB. Differentiable in all three. With x64 off, a notch too
+    sharp for float32 comes as float64 NumPy arrays, with a warning.
 
     Examples:
         >>> b, a = jfft.signal.iirnotch(50, 30, fs=1000)
@@ -61,7 +67,7 @@ def iirnotch(w0: ArrayLike, Q: ArrayLike, fs: ArrayLike = 2.0) -> tuple[jax.Arra
     return _resonator("jfft.signal.iirnotch", w0, Q, fs, is_notch=True)
 
 
-def iirpeak(w0: ArrayLike, Q: ArrayLike, fs: ArrayLike = 2.0) -> tuple[jax.Array, jax.Array]:
+def iirpeak(w0: ArrayLike, Q: ArrayLike, fs: ArrayLike = 2.0) -> tuple[Any, Any]:
     """The `(b, a)` that keeps only the frequency `w0`, as `scipy.signal.iirpeak`. See `iirnotch`.
 
     Examples:
@@ -76,6 +82,8 @@ def _resonator(caller: str, w0: Any, quality: Any, fs: Any, *, is_notch: bool) -
     w0, fs = _arguments.scalar(caller, "w0", w0), _arguments.positive(caller, "fs", fs)
     check_frequencies(caller, "w0", w0, fs)
     quality = _arguments.positive(caller, "Q", quality)
+    if (values := all_known(w0, quality, fs)) is not None:
+        return as_design(caller, _notch_or_peak(np, *values, is_notch=is_notch), "ba")
     return evaluate(caller, _notch_or_peak, w0, quality, fs, is_notch=is_notch)
 
 

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-import jax.numpy as jnp
 import numpy as np
 
 from jfft import _arguments, _parameters
 from jfft._arguments import ArrayLike
-from jfft.signal import _coefficients, _zeros_and_poles
+from jfft.signal import _zeros_and_poles
+from jfft.signal._rounding import as_design
 
 _BANDS = {
     **dict.fromkeys(["lowpass", "low", "lp", "l"], "lowpass"),
@@ -34,6 +34,10 @@ def butter(
         analog: whether to design in the s-plane, with `Wn` in radians per second.
         output: "ba", "zpk", or "sos", which is the one to filter with.
         fs: the sampling rate. Without it, `Wn` is a fraction of the Nyquist frequency.
+
+    Returns:
+        The filter as JAX arrays. With x64 off, if float32 cannot hold its response to 0.1% and no
+        parameter is traced, it comes as float64 NumPy arrays, with a warning.
 
     Examples:
         >>> def energy(cutoff):
@@ -115,7 +119,7 @@ def _design(
         "output": output,
     }
     if (known := _parameters.all_known(edges, ripple, fs)) is not None:
-        return _arguments.as_constants(_with_scipy(caller, *known, **options))
+        return _with_scipy(caller, *known, **options)
     if is_analog and output == "sos":
         raise NotImplementedError(
             f'{caller}: analog sections need parameters that are not traced. Pass output="zpk".'
@@ -132,21 +136,14 @@ def _with_scipy(caller: str, edges: Any, ripple: Any, fs: Any, **options: Any) -
     result = scipy.signal.iirfilter(
         order, edges, float(ripple), float(ripple), band, is_analog, family, output, rate
     )
-    precision = _arguments.precision_of(1.0)
-    if max(np.abs(part).max(initial=0) for part in result) > float(np.finfo(precision).max):
-        raise OverflowError(
-            f"{caller}: the coefficients are too large for {precision}. Use double precision, or "
-            f"design at a Wn near 1 and scale the frequencies."
-        )
-    if precision == np.float32 and not is_analog:
-        if output == "ba" and (radius := _coefficients.pole_radii(result[1])[1]) > 1:
-            _coefficients.warn_unstable(caller, radius)
-        elif output != "zpk":
-            _coefficients.check_rounding(
-                caller, result[1] if output == "ba" else result[:, 3:], 1.0
-            )
-        if output == "sos" and abs(gain := result[0, 0]) < jnp.finfo(np.float32).tiny ** 0.5:
-            # SciPy puts the whole gain into the first section, where the signal would underflow.
-            result[:, :3] *= abs(gain) ** (1 / len(result))
-            result[0, :3] /= abs(gain)
-    return result
+    spread = _with_gain_spread(result) if output == "sos" and not is_analog else None
+    return as_design(caller, result, output, is_analog=is_analog, for_single=spread)
+
+
+def _with_gain_spread(sos: np.ndarray) -> np.ndarray:
+    """SciPy puts the whole gain into the first section, where it may underflow in float32."""
+    sos, gain = sos.copy(), abs(sos[0, 0])
+    if 0 < gain < np.finfo(np.float32).tiny ** 0.5:
+        sos[:, :3] *= gain ** (1 / len(sos))
+        sos[0, :3] /= gain
+    return sos

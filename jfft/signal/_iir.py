@@ -7,14 +7,23 @@ import jax.numpy as jnp
 
 from jfft import _arguments
 from jfft._arguments import ArrayLike
-from jfft._memory.run import run
 from jfft._primitives.arrays import pad_last
 from jfft._primitives.recurrence import fixed, stateful
+from jfft._primitives.recurrence.steady import steady_state
+from jfft._primitives.recurrence.tabulated import apply_tabulated
 from jfft._transforms.convolution import along_last
 from jfft._transforms.signals import signal_last
 from jfft.signal import _coefficients
-from jfft.signal._precision import alike, restored
-from jfft.signal._states import check_batches, checked_state, from_back
+from jfft.signal._coefficients import on_host
+from jfft.signal._doubles import run_unrounded
+from jfft.signal._precision import alike, like_signal
+from jfft.signal._states import (
+    check_batches,
+    checked_state,
+    from_back,
+    run_for_state,
+    run_with_state,
+)
 
 # A numerator that has more taps than this, and than the denominator, is applied by convolution.
 _MOST_FUSED_TAPS = 16
@@ -25,7 +34,8 @@ def lfilter(
 ) -> Any:
     """The filter `b / a` along one axis, as `scipy.signal.lfilter`.
 
-    Above order 2, prefer `sosfilt`: rounding moves the poles of a long polynomial.
+    Concrete double-precision coefficients are applied whole, even to a float32 signal. With traced
+    ones above order 2, prefer `sosfilt`: rounding moves the poles of a long polynomial.
 
     Args:
         b, a: the numerator and denominator, in powers of 1/z. Differentiable. With one coefficient
@@ -33,7 +43,8 @@ def lfilter(
         x: the signal. Differentiable.
         axis: the time axis.
         zi: the state to start from, in the shape of `x` but with `max(len(a), len(b)) - 1` values
-            along the axis. Differentiable. With it, the result is `(y, final_state)`.
+            along the axis. Differentiable. With it, the result is `(y, final_state)`. A float64
+            state stays float64 if rounding it would change the output by over 0.1%.
 
     Examples:
         >>> jfft.signal.lfilter([1], [1, -0.5], jnp.array([8.0, 0.0, 0.0]))
@@ -41,14 +52,19 @@ def lfilter(
     """
     caller = "jfft.signal.lfilter"
     x, axis = _arguments.as_signal(caller, "x", x), _arguments.static_int(caller, "axis", axis)
-    state = [] if zi is None else [_arguments.as_signal(caller, "zi", zi)]
-    return run(
-        caller, _lfilter, *_coefficients.as_polynomials(caller, b, a, x), x, *state, axis=axis
-    )
+    b, a = _coefficients.as_polynomials(caller, b, a, x)
+    if zi is not None:
+        return run_with_state(
+            caller, _lfilter_from, (b, a), lambda: on_host(b, a), x, zi, axis=axis
+        )
+    tables = _coefficients.tables_for(caller, x, axis, b, a) if is_one_section(b, a) else ()
+    return run_unrounded(caller, _lfilter, (b, a), x, tables=tables, axis=axis)
 
 
 def sosfilt(sos: ArrayLike, x: ArrayLike, axis: int = -1, zi: ArrayLike | None = None) -> Any:
     """A cascade of second-order sections along one axis, as `scipy.signal.sosfilt`.
+
+    Concrete double-precision coefficients are applied whole, even to a float32 signal.
 
     Args:
         sos: rows of `b0, b1, b2, a0, a1, a2`, of shape (..., sections, 6). Its leading axes
@@ -57,6 +73,7 @@ def sosfilt(sos: ArrayLike, x: ArrayLike, axis: int = -1, zi: ArrayLike | None =
         axis: the time axis.
         zi: the state to start from: an axis for the sections, and then the shape of the result but
             with 2 values along the axis. Differentiable. With it, the result is `(y, final_state)`.
+            A float64 state stays float64 if rounding it would change the output by over 0.1%.
 
     Examples:
         >>> sos = jfft.signal.butter(4, 100, fs=8000, output="sos")
@@ -65,14 +82,18 @@ def sosfilt(sos: ArrayLike, x: ArrayLike, axis: int = -1, zi: ArrayLike | None =
     """
     caller = "jfft.signal.sosfilt"
     x, axis = _arguments.as_signal(caller, "x", x), _arguments.static_int(caller, "axis", axis)
-    state = [] if zi is None else [_arguments.as_signal(caller, "zi", zi)]
-    return run(caller, _sosfilt, _coefficients.as_sos(caller, sos, x), x, *state, axis=axis)
+    sos = _coefficients.as_sos(caller, sos)
+    if zi is not None:
+        return run_with_state(caller, _sosfilt_from, [sos], lambda: on_host(sos), x, zi, axis=axis)
+    tables = _coefficients.tables_for(caller, x, axis, sos)
+    return run_unrounded(caller, _sosfilt, [sos], x, tables=tables, axis=axis)
 
 
-def lfilter_zi(b: ArrayLike, a: ArrayLike) -> jax.Array:
+def lfilter_zi(b: ArrayLike, a: ArrayLike) -> Any:
     """The state in which `lfilter` is settled on an input of 1, as `scipy.signal.lfilter_zi`.
 
-    Differentiable in `b` and `a`.
+    Differentiable in `b` and `a`. If rounding the state to float32 would change the filter's output
+    by over 0.1%, double-precision coefficients give a float64 NumPy array.
 
     Examples:
         >>> jfft.signal.lfilter_zi([0.25], [1, -0.75])
@@ -80,14 +101,16 @@ def lfilter_zi(b: ArrayLike, a: ArrayLike) -> jax.Array:
     """
     caller = "jfft.signal.lfilter_zi"
     b, a = _coefficients.as_polynomials(caller, b, a)
-    _coefficients.check_steady(caller, a, b)
-    return run(caller, _lfilter_zi, b, a)
+    _coefficients.check_steady(caller, a)
+    return run_for_state(caller, _lfilter_zi, (b, a), lambda: on_host(b, a))
 
 
-def sosfilt_zi(sos: ArrayLike) -> jax.Array:
+def sosfilt_zi(sos: ArrayLike) -> Any:
     """The state in which `sosfilt` is settled on an input of 1, as `scipy.signal.sosfilt_zi`.
 
-    It has shape (sections, ..., 2), for `sos` of shape (..., sections, 6). Differentiable.
+    It has shape (sections, ..., 2), for `sos` of shape (..., sections, 6). Differentiable. If
+    rounding the state to float32 would change the filter's output by over 0.1%, double-precision
+    coefficients give a float64 NumPy array.
 
     Examples:
         >>> jfft.signal.sosfilt_zi([[0.25, 0, 0, 1, -0.75, 0]])
@@ -95,16 +118,21 @@ def sosfilt_zi(sos: ArrayLike) -> jax.Array:
     """
     caller = "jfft.signal.sosfilt_zi"
     sos = _coefficients.as_sos(caller, sos)
-    _coefficients.check_steady(caller, sos, sos, slice(3, None))
-    return run(caller, _sosfilt_zi, sos)
+    _coefficients.check_steady(caller, sos, slice(3, None))
+    return run_for_state(caller, _sosfilt_zi, [sos], lambda: on_host(sos))
+
+
+def is_one_section(b: Any, a: Any) -> bool:
+    """Whether the filter runs as one recurrence, with no convolution before it."""
+    return a.size > 1 and b.size <= max(a.size, _MOST_FUSED_TAPS)
 
 
 def polynomial_filter(
     b: jax.Array, a: jax.Array, x: jax.Array, state: jax.Array | None = None
 ) -> Any:
-    """Along the last axis, with normalized coefficients."""
+    """Filter the last axis. The coefficients are normalized, and the state has their precision."""
     length, order = x.shape[-1], max(len(b), len(a)) - 1
-    if len(a) > 1 and len(b) <= max(len(a), _MOST_FUSED_TAPS):
+    if is_one_section(b, a):
         section = _coefficients.as_section(b, a)
         if state is None:
             return fixed.from_rest(section, x)
@@ -112,7 +140,8 @@ def polynomial_filter(
         return y, final[..., 0, :]
 
     # A state is a signal that is added after the numerator, and what is left over is the next one.
-    count = length if state is None else length + order
+    # The feedback amplifies the rounding of the sums, so they have the coefficients' precision.
+    x, count = _arguments.to_precision(x, b), length if state is None else length + order
     sums = along_last(x, b, 0, count) if length else pad_last(alike(x, b)[0], 0, count)
     if state is not None:
         sums = jnp.add(*alike(sums, pad_last(state, 0, length)))
@@ -131,36 +160,57 @@ def _with_size(batch: tuple[int, ...], axis: int, size: int) -> tuple[int, ...]:
 
 
 def _lfilter(
-    caller: str, b: jax.Array, a: jax.Array, signal: jax.Array, zi: Any = None, *, axis: int
-) -> Any:
+    caller: str, b: jax.Array, a: jax.Array, signal: jax.Array, *tables: jax.Array, axis: int
+) -> jax.Array:
+    x = signal_last(caller, "x", signal, axis)
+    b, a = _coefficients.normalized(caller, b, a, x)
+    if tables:
+        y = apply_tabulated(_coefficients.as_section(b, a), tables, x, is_settled=False)
+    else:
+        y = polynomial_filter(b, a, x)
+    return like_signal(y, signal, axis)
+
+
+def _lfilter_from(
+    caller: str, b: jax.Array, a: jax.Array, signal: jax.Array, zi: jax.Array, *, axis: int
+) -> tuple[jax.Array, jax.Array]:
     x, axis = signal_last(caller, "x", signal, axis), from_back(caller, axis, signal)
     b, a = _coefficients.normalized(caller, b, a, x)
-    if zi is None:
-        return restored(jnp.moveaxis(polynomial_filter(b, a, x), -1, axis), signal)
     shape = _with_size(x.shape[:-1], axis, max(len(b), len(a)) - 1)
-    state = signal_last(caller, "zi", checked_state(caller, zi, x, shape, axis), axis)
-    y, final = (jnp.moveaxis(result, -1, axis) for result in polynomial_filter(b, a, x, state))
-    return restored(y, signal), restored(final, zi)
+    state = signal_last(caller, "zi", checked_state(caller, zi, b, shape, axis), axis)
+    y, final = polynomial_filter(b, a, x, state)
+    return like_signal(y, signal, axis), jnp.moveaxis(final, -1, axis)
 
 
-def _sosfilt(caller: str, sos: jax.Array, signal: jax.Array, zi: Any = None, *, axis: int) -> Any:
+def _sosfilt(
+    caller: str, sos: jax.Array, signal: jax.Array, *tables: jax.Array, axis: int
+) -> jax.Array:
+    x, axis = signal_last(caller, "x", signal, axis), from_back(caller, axis, signal)
+    sections = _coefficients.as_sections(caller, sos, x)
+    check_batches(caller, sos=sos.shape[:-2], x=x.shape[:-1])
+    if tables:
+        return like_signal(apply_tabulated(sections, tables, x, is_settled=False), signal, axis)
+    return like_signal(fixed.from_rest(sections, x), signal, axis)
+
+
+def _sosfilt_from(
+    caller: str, sos: jax.Array, signal: jax.Array, zi: jax.Array, *, axis: int
+) -> tuple[jax.Array, jax.Array]:
     x, axis = signal_last(caller, "x", signal, axis), from_back(caller, axis, signal)
     sections = _coefficients.as_sections(caller, sos, x)
     batch = check_batches(caller, sos=sos.shape[:-2], x=x.shape[:-1])
-    if zi is None:
-        return restored(jnp.moveaxis(fixed.from_rest(sections, x), -1, axis), signal)
     shape = (sos.shape[-2], *_with_size(batch, axis, 2))
-    state = signal_last(caller, "zi", checked_state(caller, zi, x, shape, axis, -len(shape)), axis)
-    y, final = stateful.from_state(sections, x, jnp.moveaxis(state, 0, -2))
-    final = jnp.moveaxis(final, (-2, -1), (0, axis))
-    return restored(jnp.moveaxis(y, -1, axis), signal), restored(final, zi)
+    state = checked_state(caller, zi, sections, shape, axis, -len(shape))
+    state = jnp.moveaxis(signal_last(caller, "zi", state, axis), 0, -2)
+    y, final = stateful.from_state(sections, x, state)
+    return like_signal(y, signal, axis), jnp.moveaxis(final, (-2, -1), (0, axis))
 
 
 def _lfilter_zi(caller: str, b: jax.Array, a: jax.Array) -> jax.Array:
     b, a = _coefficients.normalized(caller, b, a, _arguments.to_inexact(caller, "b", b))
-    return _coefficients.steady_state(_coefficients.as_section(b, a))[0]
+    return steady_state(_coefficients.as_section(b, a))[0]
 
 
 def _sosfilt_zi(caller: str, sos: jax.Array) -> jax.Array:
     sections = _coefficients.as_sections(caller, sos, _arguments.to_inexact(caller, "sos", sos))
-    return jnp.moveaxis(_coefficients.steady_state(sections), -2, 0)
+    return jnp.moveaxis(steady_state(sections), -2, 0)

@@ -16,7 +16,6 @@ from jfft._primitives.arrays import by_parts
 from jfft._sharded.gather import gather_axes
 from jfft._transforms.convolution import along_last
 from jfft._transforms.signals import extend, length_along, signal_last
-from jfft.signal._design import cheby1
 from jfft.signal._firwin import firwin
 from jfft.signal._iir import sosfilt
 from jfft.signal._precision import coefficients, restored
@@ -282,6 +281,8 @@ def _extended(x: jax.Array, margin: int, mode: str, cval: jax.Array) -> jax.Arra
 def _decimate_iir(
     caller: str, x: jax.Array, *, q: int, order: int, axis: int, is_centred: bool
 ) -> jax.Array:
-    sos = cheby1(order, 0.05, 0.8 / q, output="sos")
+    import scipy.signal  # It takes longer to import than all of jfft.
+
+    sos = scipy.signal.cheby1(order, 0.05, 0.8 / q, output="sos")
     y = (sosfiltfilt if is_centred else sosfilt)(sos, x, axis)
     return lax.slice_in_dim(y, 0, None, q, axis)

@@ -10,11 +10,11 @@ from jax import lax
 
 from jfft import _arguments
 from jfft._arguments import ArrayLike
-from jfft._memory.run import run
 from jfft._parameters import real_parameter
 from jfft._primitives.arrays import pad_last
 from jfft._transforms.complex import fft
-from jfft.signal._coefficients import as_sos, check_rounding
+from jfft.signal._coefficients import are_concrete, as_pair, as_sos, widest
+from jfft.signal._doubles import has_x64, is_double, run_unrounded
 from jfft.signal._precision import alike, coefficients
 
 _Pair = tuple[jax.Array, jax.Array]
@@ -45,13 +45,11 @@ def freqz(
         (Array([0., 1.], dtype=float32), Array([2.+0.j, 0.+0.j], dtype=complex64))
     """
     caller = "jfft.signal.freqz"
-    b, a = _arguments.as_signal(caller, "b", b), _arguments.as_signal(caller, "a", a)
-    if 0 in (*_arguments.shape_of(b)[:1], *_arguments.shape_of(a)[:1]):
+    b, a = as_pair(caller, b, a)
+    if 0 in (*b.shape[:1], *a.shape[:1]):
         raise ValueError(f"{caller}: b or a is empty. Pass at least one coefficient in each.")
-    if (known := _arguments.known(a)) is not None:
-        check_rounding(caller, known.T, b)
     grid, operands = _Grid.of(caller, worN, whole, fs, include_nyquist)
-    result = run(caller, _of_polynomials, b, a, *operands, grid=grid)
+    result = _run(caller, _of_polynomials, [b, a], operands, grid)
     if plot is not None:
         plot(*result)
     return result
@@ -72,7 +70,7 @@ def freqz_sos(
     """
     caller = "jfft.signal.freqz_sos"
     grid, operands = _Grid.of(caller, worN, whole, fs, include_nyquist=False)
-    return run(caller, _of_sections, as_sos(caller, sos), *operands, grid=grid)
+    return _run(caller, _of_sections, [as_sos(caller, sos)], operands, grid)
 
 
 class _Grid(NamedTuple):
@@ -98,6 +96,29 @@ class _Grid(NamedTuple):
         return cls(size, max(size if is_whole else 2 * (size - has_nyquist), 1)), [fs]
 
 
+def _run(
+    caller: str, function: Callable[..., _Pair], filter_: list[Any], others: list[Any], grid: Any
+) -> _Pair:
+    """A narrow filter's polynomials cancel, so a concrete one is evaluated in double precision."""
+    is_wide = are_concrete(*filter_) or any(map(is_double, filter_))
+    precision = np.float64 if is_wide or has_x64() else np.float32
+    others = [
+        np.asarray(x, precision) if isinstance(x, np.ndarray | int | float) else x for x in others
+    ]
+    call = function, len(filter_), is_wide
+    return run_unrounded(caller, _in_precision, [*filter_, *others], call=call, grid=grid)
+
+
+def _in_precision(caller: str, *operands: jax.Array, call: Any, grid: _Grid | None) -> _Pair:
+    """The first coefficient sets the precision of the result."""
+    function, count, is_wide = call
+    first = _arguments.to_inexact(caller, "the filter", operands[0])
+    like = widest(first, *operands) if is_wide else first
+    filter_ = (coefficients(caller, "the filter", c, like) for c in operands[:count])
+    frequencies, response = function(caller, *filter_, *operands[count:], grid=grid)
+    return _arguments.to_precision(frequencies, first), _arguments.to_precision(response, first)
+
+
 def _frequencies(grid: _Grid | None, like: jax.Array, fs: jax.Array, given: Any) -> _Pair:
     """In the caller's units, and in radians per sample."""
     dtype = jnp.finfo(like.dtype).dtype
@@ -112,8 +133,7 @@ def _frequencies(grid: _Grid | None, like: jax.Array, fs: jax.Array, given: Any)
 def _of_polynomials(
     caller: str, b: jax.Array, a: jax.Array, fs: jax.Array, given: Any = None, *, grid: _Grid | None
 ) -> _Pair:
-    b = jnp.atleast_1d(_arguments.to_inexact(caller, "b", b))
-    a = jnp.atleast_1d(coefficients(caller, "a", a, b))
+    b, a = jnp.atleast_1d(b, a)
     frequencies, angles = _frequencies(grid, b, fs, given)
     _arguments.broadcast_shapes(caller, **{"b[0]": b[0], "a[0]": a[0], "worN": angles})
     delay = lax.complex(jnp.cos(angles), -jnp.sin(angles))
@@ -138,7 +158,6 @@ def _of_polynomials(
 def _of_sections(
     caller: str, sos: jax.Array, fs: jax.Array, given: Any = None, *, grid: _Grid | None
 ) -> _Pair:
-    sos = _arguments.to_inexact(caller, "sos", sos)
     frequencies, angles = _frequencies(grid, sos, fs, given)
     drop, sin = (
         f.ravel().astype(sos.dtype) for f in (2 * jnp.sin(angles / 2) ** 2, jnp.sin(angles))

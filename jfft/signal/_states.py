@@ -1,10 +1,81 @@
-"""The shapes that a recursive filter's signal, coefficients and state have to agree on."""
+"""The state of a recursive filter: its shape, and the precision that it needs."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
-from jfft import _arguments
-from jfft.signal._precision import coefficients
+from jfft import _arguments, _compat
+from jfft._arguments import ArrayLike
+from jfft._memory.run import run
+from jfft.signal._coefficients import SECTIONS_ADVICE, is_single
+from jfft.signal._doubles import as_unrounded, has_x64, is_double, run_unrounded
+from jfft.signal._precision import coefficients, restored
+from jfft.signal._rounding import holds_state
+
+# A filter's sections on the host, or None if it is traced. Most calls have no need of them.
+Sections = Callable[[], np.ndarray | None]
+
+
+def run_with_state(
+    caller: str,
+    function: Callable[..., Any],
+    filter_: Sequence[Any],
+    sections: Sections,
+    x: Any,
+    zi: ArrayLike,
+    **options: Hashable,
+) -> tuple[jax.Array, Any]:
+    """Call `function(caller, *filter_, x, zi, **options)`, which returns y and the final state.
+
+    That state is rounded like the signal, unless the filter needs it in double precision.
+    """
+    zi = as_unrounded(caller, "zi", zi)
+    if is_single(x) and _needs_double_state(filter_, sections):
+        if is_double(zi) and (has_x64() or not _compat.is_transforming()):
+            is_integer = not jnp.issubdtype(jax.dtypes.result_type(x), np.inexact)
+            x = jnp.asarray(x[...], float if is_integer else None)
+            return _run_with_x64(caller, function, *filter_, x, zi, **options)
+        _arguments.warn(
+            caller,
+            "rounding this filter's state to float32 changes its output by over 0.1%. Keep zi as "
+            "a float64 NumPy array outside jit, or as a float64 array with jax_enable_x64. "
+            + SECTIONS_ADVICE
+            * (len(filter_) > 1),
+        )
+    inner = function, tuple(options.items())
+    return run_unrounded(caller, _with_rounded_state, filter_, x, zi, call=inner)
+
+
+def run_for_state(
+    caller: str, function: Callable[..., Any], filter_: Sequence[Any], sections: Sections
+) -> Any:
+    """Call `function(caller, *filter_)` for a state, which stays double if the filter needs it."""
+    if not has_x64() and _needs_double_state(filter_, sections):
+        with jax.ensure_compile_time_eval():
+            return _run_with_x64(caller, function, *filter_)
+    return run_unrounded(caller, function, filter_)
+
+
+def _needs_double_state(filter_: Sequence[Any], sections: Sections) -> bool:
+    if not any(map(is_double, filter_)) or (on_host := sections()) is None:
+        return False
+    return not holds_state(on_host)
+
+
+def _run_with_x64(caller: str, function: Callable[..., Any], *operands: Any, **options: Any) -> Any:
+    """If the caller has x64 off, a result in double precision comes back as a NumPy array."""
+    with jax.enable_x64(True):
+        results = run(caller, function, *operands, **options)
+    return jax.tree.map(lambda y: np.array(y) if is_double(y) and not has_x64() else y, results)
+
+
+def _with_rounded_state(caller: str, *operands: jax.Array, call: Any) -> tuple[jax.Array, ...]:
+    (function, options), (*_, x, zi) = call, operands
+    y, final = function(caller, *operands, **dict(options))
+    return y, restored(_arguments.to_precision(final, _arguments.to_inexact(caller, "x", x)), zi)
 
 
 def check_batches(caller: str, **batches: tuple[int, ...]) -> tuple[int, ...]:
@@ -16,16 +87,16 @@ def check_batches(caller: str, **batches: tuple[int, ...]) -> tuple[int, ...]:
 
 
 def checked_state(
-    caller: str, zi: jax.Array, x: jax.Array, shape: tuple[int, ...], *exact_axes: int
+    caller: str, zi: jax.Array, like: jax.Array, shape: tuple[int, ...], *exact_axes: int
 ) -> jax.Array:
-    """In the signal's precision. Its batch axes may have size 1."""
+    """Convert it to the precision of `like`. Its batch axes may have size 1."""
     fits = zi.ndim == len(shape) and all(
         has == needs or (has == 1 and axis - zi.ndim not in exact_axes)
         for axis, (has, needs) in enumerate(zip(zi.shape, shape, strict=True))
     )
     if not fits:
         raise ValueError(f"{caller}: zi has shape {zi.shape}. Pass a state of shape {shape}.")
-    return coefficients(caller, "zi", zi, x)
+    return coefficients(caller, "zi", zi, like)
 
 
 def from_back(caller: str, axis: int, x: jax.Array) -> int:

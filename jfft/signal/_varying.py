@@ -4,11 +4,11 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import lax
 
 from jfft import _arguments
 from jfft._arguments import ArrayLike
-from jfft._memory.run import run
 from jfft._primitives.arrays import pad_last
 from jfft._primitives.batches import align_batches
 from jfft._primitives.define import vary_alike
@@ -16,8 +16,9 @@ from jfft._primitives.recurrence.varying import shifted, solve
 from jfft._sharded.gather import gather_axes
 from jfft._transforms.signals import signal_last
 from jfft.signal import _coefficients
-from jfft.signal._precision import alike, coefficients, restored
-from jfft.signal._states import check_batches, checked_state
+from jfft.signal._doubles import as_unrounded, run_unrounded
+from jfft.signal._precision import alike, coefficients, like_signal
+from jfft.signal._states import check_batches, checked_state, run_with_state
 
 
 def allpole(a: ArrayLike, x: ArrayLike, zi: ArrayLike | None = None) -> Any:
@@ -34,14 +35,14 @@ def allpole(a: ArrayLike, x: ArrayLike, zi: ArrayLike | None = None) -> Any:
         Array([8., 4., 8.], dtype=float32)
     """
     caller = "jfft.signal.allpole"
-    a, x = _arguments.as_signal(caller, "a", a), _arguments.as_signal(caller, "x", x)
+    a, x = as_unrounded(caller, "a", a), _arguments.as_signal(caller, "x", x)
     if len(shape := _arguments.shape_of(a)) < 2 or shape[-1] == 0:
         raise ValueError(
             f"{caller}: a has shape {shape}. Pass an array of shape (..., time, order)."
         )
-    return run(
-        caller, _allpole, a, x, *([] if zi is None else [_arguments.as_signal(caller, "zi", zi)])
-    )
+    if zi is None:
+        return run_unrounded(caller, _allpole, [a], x)
+    return run_with_state(caller, _allpole, [a], lambda: _last_poles(a), x, zi)
 
 
 def sosfilt_varying(sos: ArrayLike, x: ArrayLike, zi: ArrayLike | None = None) -> Any:
@@ -64,9 +65,21 @@ def sosfilt_varying(sos: ArrayLike, x: ArrayLike, zi: ArrayLike | None = None) -
     """
     caller = "jfft.signal.sosfilt_varying"
     sos, x = _coefficients.as_sos(caller, sos, least_rank=3), _arguments.as_signal(caller, "x", x)
-    return run(
-        caller, _sections, sos, x, *([] if zi is None else [_arguments.as_signal(caller, "zi", zi)])
-    )
+    if zi is None:
+        return run_unrounded(caller, _sections, [sos], x)
+    return run_with_state(caller, _sections, [sos], lambda: _last_sections(sos), x, zi)
+
+
+def _last_poles(a: Any) -> np.ndarray | None:
+    """Return the filter of the last step as sections, since it is the one that gets the state."""
+    if (known := _arguments.known(a)) is None:
+        return None
+    last = np.insert(known[..., -1:, None, :], 0, 1, axis=-1)
+    return np.stack([np.zeros_like(last) + np.eye(1, last.shape[-1]), last], -2)
+
+
+def _last_sections(sos: Any) -> np.ndarray | None:
+    return _coefficients.on_host(sos[..., -1:, :, :]) if _coefficients.are_concrete(sos) else None
 
 
 def _batch_of(caller: str, name: str, shape: tuple[int, ...], x: jax.Array) -> tuple[int, ...]:
@@ -79,23 +92,29 @@ def _batch_of(caller: str, name: str, shape: tuple[int, ...], x: jax.Array) -> t
     return check_batches(caller, **{name: shape[:-1], "x": x.shape[:-1]})
 
 
-def _allpole(caller: str, a: jax.Array, signal: jax.Array, zi: Any = None) -> Any:
+def _widened_signal(caller: str, signal: jax.Array, filter_: jax.Array) -> jax.Array:
+    """These filters compute wholly in double precision if their coefficients are doubles."""
     x = signal_last(caller, "x", signal, -1)
+    return _arguments.to_precision(x, _coefficients.widest(x, filter_))
+
+
+def _allpole(caller: str, a: jax.Array, signal: jax.Array, zi: Any = None) -> Any:
+    x = _widened_signal(caller, signal, a)
     batch, (length, order) = _batch_of(caller, "a", a.shape[:-1], x), a.shape[-2:]
     a = coefficients(caller, "a", gather_axes(a, [a.ndim - 2, a.ndim - 1]), x)
     if zi is None:
-        return restored(solve(a, x), signal)
+        return like_signal(solve(a, x), signal)
     # The earlier outputs go in front, as samples with no feedback.
     past = signal_last(caller, "zi", checked_state(caller, zi, x, (*batch, order), -1), -1)[
         ..., ::-1
     ]
     x = jnp.concatenate(align_batches(*((part, 1) for part in alike(past, x))), -1)
     y = solve(pad_last(a.mT, order, 0).mT, x)
-    return restored(y[..., order:], signal), restored(y[..., length:][..., ::-1], zi)
+    return like_signal(y[..., order:], signal), y[..., length:][..., ::-1]
 
 
 def _sections(caller: str, sos: jax.Array, signal: jax.Array, zi: Any = None) -> Any:
-    x = signal_last(caller, "x", signal, -1)
+    x = _widened_signal(caller, signal, sos)
     batch, length = _batch_of(caller, "sos", sos.shape[:-2], x), x.shape[-1]
     sections = _coefficients.as_sections(caller, gather_axes(sos, [sos.ndim - 3]), x)
     shape = (sos.shape[-2], *batch, 2)
@@ -123,4 +142,4 @@ def _sections(caller: str, sos: jax.Array, signal: jax.Array, zi: Any = None) ->
 
     steps = jnp.moveaxis(sections, (-3, -2, -1), (0, 1, 2)), jnp.moveaxis(state, -2, 0)
     y, final = lax.scan(one, x, steps)
-    return restored(y, signal) if zi is None else (restored(y, signal), restored(final, zi))
+    return like_signal(y, signal) if zi is None else (like_signal(y, signal), final)

@@ -9,12 +9,14 @@ from jax import lax
 
 from jfft import _arguments
 from jfft._arguments import ArrayLike
-from jfft._memory.run import run
 from jfft._primitives.recurrence import stateful
+from jfft._primitives.recurrence.steady import steady_state
+from jfft._primitives.recurrence.tabulated import apply_tabulated
 from jfft._transforms.signals import extend, length_along, signal_last
 from jfft.signal import _coefficients
-from jfft.signal._iir import polynomial_filter
-from jfft.signal._precision import alike, restored
+from jfft.signal._doubles import run_unrounded
+from jfft.signal._iir import is_one_section, polynomial_filter
+from jfft.signal._precision import alike, like_signal
 from jfft.signal._states import check_batches, from_back
 
 _PADTYPES = {"odd": "odd", "even": "reflect", "constant": "edge", None: "edge"}
@@ -47,10 +49,14 @@ def filtfilt(
         raise NotImplementedError(f"{caller}: method is 'gust'. Use 'pad', with a longer padlen.")
     x, axis = _arguments.as_signal(caller, "x", x), _arguments.static_int(caller, "axis", axis)
     b, a = _coefficients.as_polynomials(caller, b, a, x)
-    _coefficients.check_steady(caller, a, x)
-    taps = max((*_arguments.shape_of(b), *_arguments.shape_of(a)), default=1)
+    _coefficients.check_steady(caller, a)
+    taps = max(b.size, a.size)
     edge = _edge(caller, x, axis, padtype, 3 * taps if padlen is None else padlen)
-    return run(caller, _filtfilt, b, a, x, axis=axis, mode=_PADTYPES[padtype], edge=edge)
+    tables = _coefficients.tables_for(caller, x, axis, b, a) if is_one_section(b, a) else ()
+    mode = _PADTYPES[padtype]
+    return run_unrounded(
+        caller, _filtfilt, (b, a), x, tables=tables, axis=axis, mode=mode, edge=edge
+    )
 
 
 def sosfiltfilt(
@@ -71,26 +77,22 @@ def sosfiltfilt(
     """
     caller = "jfft.signal.sosfiltfilt"
     x, axis = _arguments.as_signal(caller, "x", x), _arguments.static_int(caller, "axis", axis)
-    sos = _coefficients.as_sos(caller, sos, x)
-    _coefficients.check_steady(caller, sos, x, slice(3, None))
-    # The default padding depends on the zeros in sos. The program allows for the most that it can
-    # be, so that it is the same whether or not sos is traced.
-    is_counted = padlen is None and padtype is not None
-    known, sections = _arguments.known(sos), sos.shape[-2]
-    if is_counted:
+    sos = _coefficients.as_sos(caller, sos)
+    _coefficients.check_steady(caller, sos, slice(3, None))
+    # The default padding depends on the zeros in sos. If those are traced, or differ within a
+    # batch, the program allows for the most that it can be and counts them as it runs.
+    is_counted = False
+    if padlen is None and padtype is not None:
+        known, sections = _arguments.known(sos), sos.shape[-2]
         least = 3 * (sections + 1)
-        _edge(
-            caller,
-            x,
-            axis,
-            padtype,
-            least if known is None else _default_edge(known).max(initial=least),
-        )
+        padlen = least if known is None else _default_edge(known).max(initial=least)
+        is_counted = known is None or known.ndim > 2
+    edge = _edge(caller, x, axis, padtype, padlen)
+    if is_counted:
         edge = min(3 * (2 * sections + 1), length_along(caller, "x", x, axis) - 1)
-    else:
-        edge = _edge(caller, x, axis, padtype, padlen)
     options = {"axis": axis, "mode": _PADTYPES[padtype], "edge": edge, "is_counted": is_counted}
-    return run(caller, _sosfiltfilt, sos, x, **options)
+    tables = _coefficients.tables_for(caller, x, axis, sos)
+    return run_unrounded(caller, _sosfiltfilt, [sos], x, tables=tables, **options)
 
 
 def _edge(caller: str, x: Any, axis: int, padtype: str | None, padlen: Any) -> int:
@@ -113,31 +115,47 @@ def _default_edge(sos: Any) -> Any:
 
 
 def _there_and_back(
-    settled: Callable[[jax.Array], jax.Array], x: jax.Array, edge: int
+    settled: Callable[[jax.Array], jax.Array], x: jax.Array, edge: int, mode: str
 ) -> jax.Array:
-    y = settled(settled(x)[..., ::-1])[..., ::-1]
+    y = settled(settled(extend(x, edge, edge, mode))[..., ::-1])[..., ::-1]
     return y[..., edge : y.shape[-1] - edge]
 
 
+def _settled(sections: jax.Array, tables: tuple[jax.Array, ...], x: jax.Array) -> jax.Array:
+    if tables:
+        return apply_tabulated(sections, tables, x, is_settled=True)
+    return stateful.from_steady(sections, x)
+
+
 def _filtfilt(
-    caller: str, b: jax.Array, a: jax.Array, signal: jax.Array, *, axis: int, mode: str, edge: int
+    caller: str,
+    b: jax.Array,
+    a: jax.Array,
+    signal: jax.Array,
+    *tables: jax.Array,
+    axis: int,
+    mode: str,
+    edge: int,
 ) -> jax.Array:
     x = signal_last(caller, "x", signal, axis)
     b, a = _coefficients.normalized(caller, b, a, x)
-    steady = _coefficients.steady_state(_coefficients.as_section(b, a))[0]
+    section = _coefficients.as_section(b, a)
 
     def settled(x: jax.Array) -> jax.Array:
-        return polynomial_filter(b, a, x, jnp.multiply(*alike(steady, x[..., :1])))[0]
+        if is_one_section(b, a):
+            return _settled(section, tables, x)
+        first = _arguments.to_precision(x[..., :1], b)
+        state = jnp.multiply(*alike(steady_state(section)[0], first))
+        return polynomial_filter(b, a, x, state)[0]
 
-    y = _there_and_back(settled, extend(x, edge, edge, mode), edge)
-    return restored(jnp.moveaxis(y, -1, axis), signal)
+    return like_signal(_there_and_back(settled, x, edge, mode), signal, axis)
 
 
 def _sosfiltfilt(
     caller: str,
     sos: jax.Array,
     signal: jax.Array,
-    *,
+    *tables: jax.Array,
     axis: int,
     mode: str,
     edge: int,
@@ -146,14 +164,12 @@ def _sosfiltfilt(
     x, axis = signal_last(caller, "x", signal, axis), from_back(caller, axis, signal)
     check_batches(caller, sos=sos.shape[:-2], x=x.shape[:-1])
     sections = _coefficients.as_sections(caller, sos, x)
-    steady = _coefficients.steady_state(sections)
 
     def settled(x: jax.Array) -> jax.Array:
         x = _held(x, edge, edge - _default_edge(sos)) if is_counted else x
-        return stateful.from_state(sections, x, jnp.multiply(*alike(steady, x[..., None, :1])))[0]
+        return _settled(sections, tables, x)
 
-    y = _there_and_back(settled, extend(x, edge, edge, mode), edge)
-    return restored(jnp.moveaxis(y, -1, axis), signal)
+    return like_signal(_there_and_back(settled, x, edge, mode), signal, axis)
 
 
 def _held(x: jax.Array, edge: int, spare: jax.Array) -> jax.Array:

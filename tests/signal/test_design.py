@@ -1,5 +1,7 @@
 """Filter design and frequency responses, with parameters that are known and that are traced."""
 
+import warnings
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -189,3 +191,48 @@ def test_the_response_of_a_narrow_filter_is_accurate_in_single_precision():
 def test_bad_arguments_are_named(call, error, message):
     with pytest.raises(error, match=rf"jfft\.signal\.\w+: .*{message}"):
         call()
+
+
+FRAGILE = {
+    "butter": lambda m: m.butter(4, [12, 15], "bandpass", fs=200),
+    "near Nyquist": lambda m: m.cheby1(4, 1, 0.9999, output="sos"),
+    "roots": lambda m: m.cheby2(4, 40, [0.1, 0.100001], "band", output="zpk"),
+    "analog": lambda m: m.butter(6, [100, 101], "band", analog=True),
+    "too large": lambda m: m.butter(8, 1e5, analog=True),
+    "notch": lambda m: m.iirnotch(50, 1000, fs=48000),
+    "peak": lambda m: m.iirpeak(50, 1000, fs=48000),
+}
+STURDY = {
+    "butter": lambda m: m.butter(4, 0.2),
+    "band": lambda m: m.butter(4, [12, 15], "bandpass", fs=200, output="sos"),
+    "roots": lambda m: m.cheby2(4, 40, 0.01, output="zpk"),
+    "analog": lambda m: m.butter(4, 100, analog=True),
+    "analog sections": lambda m: m.butter(3, 100, "high", analog=True, output="sos"),
+    "notch": lambda m: m.iirnotch(50, 30, fs=1000),
+}
+
+
+@pytest.mark.parametrize("name", FRAGILE)
+def test_a_design_that_float32_cannot_hold_is_scipys_own(name):
+    with jax.enable_x64(False), pytest.warns(UserWarning, match="float64 NumPy.*through jit"):
+        design = FRAGILE[name](signal)
+    assert not any(isinstance(part, jax.Array) for part in jax.tree.leaves(design))
+    assert_close(design, FRAGILE[name](scipy.signal), ERROR)
+
+
+@pytest.mark.parametrize("name", STURDY)
+def test_any_other_design_is_a_jax_array(name):
+    with jax.enable_x64(False), warnings.catch_warnings(action="error"):
+        design = STURDY[name](signal)
+    assert all(isinstance(part, jax.Array) for part in jax.tree.leaves(design))
+    assert_close(design, STURDY[name](scipy.signal), 1e-7)
+
+
+def test_one_fragile_biquad_keeps_all_the_rows_double():
+    expected = signal.biquad("highpass", [2, 2000], 0.7, fs=96000)
+    with jax.enable_x64(False):
+        assert signal.biquad("highpass", [1000, 2000], 0.7, fs=96000).dtype == np.float32
+        assert signal.biquad("highpass", [], 0.7, fs=96000).shape == (0, 6)
+        with pytest.warns(UserWarning, match="float64 NumPy"):
+            rows = signal.biquad("highpass", [2, 2000], 0.7, fs=96000)
+    np.testing.assert_array_equal(rows, expected)

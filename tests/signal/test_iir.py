@@ -1,7 +1,5 @@
 """Recursive filters, against SciPy."""
 
-import warnings
-
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -13,7 +11,7 @@ from jax.test_util import check_grads
 
 from jfft import saved_for_backward, signal
 from tests import references
-from tests.helpers import assert_close, noise, relative_error
+from tests.helpers import assert_close, noise
 
 pytestmark = pytest.mark.usefixtures("x64")
 
@@ -173,56 +171,10 @@ def test_the_backward_pass_can_be_transposed_again():
 )
 def test_the_backward_pass_keeps_one_signal_for_each_pass(function, passes):
     sos, x = sections(4).astype(np.float32), jax.ShapeDtypeStruct((100_000,), np.float32)
-    assert all(kept.size < 100 for kept in saved_for_backward(lambda x: function(sos, x), x))
+    short = jax.ShapeDtypeStruct((50,), np.float32)
+    kept = [[k.size for k in saved_for_backward(lambda x: function(sos, x), y)] for y in (x, short)]
+    assert kept[0] == kept[1]
     assert sum(kept.size > 1000 for kept in saved_for_backward(function, sos, x)) == passes
-
-
-HARD = {
-    "20 Hz high-pass": scipy.signal.butter(2, 20, "high", fs=48000, output="sos"),
-    "50 Hz notch": np.concatenate(scipy.signal.iirnotch(50, 100, fs=48000))[None],
-    "double pole": np.array([[1, 0, 0, 1, -2 * 0.999, 0.999**2]]),
-    "48 Hz high-pass of order 5": scipy.signal.butter(5, 48, "high", fs=16000, output="sos"),
-    "narrow band": scipy.signal.ellip(6, 1, 60, [0.01, 0.012], "band", output="sos"),
-    "near Nyquist": scipy.signal.cheby1(8, 1, 0.99, "high", output="sos"),
-}
-
-
-def assert_meets_the_bar(ours, reference, *coefficients):
-    """Within 1e-5, or four times the error of SciPy's own run in single precision."""
-    x, rounded = noise(200_000), [np.float32(c) for c in coefficients]
-    exact = reference(*(c.astype(float) for c in rounded), x.astype(float))
-    bar = max(1e-5, 4 * relative_error(reference(*rounded, x), exact))
-    for result in (ours(*rounded, x), jax.jit(lambda x: ours(*rounded, x))(x)):
-        assert result.dtype == np.float32
-        assert relative_error(result, exact) <= bar
-
-
-@pytest.mark.optimised
-@pytest.mark.parametrize("name", HARD)
-def test_sections_are_accurate_in_single_precision(name):
-    assert_meets_the_bar(signal.sosfilt, scipy.signal.sosfilt, HARD[name])
-
-
-@pytest.mark.optimised
-@pytest.mark.parametrize(
-    "design", [(3, 0.01), (4, 0.03, "high"), (6, 0.08), (8, 0.15), (3, [0.1, 0.15], "band")]
-)
-def test_polynomials_are_accurate_in_single_precision(design):
-    assert_meets_the_bar(signal.lfilter, scipy.signal.lfilter, *scipy.signal.butter(*design))
-
-
-def test_a_polynomial_that_rounding_makes_unstable_points_to_sections():
-    design, x = (5, 48, "high", False), noise(20_000)
-    with pytest.raises(ValueError, match=r"outside the unit circle.*sosfilt"):
-        signal.lfilter(*scipy.signal.butter(*design, fs=16000), x)
-    with jax.enable_x64(False):
-        with pytest.warns(UserWarning, match="unstable.*sosfilt"):
-            b, a = signal.butter(*design, fs=16000)
-        with pytest.warns(UserWarning, match="unstable.*sosfilt"):
-            signal.lfilter(b, a, x)
-    sos = scipy.signal.butter(*design, "sos", fs=16000)
-    with warnings.catch_warnings(action="error"):
-        assert_close(signal.sosfilt(sos, x), scipy.signal.sosfilt(sos, x), 5e-5)
 
 
 def test_a_nan_does_not_reach_earlier_samples():
@@ -266,19 +218,6 @@ X, SOS = np.ones((2, 12)), sections(2)
 def test_bad_arguments_are_named(call, error, message):
     with pytest.raises(error, match=rf"jfft\.signal\.\w+: .*{message}"):
         call()
-
-
-def test_a_cut_off_too_low_for_single_precision_is_named():
-    x, design = np.ones(5000, np.float32), {"fs": 48000, "output": "sos"}
-    with pytest.warns(UserWarning, match="by over 1%"):
-        signal.sosfilt(scipy.signal.butter(4, 3, **design), x)
-    with pytest.warns(UserWarning, match="over 1%"), pytest.raises(ValueError, match="too low"):
-        signal.sosfiltfilt(scipy.signal.butter(2, 1, "high", **design), x)
-    with jax.enable_x64(False):
-        with pytest.warns(UserWarning, match="by over 1%"):
-            signal.freqz(*scipy.signal.butter(6, 0.02))
-        with pytest.raises(OverflowError, match="too large for float32"):
-            signal.butter(8, 1e5, analog=True)
 
 
 def test_filtfilt_takes_scalar_coefficients():

@@ -159,8 +159,9 @@ ffi::Error cascade(ffi::ThreadPool pool, Input input, Input coefficients,
   return guarded("recursive filter", input, [&](auto scalar) {
     const Cascade filter{size_of(input, 0, -1), last_size(input), size_of(coefficients, -3, -2),
                          last_size(coefficients) - 1, is_backwards};
-    run_cascade(filter, data(scalar, coefficients), data(scalar, input), optional(scalar, initial),
-                data(scalar, *output), optional(scalar, final), workers_on(pool));
+    run_cascade(filter, data(double{}, coefficients), data(scalar, input),
+                optional(double{}, initial), data(scalar, *output), optional(double{}, final),
+                workers_on(pool));
   });
 }
 
@@ -171,10 +172,10 @@ ffi::Error pullback(ffi::ThreadPool pool, Input cotangent, Input input, Input co
     const Cascade filter{size_of(input, 0, -1), last_size(input), size_of(coefficients, -3, -2), 2,
                          is_backwards};
     const Gradients<decltype(scalar)> gradients{
-        data(scalar, cotangent), optional(scalar, states, 1), data(scalar, *input_gradient),
-        data(scalar, *coefficient_gradient), optional(scalar, state_gradient)};
-    pull_cascade(filter, data(scalar, coefficients), data(scalar, input), optional(scalar, states),
-                 gradients, workers_on(pool));
+        data(scalar, cotangent), optional(double{}, states, 1), data(scalar, *input_gradient),
+        data(double{}, *coefficient_gradient), optional(double{}, state_gradient)};
+    pull_cascade(filter, data(double{}, coefficients), data(scalar, input),
+                 optional(double{}, states), gradients, workers_on(pool));
   });
 }
 
@@ -291,7 +292,7 @@ JFFT_HANDLER(jfft_spectrogram_v1, spectrogram,
                  .Attr<int64_t>("interior_gain")
                  .Attr<int64_t>("pooled"));
 
-JFFT_HANDLER(jfft_cascade_v1, cascade,
+JFFT_HANDLER(jfft_cascade_v2, cascade,
              with_pool()
                  .Arg<Input>()
                  .Arg<Input>()
@@ -300,7 +301,7 @@ JFFT_HANDLER(jfft_cascade_v1, cascade,
                  .RemainingRets()
                  .Attr<bool>("is_backwards"));
 
-JFFT_HANDLER(jfft_pullback_v1, pullback,
+JFFT_HANDLER(jfft_pullback_v2, pullback,
              with_pool()
                  .Arg<Input>()
                  .Arg<Input>()

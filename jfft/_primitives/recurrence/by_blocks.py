@@ -1,12 +1,20 @@
-"""A cascade of real biquads, parallel in time, as matrix products over blocks of samples.
+"""A fixed filter, parallel in time, as matrix products over blocks of samples.
 
-With s = -a1 / 2, the state (z0, z1 + s z0) has the transition matrix M = s I + N, where
-N = [[0, 1], [d, 0]] and d = s^2 - a2. N^2 = d I, so every power of M is p I + q N, whether the
-poles are complex, real or repeated. In that basis nothing cancels, so only d, the input vector and
-the powers need two-float arithmetic, and the signal itself stays in its own precision.
+The filter is a state-space system, s' = A s + B x and y = C s + D x. Three products cover a block:
+its inputs to its outputs, its inputs to the state at its end, and the state at its start to its
+outputs. The states between blocks obey s' = M s + v, where M is A to the power of the block's
+length. That recurrence is solved in the same way, in groups of blocks and then groups of groups.
+
+Each table is computed in a wider precision and rounded once, so rounding never moves a pole. The
+products are in the signal's precision, which is accurate if the states do not cancel in the output.
+`lattice.py` and `biquads.py` choose such a basis.
+
+A filter that blocks an offset or a drift would still leave the rounding of it in the output. So a
+block may subtract a level from its input, and measure its state from the steady one at that level.
 """
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -14,83 +22,130 @@ import numpy as np
 from jax import lax
 
 from jfft._primitives.arrays import pad_last
-from jfft._primitives.recurrence.by_chunks import delayed
-from jfft._primitives.twofloat import TwoFloat
 
-_BLOCK_BITS = 6
-_BLOCK = 1 << _BLOCK_BITS
-
-_Power = tuple[TwoFloat, TwoFloat]  # p and q.
+BLOCK_BITS = 6
+BLOCK = 1 << BLOCK_BITS
 
 
-def filter_by_blocks(sections: jax.Array, x: jax.Array) -> jax.Array:
-    """From rest. `sections` is (..., sections, 2, 3), with the batch axes of x."""
-    length = x.shape[-1]
-    blocks = -(-length // _BLOCK)
-    grid = pad_last(x, 0, blocks * _BLOCK - length).reshape(*x.shape[:-1], blocks, _BLOCK)
-    tables = _tables(jnp.moveaxis(sections, -3, 0), (blocks - 1).bit_length())
+class Tables(NamedTuple):
+    """A system with n states. The arrays may have leading batch axes.
 
-    # A product would spread a NaN to the earlier samples of its block, so it is put back last.
-    is_finite = jnp.isfinite(grid)
-    grid, _ = lax.scan(_section, jnp.where(is_finite, grid, 0), tables)
+    Attributes:
+        response: the first samples of the impulse response, of shape (BLOCK,).
+        into_state: A^(BLOCK - 1 - t) B for each time t, of shape (BLOCK, n).
+        from_state: C A^t for each time t, of shape (n, BLOCK).
+        powers: the transposes of M^1 to M^group, of shape (levels, group, n, n). The last power of
+            each level is the M of the next.
+        steady: the state on which an input of 1 settles, of shape (n,).
+        gain: the output on which it settles, of shape (1,).
+    """
+
+    response: Any
+    into_state: Any
+    from_state: Any
+    powers: Any
+    steady: Any
+    gain: Any
+
+
+class Blocks(NamedTuple):
+    """A signal as `grid + levels`, of shapes (..., blocks, BLOCK) and (..., blocks, 1)."""
+
+    grid: jax.Array
+    levels: jax.Array
+    length: int
+
+    @staticmethod
+    def of(x: jax.Array, has_levels: jax.Array | None = None) -> "Blocks":
+        """Cut x up. A level is the value nearest to zero in its block, so no sample grows."""
+        length = x.shape[-1]
+        padded = jnp.concatenate([x, jnp.repeat(x[..., -1:], -length % BLOCK, -1)], -1)
+        grid = _grouped(padded[..., None], BLOCK)
+        if has_levels is None:
+            return Blocks(grid, jnp.zeros_like(grid[..., :1]), length)
+        levels = jnp.clip(0, grid.real.min(-1, keepdims=True), grid.real.max(-1, keepdims=True))
+        levels = jnp.where(_beside(has_levels, grid), levels, 0).astype(x.dtype)
+        return Blocks(grid - levels, levels, length)
+
+
+def filter_by_blocks(
+    tables: Tables, blocks: Blocks, start: jax.Array | None = None, before: jax.Array | None = None
+) -> tuple[jax.Array, jax.Array]:
+    """Return the output, and the state at the start of the last block, measured from its level.
+
+    The initial state is `start`, of shape (..., n), plus the steady state for an input of `before`,
+    of shape (..., 1). Each is zero by default.
+    """
+    grid, levels, length = blocks
+    ends = product(grid, tables.into_state)
+    steps = _after(start, ends) + (_after(before, levels) - levels) * _beside(tables.steady, grid)
+    starts = _accumulated(tables.powers, steps)
+    y = product(grid, _toeplitz(tables.response[..., None, None]))
+    y += product(starts, tables.from_state) + levels * _beside(tables.gain, grid)
+    return lax.collapse(y, -2)[..., :length], starts[..., -1, :]
+
+
+def keeping_the_past(function: Callable[[jax.Array], Any], x: jax.Array) -> Any:
+    """Run a causal filter so that a NaN or an infinity spoils only the outputs from its time on.
+
+    A product would spread it to the earlier samples of its block. The function returns its output
+    and then any states, which are spoilt too.
+    """
+    is_finite, length = jnp.isfinite(x), x.shape[-1]
+    y, *states = function(jnp.where(is_finite, x, 0))
     times = lax.broadcasted_iota(np.int32, x.shape, x.ndim - 1)
-    first_bad = jnp.where(jnp.isfinite(x), length, times).min(-1, keepdims=True)
-    return jnp.where(times < first_bad, lax.collapse(grid, -2)[..., :length], np.nan)
+    first_bad = jnp.where(is_finite, length, times).min(-1, keepdims=True)
+    states = [jnp.where(first_bad == length, state, np.nan) for state in states]
+    return jnp.where(times < first_bad, y, np.nan), *states
 
 
-def _tables(sections: jax.Array, levels: int) -> tuple[jax.Array, ...]:
-    (b0, b1, b2), (_, a1, a2) = jnp.moveaxis(sections, (-2, -1), (0, 1))[..., None]
-    two, s = TwoFloat.of, TwoFloat.of(-a1 / 2)
-    d = s.times(s).plus(two(-a2))
-    drive_0 = two(b1).plus(two(-a1).times(two(b0)))
-    drive_1 = two(b2).plus(two(-a2).times(two(b0))).plus(s.times(drive_0))
-
-    def compose(first: _Power, second: _Power) -> _Power:
-        (p, q), (r, t) = first, second
-        return p.times(r).plus(q.times(t).times(d)), p.times(t).plus(q.times(r))
-
-    def rounded(power: _Power) -> jax.Array:
-        return jnp.stack([power[0].high, power[1].high])
-
-    exponents = lax.broadcast_to_rank(jnp.arange(_BLOCK, dtype=np.int32), b0.ndim)
-
-    def square(carry: tuple[_Power, _Power], bit: jax.Array) -> tuple[Any, jax.Array]:
-        """Each of the near powers takes the squares that the bits of its exponent name."""
-        near, power = carry
-        taken = jax.tree.map(
-            lambda new, old: jnp.where(exponents >> bit & 1 == 1, new, old),
-            compose(near, power),
-            near,
-        )
-        return (taken, compose(power, power)), rounded(power)
-
-    ones = jnp.ones_like(b0) + jnp.zeros_like(exponents, b0.dtype)
-    start = (two(ones), two(jnp.zeros_like(ones))), (s, two(jnp.ones_like(b0)))
-    (near, _), squares = lax.scan(square, start, jnp.arange(_BLOCK_BITS + levels, dtype=np.int32))
-    (p, q), far = rounded(near), squares[_BLOCK_BITS:, ..., 0]
-    e0, e1, gap = (value.high for value in (drive_0, drive_1, d))
-    # The state that an impulse leaves n samples later, and the response that it gives.
-    states = jnp.stack([p * e0 + q * e1, p * e1 + q * gap * e0], -1)
-    response = jnp.concatenate([b0, states[..., :-1, 0]], -1)
-    return response, states[..., ::-1, :], jnp.stack([p, q], -2), jnp.moveaxis(far, 2, 0), gap
+def product(a: jax.Array, b: jax.Array) -> jax.Array:
+    """A matrix product that a GPU may not round to TF32, which would cost three digits."""
+    return jnp.matmul(a, b, precision=lax.Precision.HIGHEST)
 
 
-def _section(grid: jax.Array, tables: tuple[jax.Array, ...]) -> tuple[jax.Array, None]:
-    response, into_state, from_state, far, d = tables
-    lags = np.arange(_BLOCK) - np.arange(_BLOCK)[:, None]
-    toeplitz = pad_last(response, 0, 1)[..., np.where(lags < 0, _BLOCK, lags)]
+def _beside(values: jax.Array, grid: jax.Array) -> jax.Array:
+    """Give values that all blocks share the axes of the grid."""
+    return lax.broadcast_to_rank(values[..., None, :], grid.ndim)
 
-    def product(a: jax.Array, b: jax.Array) -> jax.Array:
-        return jnp.matmul(a, b, precision=lax.Precision.HIGHEST)
 
-    def double(ends: jax.Array, level: tuple[Any, jax.Array]) -> tuple[jax.Array, None]:
-        distance, power = level
-        (p, q), (u, v) = power[..., None], delayed(ends, distance)
-        # An unstable power may have overflowed, which must not spoil a state that is still zero.
-        carried = jnp.stack([p * u + q * v, p * v + q * d * u])
-        return ends + jnp.where(((u == 0) & (v == 0))[None], 0, carried), None
+def _after(first: jax.Array | None, rows: jax.Array) -> jax.Array:
+    """Move each row one block later, after a first row that is zero by default."""
+    head = jnp.zeros_like(rows[..., :1, :]) if first is None else first[..., None, :]
+    return jnp.concatenate([head, rows[..., :-1, :]], -2)
 
-    ends = jnp.moveaxis(product(grid, into_state), -1, 0)
-    ends, _ = lax.scan(double, ends, (1 << np.arange(len(far), dtype=np.int32), far))
-    starts = jnp.moveaxis(pad_last(ends, 1, -1), 0, -1)
-    return product(grid, toeplitz) + product(starts, from_state), None
+
+def _accumulated(powers: jax.Array, steps: jax.Array) -> jax.Array:
+    """Solve s[k] = M s[k - 1] + steps[k] from rest, for `steps` of shape (..., count, n)."""
+    count, n = steps.shape[-2:]
+    if count == 1:
+        return steps
+    own = powers[..., 0, :count, :, :]
+    eye = jnp.zeros_like(own[..., :1, :, :]) + lax.broadcast_to_rank(
+        jnp.eye(n, dtype=own.dtype), own.ndim
+    )
+    within = _toeplitz(jnp.concatenate([eye, own[..., :-1, :, :]], -3))
+    states = product(_grouped(steps, own.shape[-3]), within)
+    if states.shape[-2] > 1:
+        ends = _accumulated(powers[..., 1:, :, :, :], states[..., :-1, -n:])
+        states += product(pad_last(ends.mT, 1, 0).mT, lax.collapse(own.swapaxes(-3, -2), -2))
+    return states.reshape(*states.shape[:-2], states.shape[-2] * own.shape[-3], n)[..., :count, :]
+
+
+def _grouped(steps: jax.Array, size: int) -> jax.Array:
+    """Reshape (..., count, n) into rows of `size` steps, padding the last row with zeros."""
+    count, n = steps.shape[-2:]
+    rows = -(-count // size)
+    flat = pad_last(lax.collapse(steps, -2), 0, (rows * size - count) * n)
+    return flat.reshape(*flat.shape[:-1], rows, size * n)
+
+
+def _toeplitz(response: jax.Array) -> jax.Array:
+    """Build the matrix of a causal convolution from its response, of shape (..., size, n, n)."""
+    *batch, size, n, _ = response.shape
+    lags = lax.collapse(response.swapaxes(-3, -2), -2)
+    # Rows that are read back one step shorter than they were written each start one step later.
+    written = jnp.repeat(pad_last(lags, 0, size * n)[..., None, :], size, -2)
+    read = lax.collapse(written, -2)[..., : size * (2 * size - 1) * n]
+    rows = read.reshape(*batch, n, size, (2 * size - 1) * n)[..., : size * n]
+    return rows.swapaxes(-3, -2).reshape(*batch, size * n, size * n)

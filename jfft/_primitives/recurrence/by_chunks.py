@@ -1,10 +1,16 @@
-"""A recursive filter of any order, parallel in time, wholly in two-float arithmetic.
+"""A recursive filter of any order, parallel in time, in twice the precision of its coefficients.
 
 The signal is cut into chunks that all step through their samples together. A first pass finds how
-each chunk changes the state, as a matrix and a vector. Doubling composes those into the state at
-the start of every chunk, and a second pass filters from there.
+each chunk changes the state, as a matrix and a vector. Those give the state at the start of every
+chunk, and a second pass filters from there.
+
+If the filter amplifies an error in its state by G, the matrices have entries of up to G, and so the
+chunks amplify rounding by G^2. Twice the precision makes up for that. Multiplying the matrices by
+each other would amplify it by G^3, which only orders 1 and 2 can afford. At higher orders the state
+is therefore carried from one chunk to the next in turn.
 """
 
+import math
 from typing import Any
 
 import jax
@@ -12,21 +18,22 @@ import jax.numpy as jnp
 from jax import lax
 
 from jfft._primitives.arrays import pad_last
-from jfft._primitives.twofloat import TwoFloat
+from jfft._primitives.define import Target
+from jfft._primitives.recurrence.wide import Wide, identity, matmul, widened
 
-_CHUNK = 64
+_LOW_ORDER, _LOW_ORDER_CHUNK = 2, 32
 
-# The matrices cost the cube of the order. Above this the filter runs as one chunk.
-_HIGHEST_ORDER = 24
+# The matrices cost the square of the order at each step. Above these orders there is one chunk.
+_HIGHEST_ORDER, _HIGHEST_ORDER_ON_CPU = 64, 24
 
 
-def filter_by_chunks(b: jax.Array, a: jax.Array, x: jax.Array) -> jax.Array:
-    """The transposed direct form II from rest, for x of shape (..., T).
+def filter_by_chunks(target: Target, b: jax.Array, a: jax.Array, x: jax.Array) -> jax.Array:
+    """Run the transposed direct form II from rest, for x of shape (..., T).
 
     The coefficients are (order + 1, ..., 1), or (order + 1, ..., T) if they change with time.
     """
     order, length = len(a) - 1, x.shape[-1]
-    size = length if order > _HIGHEST_ORDER else min(_CHUNK, length)
+    size = _chunk_size(target, order, length)
     chunks = -(-length // size)
 
     def by_step(values: jax.Array) -> jax.Array:
@@ -37,39 +44,55 @@ def filter_by_chunks(b: jax.Array, a: jax.Array, x: jax.Array) -> jax.Array:
 
     b, a, inputs = by_step(b), by_step(-a), by_step(x)
 
-    def advance(state: TwoFloat, t: Any, x: jax.Array | None) -> tuple[TwoFloat, jax.Array]:
+    def advance(state: Wide, t: Any, x: jax.Array | None) -> tuple[Wide, jax.Array]:
         """The state is (order, columns, ..., chunks)."""
-        feedforward, feedback = (TwoFloat.of(c[t % len(c)][:, None]) for c in (b, a))
+        feedforward, feedback = (widened(c[t if len(c) > 1 else 0][:, None]) for c in (b, a))
         state = state.map(lambda z: jnp.concatenate([z, jnp.zeros_like(z[:1])]))
         if x is not None:
-            state = state.plus(feedforward.times(TwoFloat.of(x[None, None])))
+            state = state.plus(feedforward.times(widened(x[None, None])))
         y = state.map(lambda z: z[:1])
-        return state.plus(feedback.times(y)).map(lambda z: z[1:]), y.high[0, 0]
+        return state.plus(feedback.times(y)).map(lambda z: z[1:]), y.high[0, 0].astype(a.dtype)
 
-    def run(state: TwoFloat, inputs: jax.Array | None) -> tuple[TwoFloat, jax.Array]:
+    def run(state: Wide, inputs: jax.Array | None) -> tuple[Wide, jax.Array]:
         return lax.scan(lambda z, step: advance(z, *step), state, (jnp.arange(size), inputs))
 
-    start = TwoFloat.of(lax.broadcast(jnp.zeros_like(inputs[0]), (order, 1)))
+    start = widened(lax.broadcast(jnp.zeros_like(inputs[0]), (order, 1)))
     if chunks > 1:
-        blank = jnp.zeros_like(a[0, :1, None])
-        identity = lax.expand_dims(jnp.eye(order, dtype=x.dtype), range(2, blank.ndim)) + blank
-        start = _starts(run(TwoFloat.of(identity), None)[0], run(start, inputs)[0], chunks)
+        matrices, ends = run(identity(order, a[0, 0]), None)[0], run(start, inputs)[0]
+        start = (_starts_by_doubling if order <= _LOW_ORDER else _starts_in_turn)(matrices, ends)
     return lax.collapse(jnp.moveaxis(run(start, inputs)[1], 0, -1), -2)[..., :length]
 
 
-def _starts(matrices: TwoFloat, ends: TwoFloat, chunks: int) -> TwoFloat:
-    def double(level: Any, carry: tuple[TwoFloat, TwoFloat]) -> tuple[TwoFloat, TwoFloat]:
+def _chunk_size(target: Target, order: int, length: int) -> int:
+    if order <= _LOW_ORDER:
+        return min(_LOW_ORDER_CHUNK, length)
+    if order > (_HIGHEST_ORDER_ON_CPU if target.is_cpu else _HIGHEST_ORDER):
+        return length
+    # This makes the fewest steps, counting three passes over a chunk and one over the chunks.
+    return min(max(math.isqrt(length // 3), order), length)
+
+
+def _starts_in_turn(matrices: Wide, ends: Wide) -> Wide:
+    def step(state: Wide, chunk: jax.Array) -> tuple[Wide, Wide]:
+        matrix, end = jax.tree.map(lambda m: m[..., chunk % m.shape[-1]], (matrices, ends))
+        return matmul(matrix, state).plus(end), state
+
+    rest = ends.map(lambda z: jnp.zeros_like(z[..., 0]))
+    _, starts = lax.scan(step, rest, jnp.arange(ends.high.shape[-1]))
+    return starts.map(lambda z: jnp.moveaxis(z, 0, -1))
+
+
+def _starts_by_doubling(matrices: Wide, ends: Wide) -> Wide:
+    def double(level: Any, carry: tuple[Wide, Wide]) -> tuple[Wide, Wide]:
         matrices, ends = carry
-        earlier = ends.map(lambda z: delayed(z, 1 << level))
-        is_shared = matrices.high.shape[-1] == 1
-        before = matrices if is_shared else matrices.map(lambda m: delayed(m, 1 << level))
-        return matrices.matmul(before), ends.plus(matrices.matmul(earlier))
+        before, earlier = jax.tree.map(lambda z: _delayed(z, 1 << level), carry)
+        return matmul(matrices, before), ends.plus(matmul(matrices, earlier))
 
-    _, ends = lax.fori_loop(0, (chunks - 1).bit_length(), double, (matrices, ends))
-    return ends.map(lambda z: pad_last(z, 1, -1))
+    levels = (ends.high.shape[-1] - 1).bit_length()
+    return lax.fori_loop(0, levels, double, (matrices, ends))[1].map(lambda z: pad_last(z, 1, -1))
 
 
-def delayed(x: jax.Array, steps: Any) -> jax.Array:
-    """Along the last axis, by a number of steps that is traced and at most its length."""
+def _delayed(x: jax.Array, steps: Any) -> jax.Array:
+    """Delay the last axis by a number of steps that is traced and at most its length."""
     n = x.shape[-1]
     return lax.dynamic_slice_in_dim(pad_last(x, n, 0), n - steps, n, x.ndim - 1)

@@ -45,7 +45,9 @@ def define_derivative(name: str, count: int, steps: Rule) -> Rule:
     def pull_native(
         target: Target, *operands: jax.Array, moving: tuple[int, ...], is_backwards: bool = False
     ) -> list[jax.Array]:
-        (x, sections, *state), (cotangent, *final) = operands[:count], operands[count:]
+        x, cotangent = operands[0], operands[count]
+        sections, *state = (values.astype(float) for values in operands[1:count])
+        final = [values.astype(float) for values in operands[count + 1 :]]
         gradients = call_kernel(
             "pullback",
             [x, sections, *state],
@@ -53,7 +55,7 @@ def define_derivative(name: str, count: int, steps: Rule) -> Rule:
             batch_rank=x.ndim - 1,
             attributes={"is_backwards": is_backwards},
         )
-        return [gradients[i] for i in moving]
+        return [gradients[i].astype(operands[i].dtype) for i in moving]
 
     def batch_push(operands: Sequence[Any], axes: Sequence[Any], **params: Any) -> Any:
         every = [*cores, *(cores[i] for i in params["moving"])]
@@ -89,6 +91,7 @@ def define_derivative(name: str, count: int, steps: Rule) -> Rule:
         batch=batch_aligned(lambda: pull_p, cores + cores[::2]),
         native=pull_native,
         several=True,
+        uses_doubles=True,
     )
     ad.primitive_transposes[push_p] = functools.partial(transpose, pull_p, push)
     ad.primitive_transposes[pull_p] = functools.partial(transpose, push_p, pull)

@@ -6,6 +6,8 @@ section is A y = B x, with A and B lower triangular Toeplitz matrices. So
     dy = A^-1 (B dx + dB x - dA y),
 
 which needs only x and y, and the transpose in x is the same filter run backwards in time.
+
+The sections may be in double precision with a signal in single, whose precision the result keeps.
 """
 
 import functools
@@ -16,21 +18,22 @@ import jax
 import jax.numpy as jnp
 from jax import lax
 
+from jfft._arguments import to_complex, to_precision
 from jfft._kernels.call import call_kernel
 from jfft._primitives.arrays import by_parts, pad_last
 from jfft._primitives.batches import align_batches, batch_aligned, zeros_last
 from jfft._primitives.define import Target, bind, define_recurrence, nonzero
 from jfft._primitives.fir import apply_fir
-from jfft._primitives.recurrence.by_blocks import filter_by_blocks
+from jfft._primitives.recurrence.biquads import filter_biquads
 from jfft._primitives.recurrence.by_chunks import filter_by_chunks
 from jfft._primitives.recurrence.derivative import are_real_biquads, define_derivative
 
 
 def from_rest(sections: jax.Array, x: jax.Array) -> jax.Array:
-    """Filter the last axis of x. Batch axes broadcast, and the precisions agree."""
+    """Filter the last axis of x. Batch axes broadcast."""
     x, sections = align_batches((x, 1), (sections, 3))
     if jnp.iscomplexobj(sections):
-        return apply_cascade(sections, x.astype(sections.dtype))
+        return apply_cascade(sections, to_complex(x))
     return by_parts(functools.partial(apply_cascade, sections), x)
 
 
@@ -55,7 +58,8 @@ def _by_sections(
     operands: Sequence[jax.Array], tangents: dict[int, jax.Array], *, is_backwards: bool
 ) -> tuple[jax.Array, jax.Array]:
     """The result and its tangent."""
-    (x, sections), dx, d_sections = operands, tangents.get(0), tangents[1]
+    (signal, sections), d_sections = operands, tangents[1]
+    x, dx = jax.tree.map(lambda x: to_precision(x, sections), (signal, tangents.get(0)))
 
     def convolve(taps: jax.Array, x: jax.Array) -> jax.Array:
         if is_backwards:
@@ -74,9 +78,10 @@ def _by_sections(
 
     steps = [jnp.moveaxis(values, -3, 0) for values in (sections, d_sections)]
     if sections.shape[-3] == 1:
-        return one((x, dx), [values[0] for values in steps])[0]
-    # As a loop, the program and its compile time do not grow with the order.
-    return lax.scan(one, (x, zeros_last(x, x.shape[-1]) if dx is None else dx), steps)[0]
+        (y, dy), _ = one((x, dx), [values[0] for values in steps])
+    else:  # As a loop, the program and its compile time do not grow with the order.
+        (y, dy), _ = lax.scan(one, (x, zeros_last(x, x.shape[-1]) if dx is None else dx), steps)
+    return y.astype(signal.dtype), dy.astype(signal.dtype)
 
 
 def _transpose(cotangent: jax.Array, sections: jax.Array, *, is_backwards: bool) -> jax.Array:
@@ -84,34 +89,34 @@ def _transpose(cotangent: jax.Array, sections: jax.Array, *, is_backwards: bool)
 
 
 def _portable(
-    target: Target, x: jax.Array, sections: jax.Array, *, is_backwards: bool
+    target: Target, signal: jax.Array, sections: jax.Array, *, is_backwards: bool
 ) -> jax.Array:
-    if 0 in x.shape:
-        return x
+    if 0 in signal.shape:
+        return signal
     # If the compiler knew the coefficients, it would simplify the rounding errors away.
     sections = lax.optimization_barrier(sections)
-    x = x[..., ::-1] if is_backwards else x
-    if sections.shape[-1] <= 3 and not jnp.iscomplexobj(x):
-        y = filter_by_blocks(pad_last(sections, 0, 3 - sections.shape[-1]), x)
+    x = (signal[..., ::-1] if is_backwards else signal).astype(sections.dtype)
+    if sections.shape[-1] <= 3:
+        y, _ = filter_biquads(pad_last(sections, 0, 3 - sections.shape[-1]), x)
     else:
         steps = jnp.moveaxis(sections, (-3, -2, -1), (0, 1, 2))[..., None]
-        y, _ = lax.scan(
-            lambda x, section: (filter_by_chunks(section[0], section[1], x), None), x, steps
-        )
-    return y[..., ::-1] if is_backwards else y
+        y, _ = lax.scan(lambda x, c: (filter_by_chunks(target, c[0], c[1], x), None), x, steps)
+    return (y[..., ::-1] if is_backwards else y).astype(signal.dtype)
 
 
-def run_kernel(target: Target, *operands: jax.Array, is_backwards: bool = False) -> Any:
-    x, sections, *state = operands
+def run_kernel(target: Target, x: jax.Array, *others: jax.Array, is_backwards: bool = False) -> Any:
+    """The others are the sections and perhaps a state, which the kernel takes as doubles."""
     if jnp.iscomplexobj(x):
-        return _portable(target, x, sections, is_backwards=is_backwards)
-    return call_kernel(
+        return _portable(target, x, others[0], is_backwards=is_backwards)
+    sections, *state = (values.astype(float) for values in others)
+    y, *final = call_kernel(
         "cascade",
-        [x, *state] if state else x,
-        *operands,
+        [x, *state],
+        *(x, sections, *state),
         batch_rank=x.ndim - 1,
         attributes={"is_backwards": is_backwards},
     )
+    return [y, final[0].astype(others[1].dtype)] if final else y
 
 
 recurrence_p: Any = define_recurrence(

@@ -1,19 +1,23 @@
-"""The cascade of `fixed.py`, from a given state."""
+"""The cascade of `fixed.py`, from a given state, which has the precision of the sections."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import lax
 from jax.interpreters import ad
 
+from jfft._arguments import to_complex, to_precision
 from jfft._primitives.arrays import pad_last
 from jfft._primitives.batches import align_batches, batch_aligned
-from jfft._primitives.define import bind, define, jvp_in, nonzero, vary_alike
+from jfft._primitives.define import Target, bind, define, jvp_in, nonzero, vary_alike
 from jfft._primitives.fir import apply_fir
+from jfft._primitives.recurrence.biquads import filter_biquads
 from jfft._primitives.recurrence.derivative import are_real_biquads, define_derivative
 from jfft._primitives.recurrence.fixed import apply_cascade, feedback_only, run_kernel
+from jfft._primitives.recurrence.steady import steady_state
 from jfft._primitives.tie import zero_tangent
 
 
@@ -21,11 +25,18 @@ def from_state(sections: jax.Array, x: jax.Array, state: jax.Array) -> list[jax.
     """The result and the final state, which is SciPy's, of shape (..., sections, order)."""
     x, sections, state = align_batches((x, 1), (sections, 3), (state, 2))
     if jnp.iscomplexobj(sections):
-        return _steps(x.astype(sections.dtype), sections, state.astype(sections.dtype))
+        return _steps(to_complex(x), sections, state.astype(sections.dtype))
     real: Any = bind(stateful_p, x.real, sections, state.real)
     if not (jnp.iscomplexobj(x) or jnp.iscomplexobj(state)):
         return real
     return list(map(lax.complex, real, bind(stateful_p, x.imag, sections, state.imag)))
+
+
+def from_steady(sections: jax.Array, x: jax.Array) -> jax.Array:
+    """Filter x as if its first sample had always been the input."""
+    first, steady = align_batches((x[..., None, :1], 2), (steady_state(sections), 2))
+    dtype = np.promote_types(first.dtype, steady.dtype)
+    return from_state(sections, x, first.astype(dtype) * steady.astype(dtype))[0]
 
 
 def overhang(taps: jax.Array, x: jax.Array, count: int) -> jax.Array:
@@ -34,9 +45,9 @@ def overhang(taps: jax.Array, x: jax.Array, count: int) -> jax.Array:
     return apply_fir(taps, tail, count, offset=tail.shape[-1])
 
 
-def _steps(x: jax.Array, sections: jax.Array, state: jax.Array) -> list[jax.Array]:
+def _steps(signal: jax.Array, sections: jax.Array, state: jax.Array) -> list[jax.Array]:
     """A state acts as an input to the feedback alone, and what is left over is the next state."""
-    length, order = x.shape[-1], state.shape[-1]
+    length, order = signal.shape[-1], state.shape[-1]
 
     def one(x: jax.Array, step: tuple[jax.Array, jax.Array]) -> tuple[jax.Array, jax.Array]:
         section, z = step
@@ -45,9 +56,20 @@ def _steps(x: jax.Array, sections: jax.Array, state: jax.Array) -> list[jax.Arra
         y += apply_cascade(feedback_only(a), pad_last(z, 0, length - order))
         return y, overhang(b, x, order) - overhang(a, y, order) + pad_last(z, -length, length)
 
-    x, sections, state = vary_alike(x, sections, state)
+    x, sections, state = vary_alike(to_precision(signal, sections), sections, state)
     y, final = lax.scan(one, x, (jnp.moveaxis(sections, -3, 0), jnp.moveaxis(state, -2, 0)))
-    return [y, jnp.moveaxis(final, 0, -2)]
+    return [y.astype(signal.dtype), jnp.moveaxis(final, 0, -2)]
+
+
+def _portable(
+    target: Target, x: jax.Array, sections: jax.Array, state: jax.Array
+) -> list[jax.Array]:
+    order = state.shape[-1]
+    if order > 2 or 0 in x.shape:
+        return _steps(x, sections, state)
+    sections = lax.optimization_barrier(pad_last(sections, 0, 2 - order))
+    y, final = filter_biquads(sections, x.astype(sections.dtype), pad_last(state, 0, 2 - order))
+    return [y.astype(x.dtype), final[..., :order]]
 
 
 def _tangents(operands: Sequence[jax.Array], tangents: dict[int, jax.Array]) -> list[jax.Array]:
@@ -82,11 +104,12 @@ def _transpose(cotangents: Sequence[Any], *operands: Any) -> list[Any]:
 
 stateful_p: Any = define(
     "jfft_recurrence_with_state",
-    portable=lambda target, *operands: _steps(*operands),
+    portable=_portable,
     result=lambda x, sections, state: [x.update(weak_type=False), state.update(weak_type=False)],
     batch=batch_aligned(lambda: stateful_p, (1, 3, 2)),
     native=run_kernel,
     several=True,
+    uses_doubles=True,
 )
 ad.primitive_jvps[stateful_p] = _jvp
 ad.primitive_transposes[stateful_p] = _transpose

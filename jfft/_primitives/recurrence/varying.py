@@ -62,7 +62,7 @@ def _portable(target: Target, x: jax.Array, a: jax.Array, *, is_backwards: bool)
     unit = jnp.concatenate([jnp.ones_like(feedback[:1]), jnp.zeros_like(feedback[1:])])[..., :1]
     in_order = (lambda values: values[..., ::-1]) if is_backwards else (lambda values: values)
     unit, feedback = lax.optimization_barrier((unit, in_order(feedback)))
-    return in_order(filter_by_chunks(unit, feedback, in_order(x)))
+    return in_order(filter_by_chunks(target, unit, feedback, in_order(x)))
 
 
 def _native(target: Target, x: jax.Array, a: jax.Array, *, is_backwards: bool) -> jax.Array:

@@ -16,7 +16,8 @@ namespace jfft {
 // A stretch of a signal. Without an output, only the state is advanced.
 template <class T>
 struct Lane {
-  const T *coefficients, *input;
+  const double* coefficients;
+  const T* input;
   T* output;
   double* state;
 };

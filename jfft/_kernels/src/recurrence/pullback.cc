@@ -123,14 +123,14 @@ void pull(const Cascade& cascade, size_t count, size_t length, const Workers& wo
 }  // namespace
 
 template <class T>
-void pull_cascade(const Cascade& cascade, const T* coefficients, const T* input, const T* initial,
-                  const Gradients<T>& gradients, const Workers& workers) {
+void pull_cascade(const Cascade& cascade, const double* coefficients, const T* input,
+                  const double* initial, const Gradients<T>& gradients, const Workers& workers) {
   if (cascade.rows == 0) return;
   const size_t n = cascade.states(), values = cascade.coefficients();
   const Segments segments(cascade, coefficients, workers);
   prefer_huge_pages(gradients.input, cascade.rows * cascade.length * sizeof(T));
   const auto stretch = [&](size_t row, size_t at, double* state, double* adjoint, double* sums) {
-    const T* const own = coefficients + row * values;
+    const double* const own = coefficients + row * values;
     return Stretch<T>{{own, input + at, nullptr, state},
                       {own, gradients.output + at, gradients.input + at, adjoint},
                       sums};
@@ -169,7 +169,7 @@ void pull_cascade(const Cascade& cascade, const T* coefficients, const T* input,
   });
 }
 
-template void pull_cascade(const Cascade&, const float*, const float*, const float*,
+template void pull_cascade(const Cascade&, const double*, const float*, const double*,
                            const Gradients<float>&, const Workers&);
 template void pull_cascade(const Cascade&, const double*, const double*, const double*,
                            const Gradients<double>&, const Workers&);

@@ -6,8 +6,8 @@
 namespace jfft {
 
 template <class T>
-void run_cascade(const Cascade& cascade, const T* coefficients, const T* input, const T* initial,
-                 T* output, T* final, const Workers& workers) {
+void run_cascade(const Cascade& cascade, const double* coefficients, const T* input,
+                 const double* initial, T* output, double* final, const Workers& workers) {
   if (cascade.rows == 0) return;
   const size_t n = cascade.states();
   const Segments segments(cascade, coefficients, workers);
@@ -63,8 +63,8 @@ void run_varying(const Cascade& cascade, const T* feedback, const T* input, T* o
   });
 }
 
-template void run_cascade(const Cascade&, const float*, const float*, const float*, float*, float*,
-                          const Workers&);
+template void run_cascade(const Cascade&, const double*, const float*, const double*, float*,
+                          double*, const Workers&);
 template void run_cascade(const Cascade&, const double*, const double*, const double*, double*,
                           double*, const Workers&);
 template void run_varying(const Cascade&, const float*, const float*, float*, const Workers&);

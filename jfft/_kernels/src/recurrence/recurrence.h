@@ -1,4 +1,5 @@
-// Recursive filters, as their handlers see them. State and arithmetic are in double precision.
+// Recursive filters, as their handlers see them. The arithmetic is in double precision, and so are
+// a cascade's coefficients and state, whatever the precision of the signal.
 #pragma once
 
 #include "support/workers.h"
@@ -17,20 +18,22 @@ struct Cascade {
 // `coefficients` is (rows, sections, 2, order + 1): b, then a, which starts with a 1. `initial`
 // and `final` are (rows, sections, order), or are both null for a filter that starts at rest.
 template <class T>
-void run_cascade(const Cascade&, const T* coefficients, const T* input, const T* initial, T* output,
-                 T* final, const Workers&);
+void run_cascade(const Cascade&, const double* coefficients, const T* input, const double* initial,
+                 T* output, double* final, const Workers&);
 
 // The gradients of a cascade's operands or the cotangents of its results, in their shapes. The
 // state's are null for a filter that starts at rest.
 template <class T>
 struct Gradients {
-  const T *output, *final;
-  T *input, *coefficients, *initial;
+  const T* output;
+  const double* final;
+  T* input;
+  double *coefficients, *initial;
 };
 
 // For biquads.
 template <class T>
-void pull_cascade(const Cascade&, const T* coefficients, const T* input, const T* initial,
+void pull_cascade(const Cascade&, const double* coefficients, const T* input, const double* initial,
                   const Gradients<T>&, const Workers&);
 
 // y[t] = x[t] - sum a[t, k] y[t - 1 - k] from rest, with `feedback` of shape (rows, length, order).

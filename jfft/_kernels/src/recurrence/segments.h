@@ -16,8 +16,7 @@ namespace jfft {
 
 class Segments {
  public:
-  template <class T>
-  Segments(const Cascade& cascade, const T* coefficients, const Workers& workers)
+  Segments(const Cascade& cascade, const double* coefficients, const Workers& workers)
       : cascade_(cascade), count_(count_for(cascade, workers)) {
     for (size_t row = 0; row < cascade.rows && count_ > 0; ++row) {
       add_transition(coefficients + row * cascade.coefficients());
@@ -108,8 +107,7 @@ class Segments {
   //
   // With a pair of poles close together, the powers cancel heavily unless they are taken for the
   // state (z0, z1 + s z0), where s = -a1 / 2. Its matrix is [[s, 1], [s^2 - a2, s]].
-  template <class T>
-  void add_transition(const T* coefficients) {
+  void add_transition(const double* coefficients) {
     const size_t n = cascade_.states();
     const auto centre_of = [&](size_t state) { return -0.5 * coefficients[3 * state + 4]; };
     Matrix power(n * n), result(n * n);
@@ -117,9 +115,9 @@ class Segments {
       result[column * n + column] = 1;
       long double x = 0;
       for (size_t i = 0; i < n; i += 2) {
-        const T* const section = coefficients + 3 * i;
+        const double* const section = coefficients + 3 * i;
         const long double b0 = section[0], b1 = section[1], b2 = section[2], s = centre_of(i);
-        const long double d = std::fma(centre_of(i), centre_of(i), -double{section[5]});
+        const long double d = std::fma(centre_of(i), centre_of(i), -section[5]);
         const long double u = column == i, v = column == i + 1;
         power[i * n + column] = (b1 + 2 * s * b0) * x + s * u + v;
         power[(i + 1) * n + column] = ((b0 * s + b1) * s + b2 + b0 * d) * x + d * u + s * v;
@@ -150,7 +148,7 @@ inline bool are_finite(const std::vector<double>& values) {
 // The state at the start of each segment. `states` is advanced over all of them.
 template <class T>
 std::vector<double> starts_of(const Segments& segments, size_t samples, const Cascade& cascade,
-                              const T* coefficients, const T* input, double* states,
+                              const double* coefficients, const T* input, double* states,
                               const Workers& workers) {
   std::vector<double> starts(segments.total() * cascade.states());
   run_lanes<T>(cascade, segments.total(), samples, workers, [&](size_t i) {
