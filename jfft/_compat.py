@@ -8,17 +8,50 @@ from jax.experimental import jet
 from jax.extend.core import Primitive, get_opaque_trace_state
 from jax.extend.mlir import ir
 from jax.extend.mlir.dialects import stablehlo
-from jax.interpreters import batching, mlir, xla
+from jax.interpreters import batching, mlir
+
+from jfft._program_cache import ProgramCache
 
 Aval = jax.core.ShapedArray
 LoweringContext = mlir.LoweringRuleContext
 
-# Runs a primitive as a cached program of its own, under disable_jit and debug_nans too.
-apply_primitive = xla.apply_primitive
-
+_PRIMITIVES: ProgramCache[Callable[..., Any]] = ProgramCache(capacity=64)
 
 # For jit's `inline`: merge the body into the caller's jaxpr while tracing.
 INLINE: Any = jax.Inline.JAX_EARLY if hasattr(jax, "Inline") else True
+
+
+def apply_primitive(primitive: Primitive, *operands: Any, **params: Any) -> Any:
+    """Run a primitive as a cached program of its own, under disable_jit and debug_nans too."""
+    key = primitive, tuple(params.items()), shapes_of(operands)
+    program = _PRIMITIVES.find_or_make(key, _jit_primitive, primitive, params)
+    with jax.disable_jit(False):
+        return program(*operands)
+
+
+def _jit_primitive(primitive: Primitive, params: dict[str, Any]) -> Callable[..., Any]:
+    def bind(*operands: jax.Array) -> Any:
+        return primitive.bind(*operands, **params)
+
+    bind.__name__ = bind.__qualname__ = primitive.name
+    # This tells debug_nans to blame the primitive, and not to run it again step by step.
+    bind._apply_primitive = True  # type: ignore[attr-defined]
+    return jax.jit(bind)
+
+
+def shapes_of(operands: Sequence[Any]) -> tuple[Any, ...]:
+    """Return the shapes that a program is compiled for, which include the axes of an eager vmap."""
+    shapes = []
+    for x in operands:
+        while isinstance(x, jax.core.Tracer) and (inner := _wrapped_by(x)) is not None:
+            x = inner
+        shapes.append(getattr(x, "shape", ()))
+    return tuple(shapes)
+
+
+def _wrapped_by(tracer: Any) -> Any:
+    """Return the operand inside a tracer of vmap or of a derivative, or None."""
+    return getattr(tracer, "val" if hasattr(tracer, "batch_dim") else "primal", None)
 
 
 def is_traced(value: object) -> bool:

@@ -5,9 +5,9 @@ A plan that you hold goes on working after it has left the cache.
 
 from jfft import _arguments
 from jfft._kernels import loader
-from jfft._memory.into import programs_of as _programs_of
+from jfft._memory.into import PROGRAMS as _PROGRAMS
 from jfft._memory.planner import CACHE as _CACHE
-from jfft._memory.planner import CacheInfo as _CacheInfo
+from jfft._program_cache import CacheInfo as _CacheInfo
 
 __all__ = ["clear", "info", "resize"]
 
@@ -34,7 +34,7 @@ def clear() -> None:
         0
     """
     _CACHE.clear()
-    _programs_of.cache_clear()
+    _PROGRAMS.clear()
     loader.clear_tables()
 
 

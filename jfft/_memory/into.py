@@ -1,6 +1,5 @@
 """`out=` for any function."""
 
-import functools
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -10,11 +9,8 @@ from jfft._memory.task import Task, UserCall, check_hashable
 
 _Out = TypeVar("_Out")
 
-
-@functools.lru_cache(maxsize=64)
-def programs_of(fn: Callable[..., Any]) -> Programs:
-    """Bounded, since each holds on to its function and to all that it closes over."""
-    return Programs()
+# Fewer than for jfft's own functions, since each holds on to all that its function closes over.
+PROGRAMS = Programs(capacity=64)
 
 
 def into(out: _Out, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> _Out:
@@ -26,8 +22,9 @@ def into(out: _Out, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> _Ou
     Args:
         out: a JAX array with the result's shape, dtype and sharding, which may be one of the
             arguments; or a `jax.Ref`, which is written and returned; or a pytree of either.
-        fn: a function that `jax.jit` can trace. It is compiled once for each function object, so
-            define it outside a loop. The last 64 are kept, until `jfft.plan_cache.clear()`.
+        fn: a function that `jax.jit` can trace. It is compiled for each function object and set of
+            shapes, so define it outside a loop. The last 64 programs are kept, until
+            `jfft.plan_cache.clear()`.
         args: arrays and floats are traced, and `fn` gets the value of a Ref. Anything else is
             static, and must be hashable.
         kwargs: the same, except that floats are static too.
@@ -46,4 +43,4 @@ def into(out: _Out, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> _Ou
     for leaf in filter(None, call.leaves):
         check_hashable(caller, "an argument", leaf[1])
     operands = [_arguments.as_array(caller, "an argument", operand) for operand in operands]
-    return programs_of(fn).run(Task(caller, call), operands, out)
+    return PROGRAMS.run(Task(caller, call), operands, out)

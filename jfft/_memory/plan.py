@@ -56,7 +56,7 @@ class Plan:
         self._results, self._structure = jaxpr.out_avals, jax.tree.structure(results)
         self._has_effects = bool(jaxpr.effects)
         self._task = Task(self._caller, _function_of(fn, jaxpr, self._arguments, self._structure))
-        self._nested = Programs()  # For calls under a transformation, and with Refs.
+        self._nested = Programs(capacity=8)  # For calls under a transformation, and with Refs.
 
         self._lock = threading.Lock()
         self._writers: dict[tuple[int, ...], Any] = {}
@@ -206,7 +206,7 @@ class Plan:
     def _warmed(self, program: Any, specs: Sequence[Any]) -> Any:
         """A first run builds cuFFT's plans and the kernels' tables."""
         if not self._has_effects:
-            zeros = jax.tree.map(lambda s: jnp.zeros(s.shape, s.dtype, device=s.sharding), specs)
+            zeros = jax.tree.map(lambda spec: _zeros_program(spec)(), specs)
             with jax.debug_nans(False), jax.debug_infs(False):
                 jax.block_until_ready(program(*zeros))
         return program
@@ -232,6 +232,12 @@ class Plan:
         for out, sharding in zip(outs, self._shardings, strict=True):
             if out.sharding and not out.sharding.is_equivalent_to(sharding, out.ndim):
                 raise wrong_sharding(self._caller, out.sharding, sharding)
+
+
+@functools.lru_cache(maxsize=16)
+def _zeros_program(spec: jax.ShapeDtypeStruct) -> Callable[[], jax.Array]:
+    """An eager `jnp.zeros` would leave a program for each shape in JAX's own cache."""
+    return jax.jit(lambda: jnp.zeros(spec.shape, spec.dtype), out_shardings=spec.sharding)
 
 
 def _function_of(fn: Callable[..., Any], jaxpr: Any, arguments: Any, results: Any) -> Any:

@@ -1,12 +1,9 @@
 """Makes plans, and shares them between equal requests."""
 
-import collections
-import functools
 import hashlib
 import inspect
-import threading
 from collections.abc import Callable, Hashable
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 import numpy as np
@@ -16,60 +13,11 @@ from jfft import _arguments, _compat
 from jfft._memory.placement import default_device, spec_of
 from jfft._memory.plan import Plan
 from jfft._memory.task import check_hashable
+from jfft._program_cache import ProgramCache
 
 _CALLER = "jfft.plan"
 
-
-class CacheInfo(NamedTuple):
-    """As from `functools.lru_cache`."""
-
-    hits: int
-    misses: int
-    maxsize: int
-    currsize: int
-
-
-class Cache:
-    """The most recently requested plans."""
-
-    def __init__(self, capacity: int) -> None:
-        self._lock = threading.Lock()
-        self._plans: collections.OrderedDict[Hashable, Plan] = collections.OrderedDict()
-        self._capacity, self._hits, self._misses = capacity, 0, 0
-
-    def find_or_make(self, key: Hashable, make: Callable[[], Plan]) -> Plan:
-        with self._lock:
-            if key in self._plans:
-                self._hits += 1
-                self._plans.move_to_end(key)
-                return self._plans[key]
-            self._misses += 1
-        made = make()  # With no lock held: this is slow, and the function may make plans itself.
-        with self._lock:
-            made = self._plans.setdefault(key, made)
-            self._evict()
-            return made
-
-    def info(self) -> CacheInfo:
-        with self._lock:
-            return CacheInfo(self._hits, self._misses, self._capacity, len(self._plans))
-
-    def clear(self) -> None:
-        with self._lock:
-            self._plans.clear()
-            self._hits = self._misses = 0
-
-    def resize(self, capacity: int) -> None:
-        with self._lock:
-            self._capacity = capacity
-            self._evict()
-
-    def _evict(self) -> None:
-        while len(self._plans) > self._capacity:
-            self._plans.popitem(last=False)
-
-
-CACHE = Cache(capacity=64)
+CACHE: ProgramCache[Plan] = ProgramCache(capacity=64)
 
 
 def plan(fn: Callable[..., Any], /, *specs: Any, inplace: bool = False, **static: Any) -> Plan:
@@ -104,7 +52,7 @@ def plan(fn: Callable[..., Any], /, *specs: Any, inplace: bool = False, **static
     frozen = tuple(sorted((name, _freeze(name, value)) for name, value in static.items()))
     leaves, structure = jax.tree.flatten(specs)
     key = (fn, tuple(leaves), structure, bool(inplace), frozen, _settings())
-    return CACHE.find_or_make(key, functools.partial(_make, fn, specs, bool(inplace), static))
+    return CACHE.find_or_make(key, _make, fn, specs, bool(inplace), static)
 
 
 def _make(

@@ -13,40 +13,49 @@ from jfft._memory.buffers import Buffers, address_of, check_not_consumed, warn_n
 from jfft._memory.placement import check_placement, is_on_one_device, spec_of
 from jfft._memory.task import Task
 from jfft._memory.writer import Writer
+from jfft._program_cache import ProgramCache
 
 _Shardings = tuple[Sharding, ...] | None
 
 
 class Programs:
-    """Compiles tasks, and keeps the programs and their constants for as long as it lives."""
+    """Compiles tasks, and keeps the programs and constants of the most recent ones."""
 
-    def __init__(self) -> None:
+    def __init__(self, capacity: int) -> None:
         # As static arguments of one jit, the tasks would stay in JAX's own caches for good.
-        self._jitted = functools.lru_cache(maxsize=2048)(_jit)
-        self._check_placement = functools.lru_cache(maxsize=2048)(check_placement)
+        self._programs: ProgramCache[Callable[..., Any]] = ProgramCache(capacity)
+        self._check_placement = functools.lru_cache(maxsize=capacity)(check_placement)
+
+    def clear(self) -> None:
+        self._programs.clear()
+        self._check_placement.cache_clear()
 
     def run(self, task: Task, operands: Sequence[Any], out: Any) -> Any:
         if out is None and not any(map(is_ref, operands)):
             try:
-                return self._jitted(Task.apply, task)(*operands)
+                return self._jitted(operands, Task.apply, task)(*operands)
             except (RuntimeError, ValueError):
                 check_not_consumed(task.caller, operands)
                 raise
 
         outs, others, sources, structure, has_refs = Buffers.sort(task.caller, out, operands)
-        writer = Writer(task, sources, structure)
+        writer, buffers = Writer(task, sources, structure), [*outs, *others]
         if out is None:
-            return self._jitted(Writer.compute, writer)(*others)
+            return self._jitted(buffers, Writer.compute, writer)(*others)
         if not may_donate():
-            results = writer.write(outs, others)
+            results = writer.write(outs, others, self._jitted(buffers, Writer.evaluate, writer))
             return out if has_refs else structure.unflatten(results)
 
         shardings = self._checked_shardings(writer, outs, others)
         if has_refs:
-            self._jitted(Writer.write, writer)(outs, others)
+            self._jitted(buffers, Writer.write, writer)(outs, others)
             return out
-        program = self._jitted(Writer.write, writer, is_donating=True, shardings=shardings)
+        program = self._jitted(buffers, Writer.write, writer, True, shardings)
         return structure.unflatten(donate(task.caller, program, outs, others))
+
+    def _jitted(self, operands: Sequence[Any], *recipe: Any) -> Callable[..., Any]:
+        """Return `_jit(*recipe)`, for these operands' shapes alone."""
+        return self._programs.find_or_make((recipe, _compat.shapes_of(operands)), _jit, *recipe)
 
     def _checked_shardings(self, writer: Writer, outs: list[Any], others: list[Any]) -> _Shardings:
         """Those of the outs, or None if they are on the one device that would compute anyway."""
@@ -67,7 +76,7 @@ def _jit(
     return jax.jit(function, donate_argnums=0, **placement)
 
 
-_PROGRAMS = Programs()
+_PROGRAMS = Programs(capacity=256)
 
 
 def run(

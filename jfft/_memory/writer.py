@@ -1,6 +1,6 @@
 """The traced side of `out=`: compute a result, check that it fits, and tie it to `out`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -40,22 +40,31 @@ class Writer(NamedTuple):
     def compute(self, *buffers: Any) -> Any:
         return self.task.apply(*(_value(buffers[source]) for source in self.sources))
 
-    def write(self, outs: Sequence[Any], others: Sequence[Any]) -> list[jax.Array]:
-        """Returns the arrays that replace `outs`. Refs are written instead."""
-        buffers = [*outs, *others]
+    def evaluate(self, values: Sequence[jax.Array]) -> Any:
+        """Return the task's result from the buffers that it reads, reusing the memory of outs."""
         used = sorted(set(self.sources))
-        values = [_value(buffers[source]) for source in used]
 
         def compute(*values: jax.Array) -> Any:
             return self.task.apply(*(values[used.index(source)] for source in self.sources))
 
         program, shapes = jax.make_jaxpr(compute, return_shape=True)(*values)
-        check_fit(
-            self.task.caller, outs, self.structure, program.out_avals, jax.tree.structure(shapes)
-        )
-        program = reuse_dead_operands(program, [source < len(outs) for source in used])
+        is_out = [source < self.structure.num_leaves for source in used]
+        results = jaxpr_as_fun(reuse_dead_operands(program, is_out))(*values)
+        return jax.tree.structure(shapes).unflatten(results)
+
+    def write(
+        self, outs: Sequence[Any], others: Sequence[Any], evaluate: Callable[..., Any] | None = None
+    ) -> list[jax.Array]:
+        """Return the arrays that replace `outs`. Refs are written instead.
+
+        Where this is not itself jitted, pass a jitted `evaluate`.
+        """
+        buffers = [*outs, *others]
+        values = [_value(buffers[source]) for source in sorted(set(self.sources))]
+        computed, structure = jax.tree.flatten((evaluate or self.evaluate)(values))
+        check_fit(self.task.caller, outs, self.structure, list(map(jax.typeof, computed)), structure)
         results = []
-        for out, result in zip(outs, jaxpr_as_fun(program)(*values), strict=True):
+        for out, result in zip(outs, computed, strict=True):
             if is_ref(out):
                 out[...] = result
             else:
