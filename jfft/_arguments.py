@@ -4,6 +4,7 @@ Each takes the public name of the calling function first, and starts its errors 
 """
 
 import inspect
+import math
 import operator
 import warnings
 from collections.abc import Collection, Hashable, Iterable, Sequence
@@ -21,6 +22,9 @@ Integers: TypeAlias = int | Sequence[int]
 Out: TypeAlias = jax.Array | jax.Ref | None
 
 _T = TypeVar("_T")
+
+_SMALLEST_SINGLE = float(np.finfo(np.float32).tiny)  # XLA flushes smaller numbers to zero.
+_LARGEST_SINGLE = float(np.finfo(np.float32).max)
 
 
 def is_ref(value: object) -> bool:
@@ -49,8 +53,27 @@ def as_array(caller: str, name: str, value: ArrayLike) -> Any:
     except ValueError as error:
         raise ValueError(f"{caller}: {name} is not a rectangular array. {error}") from None
     _check_numeric(caller, name, array.dtype)
+    if _has_masked_sample(value, array.ndim):
+        raise ValueError(
+            f"{caller}: {name} has masked samples, whose hidden values would be used. Replace them "
+            f"first, as with numpy.ma.filled, or leave them out."
+        )
     narrowed: dict[type, type] = {np.longdouble: np.float64, np.clongdouble: np.complex128}
     return array.astype(narrowed.get(array.dtype.type, array.dtype.type), copy=False)
+
+
+def _has_masked_sample(value: Any, rank: int) -> bool:
+    """`np.asarray` drops a mask, also from the rows of a list. It makes a masked scalar NaN."""
+    if isinstance(value, list | tuple):
+        return rank > 1 and any(_has_masked_sample(row, rank - 1) for row in value)
+    # Only a subclass can have a mask, and NumPy imports `np.ma` on first use.
+    return type(value) is not np.ndarray and bool(np.ma.is_masked(value))
+
+
+def is_array_like(value: object) -> bool:
+    """Return whether it is an array of any library, as opposed to a scalar or a setting."""
+    protocols = ("__array__", "__array_interface__", "__jax_array__")
+    return not isinstance(value, np.generic) and any(hasattr(type(value), p) for p in protocols)
 
 
 def as_arrays(caller: str, **values: ArrayLike) -> list[Any]:
@@ -58,15 +81,85 @@ def as_arrays(caller: str, **values: ArrayLike) -> list[Any]:
 
 
 def as_signal(caller: str, name: str, value: ArrayLike) -> Any:
-    """Like `as_array`, for data that is computed on as floats."""
+    """Like `as_array`, for data that is computed on as floats, in JAX's precision."""
+    if isinstance(value, jax.Array):
+        return value
     array = as_array(caller, name, value)
     # An integer that JAX's default type cannot hold would wrap, or be refused.
     if type(array) is int:
-        return float(array)
-    if isinstance(array, np.ndarray) and array.dtype.kind in "iu":
-        would_wrap = jax.dtypes.canonicalize_dtype(array.dtype) != array.dtype
-        return array.astype(float) if would_wrap else array
+        array = float(array)
+    elif _is_narrowed(array, "iu"):
+        return array.astype(float)
+    check_range(caller, name, array)
     return array
+
+
+def as_operand(caller: str, name: str, value: ArrayLike) -> Any:
+    """Like `as_signal`, but integers stay integers unless JAX's type cannot hold their values."""
+    if isinstance(value, jax.Array):
+        return value
+    array = as_array(caller, name, value)
+    check_range(caller, name, array)
+    return array.astype(float) if would_wrap(array) else array
+
+
+def as_exact(caller: str, name: str, value: ArrayLike) -> Any:
+    """Like `as_operand`, for a function that promises to keep the dtype. It warns if it cannot."""
+    if isinstance(value, jax.Array):
+        return value
+    array = as_array(caller, name, value)
+    if would_wrap(array):
+        warn(
+            caller,
+            f"{name} has integers that need more than 32 bits, so they are rounded to float32. "
+            f"To keep them exact, set jax_enable_x64.",
+        )
+        return array.astype(float)
+    check_range(caller, name, array)
+    return array
+
+
+def would_wrap(array: Any) -> bool:
+    """Return whether NumPy integers change their values on the way into JAX."""
+    if not _is_narrowed(array, "iu") or not array.size:
+        return False
+    limits = np.iinfo(jax.dtypes.canonicalize_dtype(array.dtype))
+    return bool(array.min() < limits.min or array.max() > limits.max)
+
+
+def check_range(caller: str, name: str, array: Any) -> None:
+    """Warn if doubles on the host overflow, or all underflow, on the way into JAX."""
+    if isinstance(array, float | complex):
+        if array == 0 or _SMALLEST_SINGLE <= abs(array) <= _LARGEST_SINGLE:
+            return
+        array = np.asarray(array)
+    if not _is_narrowed(array, "fc") or not array.size:
+        return
+    peak = _finite_peak(array)
+    if peak > _LARGEST_SINGLE or 0 < peak < _SMALLEST_SINGLE:
+        warn(
+            caller,
+            f"the largest magnitude in {name} is {peak:.3g}, which "
+            f"{'overflows' if peak > 1 else 'underflows'} in float32. Rescale it, or set "
+            f"jax_enable_x64 to compute in double precision.",
+        )
+
+
+def _finite_peak(array: np.ndarray) -> float:
+    """Return the largest finite magnitude of a real or an imaginary part."""
+    if array.dtype.kind == "c":
+        array = array.ravel("K").view(array.real.dtype)
+    peak = max(array.max(), -array.min())  # Unlike `abs`, this needs no temporary.
+    return float(peak if math.isfinite(peak) else abs(array[np.isfinite(array)]).max(initial=0))
+
+
+def _is_narrowed(array: Any, kinds: str) -> bool:
+    """Return whether it is a NumPy array of one of these kinds that JAX takes in fewer bits."""
+    return (
+        isinstance(array, np.ndarray)
+        and array.dtype.kind in kinds
+        and jax.dtypes.canonicalize_dtype(array.dtype) != array.dtype
+    )
 
 
 def _check_numeric(caller: str, name: str, dtype: Any) -> None:
@@ -90,7 +183,16 @@ def precision_of(array: Any) -> np.dtype:
 def as_constants(tree: Any) -> Any:
     """NumPy arrays as JAX arrays, whose values are still known under jit."""
     with jax.ensure_compile_time_eval():
-        return jax.tree.map(jnp.array, tree)
+        return jax.tree.map(_as_constant, tree)
+
+
+def _as_constant(value: Any) -> jax.Array:
+    if _compat.is_traced(value) or is_ref(value):
+        return jnp.array(value)
+    # `jnp.array` would trip JAX's transfer guard, and keep a program for each shape for good.
+    # The copy is needed because `device_put` may share NumPy's memory.
+    with _compat.outside_transformations():
+        return _compat.apply_primitive(lax.copy_p, jax.device_put(value))
 
 
 def to_inexact(caller: str, name: str, x: jax.Array) -> jax.Array:
@@ -181,7 +283,12 @@ def choice(caller: str, name: str, value: _T, choices: Collection[_T]) -> _T:
 
 def known(value: Any) -> np.ndarray | None:
     """The value on the host, for a check, unless it is traced or is a Ref."""
-    return None if _compat.is_traced(value) or is_ref(value) else np.array(value)
+    if _compat.is_traced(value) or is_ref(value):
+        return None
+    if not isinstance(value, jax.Array):
+        return np.array(value)
+    with jax.transfer_guard_device_to_host("allow"):
+        return np.array(value)
 
 
 def scalar(caller: str, name: str, value: ArrayLike) -> Any:

@@ -41,17 +41,22 @@ def _jit_primitive(primitive: Primitive, params: dict[str, Any]) -> Callable[...
 
 def shapes_of(operands: Sequence[Any]) -> tuple[Any, ...]:
     """Return the shapes that a program is compiled for, which include the axes of an eager vmap."""
-    shapes = []
-    for x in operands:
-        while isinstance(x, jax.core.Tracer) and (inner := _wrapped_by(x)) is not None:
-            x = inner
-        shapes.append(getattr(x, "shape", ()))
-    return tuple(shapes)
+    return tuple([getattr(_unwrapped(x), "shape", ()) for x in operands])
 
 
-def _wrapped_by(tracer: Any) -> Any:
-    """Return the operand inside a tracer of vmap or of a derivative, or None."""
-    return getattr(tracer, "val" if hasattr(tracer, "batch_dim") else "primal", None)
+def runs_at_once(operands: Sequence[Any]) -> bool:
+    """Return whether a call is a program of its own: in eager code, or an eager grad or vmap."""
+    traced = [_unwrapped(x) for x in operands if is_traced(x)]
+    return not any(map(is_traced, traced)) if traced else not is_transforming()
+
+
+def _unwrapped(x: Any) -> Any:
+    """Return what lies inside any tracers of vmap and of derivatives."""
+    while isinstance(x, jax.core.Tracer):
+        if (inner := getattr(x, "val" if hasattr(x, "batch_dim") else "primal", None)) is None:
+            break
+        x = inner
+    return x
 
 
 def is_traced(value: object) -> bool:

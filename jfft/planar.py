@@ -36,7 +36,7 @@ def fft(
     real: ArrayLike,
     imag: ArrayLike,
     n: int | None = None,
-    axis: int = -1,
+    axis: int | None = -1,
     norm: Norm = None,
     *,
     out: _OutParts = None,
@@ -93,7 +93,7 @@ def ifft(
     real: ArrayLike,
     imag: ArrayLike,
     n: int | None = None,
-    axis: int = -1,
+    axis: int | None = -1,
     norm: Norm = None,
     *,
     out: _OutParts = None,
@@ -147,7 +147,12 @@ def ifftn(
 
 
 def rfft(
-    x: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None, *, out: _OutParts = None
+    x: ArrayLike,
+    n: int | None = None,
+    axis: int | None = -1,
+    norm: Norm = None,
+    *,
+    out: _OutParts = None,
 ) -> _Parts:
     """The real and imaginary parts of `jfft.rfft(x)`.
 
@@ -199,7 +204,7 @@ def irfft(
     real: ArrayLike,
     imag: ArrayLike,
     n: int | None = None,
-    axis: int = -1,
+    axis: int | None = -1,
     norm: Norm = None,
     *,
     out: Out = None,

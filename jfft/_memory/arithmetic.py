@@ -64,7 +64,7 @@ def divide(x1: ArrayLike, x2: ArrayLike, *, out: Out = None) -> jax.Array:
 def _elementwise(
     caller: str, operation: Callable[..., jax.Array], x1: ArrayLike, x2: ArrayLike, out: Out
 ) -> jax.Array:
-    operands = _arguments.as_arrays(caller, x1=x1, x2=x2)
+    operands = _arguments.as_exact(caller, "x1", x1), _arguments.as_exact(caller, "x2", x2)
     return run(caller, _combine, *operands, out=out, operation=operation)
 
 

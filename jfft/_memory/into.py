@@ -25,8 +25,9 @@ def into(out: _Out, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> _Ou
         fn: a function that `jax.jit` can trace. It is compiled for each function object and set of
             shapes, so define it outside a loop. The last 64 programs are kept, until
             `jfft.plan_cache.clear()`.
-        args: arrays and floats are traced, and `fn` gets the value of a Ref. Anything else is
-            static, and must be hashable.
+        args: floats and the arrays of any library are traced, and `fn` gets the value of a Ref.
+            Integers in a NumPy array become floats if JAX's integers cannot hold them. Anything
+            else is static, and must be hashable and never change.
         kwargs: the same, except that floats are static too.
 
     Examples:
@@ -42,5 +43,5 @@ def into(out: _Out, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> _Ou
     check_hashable(caller, "fn", fn)
     for leaf in filter(None, call.leaves):
         check_hashable(caller, "an argument", leaf[1])
-    operands = [_arguments.as_array(caller, "an argument", operand) for operand in operands]
+    operands = [_arguments.as_operand(caller, "an argument", operand) for operand in operands]
     return PROGRAMS.run(Task(caller, call), operands, out)

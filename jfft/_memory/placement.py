@@ -35,11 +35,11 @@ def check_placement(writer: Writer, outs: Sequence[Any], others: Sequence[Any]) 
     ):
         return
     traced = jax.jit(writer.task.apply).trace(*operands)
-    results = jax.tree.leaves(traced.out_info)
+    results = jax.tree.leaves(traced.out_info)[: len(outs)]
     if [result.shape for result in results] != [out.shape for out in outs]:
         return  # The writer says what is wrong.
     for out, natural in zip(
-        outs, jax.tree.leaves(traced.lower().compile().output_shardings), strict=True
+        outs, jax.tree.leaves(traced.lower().compile().output_shardings), strict=False
     ):
         if out.sharding and not _lies_like(out, natural):
             raise wrong_sharding(writer.task.caller, out.sharding, natural)

@@ -3,14 +3,15 @@
 import functools
 import threading
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax.extend.core import jaxpr_as_fun
 
 from jfft import _compat
-from jfft._arguments import is_ref
+from jfft._arguments import as_array, as_operand, is_ref, shape_of, would_wrap
 from jfft._memory.buffers import Buffers, check_not_consumed
 from jfft._memory.placement import spec_of
 from jfft._memory.run import Programs, donate, may_donate
@@ -32,7 +33,8 @@ class Memory(NamedTuple):
 class Plan:
     """A function that is compiled and warmed for fixed shapes. `jfft.plan` makes one.
 
-    It is safe to call from several threads at once.
+    It is safe to call from several threads at once. A copy is the plan itself, and a pickle holds
+    the arguments of `jfft.plan`, so that loading it compiles again.
 
     Examples:
         >>> jfft.plan(jfft.rfft, jnp.ones((4, 256)), norm="ortho")
@@ -58,6 +60,9 @@ class Plan:
         self._task = Task(self._caller, _function_of(fn, jaxpr, self._arguments, self._structure))
         self._nested = Programs(capacity=8)  # For calls under a transformation, and with Refs.
 
+        self._request: Callable[[], Plan] | None = None  # `jfft.plan` sets it, for pickle.
+        self._written = self._structure  # The part of the result that goes into `out`.
+
         self._lock = threading.Lock()
         self._writers: dict[tuple[int, ...], Any] = {}
         plain = jax.jit(_keeping_arguments(self._task.apply)).lower(*self._specs).compile()
@@ -66,6 +71,9 @@ class Plan:
         if inplace:
             if not specs:
                 raise ValueError(f"{self._caller}: inplace=True needs an argument to overwrite.")
+            first: Any = jax.tree.structure(specs[0])
+            if isinstance(results, tuple) and results and first == jax.tree.structure(results[0]):
+                self._written = first
             # The compiler may prefer another sharding, but the result has to take this one.
             for i, spec in enumerate(jax.tree.leaves(specs[0])[: len(self._shardings)]):
                 if spec.sharding:
@@ -109,6 +117,7 @@ class Plan:
                 f"{_describe(self._arguments.unflatten(self._specs))}. Pass arrays in that form."
             )
         check_not_consumed(self._caller, operands)
+        operands = [self._converted(position, x) for position, x in enumerate(operands)]
         if self._inplace:
             if out is not None and out is not args[0]:
                 raise ValueError(
@@ -120,13 +129,25 @@ class Plan:
         is_eager = not _compat.is_transforming() if out is None else may_donate()
         if not is_eager or any(map(is_ref, operands)) or any(map(is_ref, jax.tree.leaves(out))):
             self._check_arguments(operands)
-            return self._nested.run(self._task, operands, out)
+            return self._nested.run(self._task, operands, out, self._whole)
         try:
             return self._program(*operands) if out is None else self._write(operands, out)
         except (TypeError, ValueError):
             # JAX has checked the arguments already, so it is enough to explain a refusal.
             self._check_arguments(operands)
             raise
+
+    def __copy__(self) -> Self:
+        return self  # It never changes, so like a function it is its own copy.
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self
+
+    def __reduce__(self) -> tuple[Callable[[], "Plan"], tuple[()]]:
+        """A pickle holds the request, and loading it compiles the plan again."""
+        if self._request is None:
+            raise TypeError(f"{self._caller}: only a plan from jfft.plan can be pickled.")
+        return self._request, ()
 
     def __repr__(self) -> str:
         arguments = _describe(self._arguments.unflatten(self._specs))[1:-1].rstrip(",")
@@ -139,6 +160,26 @@ class Plan:
             f"{' in place' * self._inplace} on {place}; {sizes}>"
         )
 
+    @property
+    def _whole(self) -> Any:
+        return None if self._written is self._structure else self._structure
+
+    def _converted(self, position: int, operand: Any) -> Any:
+        """Return an argument as jfft's functions take it, and a number in the planned type."""
+        spec = self._specs[position]
+        if not isinstance(operand, jax.Array):
+            is_integral = jnp.issubdtype(spec.dtype, np.integer)
+            name = f"argument {position}"
+            operand = (as_array if is_integral else as_operand)(self._caller, name, operand)
+            if would_wrap(operand):
+                raise ValueError(
+                    f"{self._caller}: {name} has integers that {spec.dtype} cannot hold. Plan for "
+                    f"floats and pass it as floats, or set jax_enable_x64."
+                )
+            return np.asarray(operand, spec.dtype) if _is_promoted(operand, spec) else operand
+        is_promoted = operand.dtype != spec.dtype and _is_promoted(operand, spec)
+        return operand.astype(spec.dtype) if is_promoted else operand
+
     def _check_fits_in_place(self, first: Any) -> None:
         has, needs = _describe(first), _describe(self._structure.unflatten(self._results))
         try:
@@ -149,16 +190,18 @@ class Plan:
             raise (TypeError if isinstance(error, TypeError) else ValueError)(
                 f"{self._caller}: inplace=True writes into the first argument, which is {has}, but "
                 f"the result is {needs}. Leave out inplace and call the plan with out=, or plan a "
-                f"function whose first argument is like its result."
+                f"function that returns something like its first argument, alone or first in a "
+                f"tuple."
             ) from None
 
     def _write(self, operands: list[Any], out: Any) -> Any:
         outs, others, sources, structure, _ = Buffers.sort(self._caller, out, operands)
         # JAX would move an uncommitted out to where it is needed, and then consume the copy.
-        if structure != self._structure or [x.sharding for x in outs] != self._shardings:
+        if structure != self._written or [x.sharding for x in outs] != self._shardings[: len(outs)]:
             self._check_out(outs, structure)
         try:
-            return structure.unflatten(donate(self._caller, self._writer(sources), outs, others))
+            results = donate(self._caller, self._writer(sources), outs, others)
+            return self._structure.unflatten(results)
         except (TypeError, ValueError):
             self._check_out(outs, structure)
             raise
@@ -178,7 +221,7 @@ class Plan:
 
     def _sources(self, first: int | None) -> tuple[int, ...]:
         """`Buffers.sources` for when `out` is the operands from `first` on, or none of them."""
-        count = len(self._results)
+        count = self._written.num_leaves
         sources = list(range(count, count + len(self._specs) - (0 if first is None else count)))
         if first is not None:
             sources[first:first] = range(count)
@@ -196,10 +239,10 @@ class Plan:
         outs = [
             jax.ShapeDtypeStruct(aval.shape, aval.dtype, sharding=sharding if is_placed else None)
             for aval, sharding in zip(self._results, self._shardings, strict=True)
-        ]
+        ][: self._written.num_leaves]
         others = [spec for spec, at in zip(self._specs, sources, strict=True) if at >= len(outs)]
         placement: dict[str, Any] = {"out_shardings": self._shardings} if is_placed else {}
-        writer = Writer(self._task, sources, self._structure)
+        writer = Writer(self._task, sources, self._written, self._whole)
         jitted = jax.jit(_keeping_arguments(writer.write), donate_argnums=0, **placement)
         return self._warmed(jitted.lower(outs, others).compile(), (outs, others))
 
@@ -228,10 +271,19 @@ class Plan:
             ) from None
 
     def _check_out(self, outs: list[Any], structure: Any) -> None:
-        check_fit(self._caller, outs, structure, self._results, self._structure)
-        for out, sharding in zip(outs, self._shardings, strict=True):
+        check_fit(self._caller, outs, structure, self._results[: len(outs)], self._written)
+        for out, sharding in zip(outs, self._shardings, strict=False):
             if out.sharding and not out.sharding.is_equivalent_to(sharding, out.ndim):
                 raise wrong_sharding(self._caller, out.sharding, sharding)
+
+
+def _is_promoted(operand: Any, spec: jax.ShapeDtypeStruct) -> bool:
+    """Return whether it is a plain number that the planned type holds, as a float holds 0."""
+    dtype = spec.dtype
+    if shape_of(operand) or is_ref(operand) or not jnp.issubdtype(dtype, np.inexact):
+        return False
+    is_plain = not isinstance(operand, jax.Array) or operand.weak_type
+    return is_plain and (jnp.issubdtype(dtype, np.complexfloating) or not jnp.iscomplexobj(operand))
 
 
 @functools.lru_cache(maxsize=16)

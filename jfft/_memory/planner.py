@@ -1,5 +1,6 @@
 """Makes plans, and shares them between equal requests."""
 
+import functools
 import hashlib
 import inspect
 from collections.abc import Callable, Hashable
@@ -31,6 +32,7 @@ def plan(fn: Callable[..., Any], /, *specs: Any, inplace: bool = False, **static
         specs: an array, a `jax.ShapeDtypeStruct` or a pytree of them for each positional argument.
             Only their shapes, dtypes and shardings are used.
         inplace: whether a call writes its result into its first argument, and so consumes it.
+            `fn` may also return a tuple like `(state, diagnostics)`, whose first item goes there.
         static: fixed keyword arguments for `fn`.
 
     Examples:
@@ -49,6 +51,7 @@ def plan(fn: Callable[..., Any], /, *specs: Any, inplace: bool = False, **static
     specs = jax.tree.map(_as_spec, specs)
     if inplace and specs:
         _check_stays_put(specs[0], static.get("out_sharding"))
+    static = {name: _with_numpy_arrays(name, value) for name, value in static.items()}
     frozen = tuple(sorted((name, _freeze(name, value)) for name, value in static.items()))
     leaves, structure = jax.tree.flatten(specs)
     key = (fn, tuple(leaves), structure, bool(inplace), frozen, _settings())
@@ -68,7 +71,9 @@ def _make(
     with _compat.outside_transformations():
         # The plan is found by the values of these, so the caller must not change or consume them.
         static = jax.tree.map(lambda leaf: leaf.copy() if _is_array(leaf) else leaf, static)
-        return Plan(name, bound, specs, options, inplace)
+        made = Plan(name, bound, specs, options, inplace)
+    made._request = functools.partial(plan, fn, *specs, inplace=inplace, **static)
+    return made
 
 
 def _check_stays_put(spec: Any, wanted: Any) -> None:
@@ -93,7 +98,7 @@ def _requires_out(fn: Callable[..., Any]) -> bool:
 
 def _as_spec(leaf: Any) -> jax.ShapeDtypeStruct:
     is_spec = isinstance(leaf, jax.ShapeDtypeStruct)
-    spec = leaf if is_spec else spec_of(_arguments.as_array(_CALLER, "a spec", leaf))
+    spec = leaf if is_spec else spec_of(_arguments.as_operand(_CALLER, "a spec", leaf))
     is_default = spec.sharding == make_single_device_sharding(default_device())
     return jax.ShapeDtypeStruct(
         spec.shape,
@@ -101,6 +106,17 @@ def _as_spec(leaf: Any) -> jax.ShapeDtypeStruct:
         sharding=None if is_default else spec.sharding,
         weak_type=spec.weak_type,
     )
+
+
+def _with_numpy_arrays(name: str, value: Any) -> Any:
+    """Convert other libraries' arrays, so that a plan is found by their values and not their id."""
+
+    def convert(leaf: Any) -> Any:
+        is_text = isinstance(leaf, np.ndarray) and leaf.dtype.kind in "SU"
+        is_converted = _arguments.is_array_like(leaf) and not is_text
+        return _arguments.as_array(_CALLER, name, leaf) if is_converted else leaf
+
+    return jax.tree.map(convert, value)
 
 
 def _freeze(name: str, value: Any) -> Hashable:

@@ -6,7 +6,7 @@ from typing import Any
 import jax
 from jax.extend.core import Var, primitives
 
-from jfft._arguments import is_ref
+from jfft._arguments import as_operand
 from jfft._memory.placement import spec_of
 from jfft._memory.task import UserCall
 
@@ -36,7 +36,11 @@ def saved_for_backward(fn: Callable[..., Any], *args: Any) -> list[jax.ShapeDtyp
     def pullback(*operands: jax.Array) -> Any:
         return jax.vjp(lambda *operands: call(caller, *operands), *operands)[1]
 
-    jaxpr = jax.make_jaxpr(pullback)(*(spec_of(x) if is_ref(x) else x for x in operands)).jaxpr
+    specs = (
+        x if isinstance(x, jax.ShapeDtypeStruct) else spec_of(as_operand(caller, "an argument", x))
+        for x in operands
+    )
+    jaxpr = jax.make_jaxpr(pullback)(*specs).jaxpr
     kept: list[Any] = [var for var in jaxpr.outvars if not _is_literal(var, jaxpr)]
     return [jax.ShapeDtypeStruct(var.aval.shape, var.aval.dtype) for var in dict.fromkeys(kept)]
 

@@ -15,7 +15,7 @@ from jfft._memory.task import Task
 from jfft._memory.writer import Writer
 from jfft._program_cache import ProgramCache
 
-_Shardings = tuple[Sharding, ...] | None
+_Shardings = tuple[Sharding | None, ...] | None
 
 
 class Programs:
@@ -30,7 +30,8 @@ class Programs:
         self._programs.clear()
         self._check_placement.cache_clear()
 
-    def run(self, task: Task, operands: Sequence[Any], out: Any) -> Any:
+    def run(self, task: Task, operands: Sequence[Any], out: Any, whole: Any = None) -> Any:
+        """Run the task. `whole` is as in `Writer`."""
         if out is None and not any(map(is_ref, operands)):
             try:
                 return self._jitted(operands, Task.apply, task)(*operands)
@@ -39,19 +40,19 @@ class Programs:
                 raise
 
         outs, others, sources, structure, has_refs = Buffers.sort(task.caller, out, operands)
-        writer, buffers = Writer(task, sources, structure), [*outs, *others]
+        writer, buffers = Writer(task, sources, structure, whole), [*outs, *others]
         if out is None:
             return self._jitted(buffers, Writer.compute, writer)(*others)
         if not may_donate():
             results = writer.write(outs, others, self._jitted(buffers, Writer.evaluate, writer))
-            return out if has_refs else structure.unflatten(results)
-
-        shardings = self._checked_shardings(writer, outs, others)
-        if has_refs:
-            self._jitted(buffers, Writer.write, writer)(outs, others)
-            return out
-        program = self._jitted(buffers, Writer.write, writer, True, shardings)
-        return structure.unflatten(donate(task.caller, program, outs, others))
+        else:
+            shardings = self._checked_shardings(writer, outs, others)
+            if has_refs:
+                results = self._jitted(buffers, Writer.write, writer)(outs, others)
+            else:
+                program = self._jitted(buffers, Writer.write, writer, True, shardings)
+                results = donate(task.caller, program, outs, others)
+        return out if has_refs and whole is None else writer.assemble(outs, results)
 
     def _jitted(self, operands: Sequence[Any], *recipe: Any) -> Callable[..., Any]:
         """Return `_jit(*recipe)`, for these operands' shapes alone."""
@@ -63,7 +64,8 @@ class Programs:
             return None
         specs = tuple(spec_of(out).update(sharding=out.sharding) for out in outs)
         self._check_placement(writer, specs, tuple(map(spec_of, others)))
-        return tuple(out.sharding for out in outs)
+        further = 0 if writer.whole is None else writer.whole.num_leaves - len(outs)
+        return (*(out.sharding for out in outs), *[None] * further)
 
 
 def _jit(
@@ -103,6 +105,10 @@ def donate(
     """Run a program that takes over `outs`, and warn if it could not."""
     # Only the addresses show that. NumPy views exist on CPU alone, where they are cheap to read.
     watched = [i for i, out in enumerate(outs) if out.size and _is_on_cpu(out.sharding)]
+    # Ctrl-C loses the result if it comes between the donation and the caller's assignment. So a
+    # loop waits here for its last step, and not while it reads the address of this one's result.
+    for i in watched:
+        outs[i].block_until_ready()
     before = {address_of(outs[i]) for i in watched}
     results = program(outs, others)
     # With 32 programs queued, simulated devices can starve each other's exchanges of threads.

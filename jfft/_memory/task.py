@@ -9,7 +9,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jfft._arguments import is_ref
+from jfft._arguments import is_array_like, is_ref
 from jfft._memory.visibility import is_hidden, revealing, visible_sharding
 
 
@@ -76,4 +76,5 @@ def check_hashable(caller: str, name: str, value: object) -> None:
 
 
 def _is_array(leaf: object) -> bool:
-    return isinstance(leaf, jax.Array | np.ndarray | jax.ShapeDtypeStruct) or is_ref(leaf)
+    """A static array would be found by its identity, also after its values have changed."""
+    return isinstance(leaf, jax.Array | jax.ShapeDtypeStruct) or is_ref(leaf) or is_array_like(leaf)

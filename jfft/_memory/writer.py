@@ -35,7 +35,13 @@ class Writer(NamedTuple):
 
     task: Task
     sources: tuple[int, ...]
-    structure: Any
+    structure: Any  # Of `out`.
+    whole: Any = None  # The structure of a result in which more follows the part that is written.
+
+    def assemble(self, outs: Sequence[Any], results: Sequence[jax.Array]) -> Any:
+        """Return the call's result, given what `write` returned."""
+        refs = [out for out in outs if is_ref(out)]
+        return (self.structure if self.whole is None else self.whole).unflatten([*refs, *results])
 
     def compute(self, *buffers: Any) -> Any:
         return self.task.apply(*(_value(buffers[source]) for source in self.sources))
@@ -50,26 +56,30 @@ class Writer(NamedTuple):
         program, shapes = jax.make_jaxpr(compute, return_shape=True)(*values)
         is_out = [source < self.structure.num_leaves for source in used]
         results = jaxpr_as_fun(reuse_dead_operands(program, is_out))(*values)
-        return jax.tree.structure(shapes).unflatten(results)
+        return jax.tree.unflatten(jax.tree.structure(shapes), results)
 
     def write(
         self, outs: Sequence[Any], others: Sequence[Any], evaluate: Callable[..., Any] | None = None
     ) -> list[jax.Array]:
-        """Return the arrays that replace `outs`. Refs are written instead.
+        """Return the arrays that replace `outs`, then any others. Refs are written instead.
 
         Where this is not itself jitted, pass a jitted `evaluate`.
         """
         buffers = [*outs, *others]
         values = [_value(buffers[source]) for source in sorted(set(self.sources))]
         computed, structure = jax.tree.flatten((evaluate or self.evaluate)(values))
-        check_fit(self.task.caller, outs, self.structure, list(map(jax.typeof, computed)), structure)
+        computed, further = computed[: len(outs)], computed[len(outs) :]
+        structure = structure if self.whole is None else self.structure  # Checked by its plan.
+        check_fit(
+            self.task.caller, outs, self.structure, list(map(jax.typeof, computed)), structure
+        )
         results = []
         for out, result in zip(outs, computed, strict=True):
             if is_ref(out):
                 out[...] = result
             else:
                 results.append(tie(result, out) if _compat.is_traced(out) else result)
-        return results
+        return results + further
 
 
 def check_fit(

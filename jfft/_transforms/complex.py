@@ -7,7 +7,7 @@ from jfft._transforms.fourier import Fourier, Norm
 
 
 def fft(
-    x: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None, *, out: Out = None
+    x: ArrayLike, n: int | None = None, axis: int | None = -1, norm: Norm = None, *, out: Out = None
 ) -> jax.Array:
     """The discrete Fourier transform along one axis, as `scipy.fft.fft`.
 
@@ -16,7 +16,7 @@ def fft(
     Args:
         x: a real or complex array.
         n: the length of the transform. `x` is cropped or padded with zeros to it.
-        axis: the axis to transform.
+        axis: the axis to transform. None means all, or the last if `n` is given, as in `jnp.fft`.
         norm: which direction divides by the length: "backward" (the default), "forward", or
             "ortho" for a square root on both.
         out: a buffer for the result, as in `jfft.into`. With `out=x` the transform is in place.
@@ -29,7 +29,7 @@ def fft(
 
 
 def ifft(
-    x: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None, *, out: Out = None
+    x: ArrayLike, n: int | None = None, axis: int | None = -1, norm: Norm = None, *, out: Out = None
 ) -> jax.Array:
     """The inverse of `fft`, as `scipy.fft.ifft`.
 
@@ -38,7 +38,7 @@ def ifft(
     Args:
         x: a spectrum, with the zero frequency first.
         n: the length of the transform. `x` is cropped or padded with zeros to it.
-        axis: the axis to transform.
+        axis: the axis to transform. None means all, or the last if `n` is given, as in `jnp.fft`.
         norm: which direction divides by the length: "backward" (the default), "forward", or
             "ortho" for a square root on both.
         out: a buffer for the result, as in `jfft.into`. With `out=x` the transform is in place.

@@ -42,9 +42,11 @@ class Fourier(NamedTuple):
     route: Route | None = None  # For an array that is split along a transformed axis.
 
     @classmethod
-    def along(cls, caller: str, n: int | None, axis: int, norm: Norm) -> Self:
+    def along(cls, caller: str, n: int | None, axis: int | None, norm: Norm) -> Self:
         lengths = None if n is None else (_arguments.static_length(caller, "n", n),)
-        axes = (_arguments.static_int(caller, "axis", axis),)
+        # `jnp.fft` reads None as `fftn` does: every axis, or the last if there is a length.
+        is_open = axis is None and caller.endswith("fft")
+        axes = None if is_open else (_arguments.static_int(caller, "axis", axis),)
         return cls(caller, lengths, axes, _checked_norm(caller, norm))
 
     @classmethod
@@ -109,7 +111,7 @@ class Fourier(NamedTuple):
         """The usual slip is to leave out the length of a real result."""
         if not self.caller.endswith((".irfft", ".hfft")) or len(wanted) != len(shape):
             return ""
-        (axis,) = _arguments.resolve_axes(self.caller, self.axes or (), shape)
+        (axis,) = _arguments.resolve_axes(self.caller, self.axes or (-1,), shape)
         fitted = (*shape[:axis], wanted[axis], *shape[axis + 1 :])
         return f"n={wanted[axis]}" if fitted == wanted else ""
 

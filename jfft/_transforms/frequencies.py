@@ -21,7 +21,8 @@ def fftfreq(
 
     Args:
         n: the length of the signal.
-        d: the spacing of its samples, a scalar. Differentiable.
+        d: the spacing of its samples: a scalar, or an array whose last axis has length 1 and
+            becomes that of the bins. Differentiable.
         dtype: of the result; by default JAX's default float.
         device: a device or a sharding for the result.
 
@@ -49,30 +50,47 @@ def rfftfreq(
 def _frequencies(
     caller: str, n: int, d: ArrayLike, dtype: DTypeLike | None, device: _Placement, *, is_half: bool
 ) -> jax.Array:
-    n = _arguments.static_length(caller, "n", n)
+    n = _arguments.static_length(caller, "n", _arguments.whole(n))
     dtype = jax.dtypes.canonicalize_dtype(float if dtype is None else dtype)
     if not jnp.issubdtype(dtype, np.inexact):
         raise TypeError(f"{caller}: dtype is {dtype}. Pass a floating-point dtype.")
-    d = _arguments.as_signal(caller, "d", d)
-    check_spacing(caller, d)
-    result = run(caller, grid, d, n=n, dtype=dtype, is_half=is_half)
+    d = _arguments.as_array(caller, "d", d)
+    if _arguments.shape_of(d)[-1:] not in ((), (1,)):
+        raise ValueError(
+            f"{caller}: d has shape {d.shape}. Pass a real scalar, or several along further axes, "
+            f"as in d[:, None]."
+        )
+    spacing, is_extent = spacing_or_extent(caller, d, n)
+    result = run(caller, grid, spacing, n=n, dtype=dtype, is_half=is_half, is_extent=is_extent)
     return result if device is None else jax.device_put(result, device)
 
 
-def check_spacing(caller: str, d: Any) -> None:
-    if isinstance(d, float | np.ndarray) and not np.all(d):
+def spacing_or_extent(caller: str, d: Any, n: Any) -> tuple[Any, bool]:
+    """Return `n * d` and True if `d` is on the host, and otherwise `d` and False.
+
+    The product has to be formed before `d` is rounded: 110 * (1 / 110) is 1 in double precision,
+    which makes the frequencies whole numbers, but 110 * float32(1 / 110) is not.
+    """
+    if isinstance(d, jax.Array) or _arguments.is_ref(d):
+        return d, False
+    if not np.all(d):
         raise ValueError(f"{caller}: d is {d}. Pass the spacing of the samples, which is not zero.")
+    extent = np.asarray(np.multiply(d, np.asarray(n, float)))
+    _arguments.check_range(caller, "n * d", extent)
+    return extent, True
 
 
-def grid(caller: str, d: jax.Array, *, n: int, dtype: np.dtype, is_half: bool) -> jax.Array:
+def grid(
+    caller: str, d: jax.Array, *, n: int, dtype: np.dtype, is_half: bool, is_extent: bool
+) -> jax.Array:
+    """Return the frequencies, from the two results of `spacing_or_extent`."""
     d = _arguments.to_inexact(caller, "d", d)
-    if d.ndim or jnp.iscomplexobj(d):
-        raise ValueError(
-            f"{caller}: d has shape {d.shape} and dtype {d.dtype}. Pass a real scalar; "
-            f"jax.vmap maps over several."
-        )
+    if jnp.iscomplexobj(d):
+        raise ValueError(f"{caller}: d has dtype {d.dtype}. Pass a real scalar.")
     cycles = jnp.arange(n // 2 + 1 if is_half else n)
     if not is_half:
         cycles = jnp.where(cycles < (n + 1) // 2, cycles, cycles - n)
     precision = jnp.finfo(_arguments.computing_dtype(dtype)).dtype
-    return (cycles.astype(precision) / (d.astype(precision) * float(n))).astype(dtype)
+    extent = d if is_extent else d.astype(np.promote_types(d.dtype, precision)) * float(n)
+    cycles = jax.lax.broadcast_to_rank(cycles.astype(precision), max(d.ndim, 1))
+    return (cycles / extent.astype(precision)).astype(dtype)

@@ -7,7 +7,7 @@ from jfft._transforms.fourier import Fourier, Norm
 
 
 def hfft(
-    x: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None, *, out: Out = None
+    x: ArrayLike, n: int | None = None, axis: int | None = -1, norm: Norm = None, *, out: Out = None
 ) -> jax.Array:
     """The real spectrum of a Hermitian signal, as `scipy.fft.hfft`.
 
@@ -17,7 +17,7 @@ def hfft(
         x: the first half of a signal with `x[-j] == conj(x[j])`.
         n: the length of the result; `x` is cropped or padded to `n // 2 + 1` samples. The default
             is `2 * (samples - 1)`, so an odd length has to be given.
-        axis: the axis to transform.
+        axis: the axis to transform. None means all, or the last if `n` is given, as in `jnp.fft`.
         norm: which direction divides by the length: "backward" (the default), "forward", or
             "ortho" for a square root on both.
         out: a buffer for the result, as in `jfft.into`.
@@ -30,7 +30,7 @@ def hfft(
 
 
 def ihfft(
-    x: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None, *, out: Out = None
+    x: ArrayLike, n: int | None = None, axis: int | None = -1, norm: Norm = None, *, out: Out = None
 ) -> jax.Array:
     """The inverse of `hfft`, as `scipy.fft.ihfft`.
 
@@ -39,7 +39,7 @@ def ihfft(
     Args:
         x: a real spectrum.
         n: the length of the transform. `x` is cropped or padded with zeros to it.
-        axis: the axis to transform.
+        axis: the axis to transform. None means all, or the last if `n` is given, as in `jnp.fft`.
         norm: which direction divides by the length: "backward" (the default), "forward", or
             "ortho" for a square root on both.
         out: a buffer for the result, as in `jfft.into`.

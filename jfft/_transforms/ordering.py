@@ -62,7 +62,7 @@ def full_spectrum(half: ArrayLike, n: int, axes: Integers | None = (-1,)) -> jax
 def _shift(caller: str, x: ArrayLike, axes: Integers | None, direction: int) -> jax.Array:
     axes = None if axes is None else _arguments.static_ints(caller, "axes", axes)
     return run(
-        caller, _roll_by_half, _arguments.as_array(caller, "x", x), axes=axes, direction=direction
+        caller, _roll_by_half, _arguments.as_exact(caller, "x", x), axes=axes, direction=direction
     )
 
 

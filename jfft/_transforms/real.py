@@ -7,7 +7,7 @@ from jfft._transforms.fourier import Fourier, Norm
 
 
 def rfft(
-    x: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None, *, out: Out = None
+    x: ArrayLike, n: int | None = None, axis: int | None = -1, norm: Norm = None, *, out: Out = None
 ) -> jax.Array:
     """The `n // 2 + 1` non-negative frequencies of a real signal, as `scipy.fft.rfft`.
 
@@ -16,7 +16,7 @@ def rfft(
     Args:
         x: a real array.
         n: the length of the transform. `x` is cropped or padded with zeros to it.
-        axis: the axis to transform.
+        axis: the axis to transform. None means all, or the last if `n` is given, as in `jnp.fft`.
         norm: which direction divides by the length: "backward" (the default), "forward", or
             "ortho" for a square root on both.
         out: a buffer for the result, as in `jfft.into`.
@@ -29,7 +29,7 @@ def rfft(
 
 
 def irfft(
-    x: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None, *, out: Out = None
+    x: ArrayLike, n: int | None = None, axis: int | None = -1, norm: Norm = None, *, out: Out = None
 ) -> jax.Array:
     """The inverse of `rfft`, as `scipy.fft.irfft`.
 
@@ -40,7 +40,7 @@ def irfft(
         x: the non-negative frequencies.
         n: the length of the result; `x` is cropped or padded to `n // 2 + 1` bins. The default is
             `2 * (bins - 1)`, so an odd length has to be given.
-        axis: the axis to transform.
+        axis: the axis to transform. None means all, or the last if `n` is given, as in `jnp.fft`.
         norm: which direction divides by the length: "backward" (the default), "forward", or
             "ortho" for a square root on both.
         out: a buffer for the result, as in `jfft.into`.

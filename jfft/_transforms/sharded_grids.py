@@ -13,7 +13,7 @@ from jfft._memory.visibility import visible_sharding
 from jfft._primitives.tie import tie
 from jfft._sharded.layout import layout_of, placed
 from jfft._transforms.fourier import Fourier
-from jfft._transforms.frequencies import check_spacing, grid
+from jfft._transforms.frequencies import grid, spacing_or_extent
 
 
 def grids(
@@ -30,13 +30,13 @@ def grids(
                 f"{caller}: s is {lengths}, but spectrum has shape {shape}, with {shape[axis]} "
                 f"bins on axis {axis}. Pass the signal's lengths, with a half axis last."
             )
-    d = _arguments.as_signal(caller, "d", d)
+    d = _arguments.as_array(caller, "d", d)
     if _arguments.shape_of(d) not in ((), (len(axes),)):
         raise ValueError(
             f"{caller}: d has shape {d.shape}. Pass one spacing, or one for each of the "
             f"{len(axes)} axes."
         )
-    check_spacing(caller, d)
+    d, is_extent = spacing_or_extent(caller, d, lengths)
 
     seen = visible_sharding(spectrum)
     is_abstract = seen is not None and not isinstance(seen.mesh, jax.sharding.Mesh)
@@ -58,6 +58,7 @@ def grids(
         lengths=tuple(zip(axes, lengths, strict=True)),
         dtype=_arguments.precision_of(getattr(spectrum, "dtype", spectrum)),
         sharding=seen,
+        is_extent=is_extent,
     )
 
 
@@ -69,12 +70,15 @@ def _grids(
     lengths: tuple[tuple[int, int], ...],
     dtype: np.dtype,
     sharding: jax.NamedSharding | None,
+    is_extent: bool,
 ) -> tuple[jax.Array, ...]:
     for anchor in anchors:
         d = tie(d, anchor)
 
     def along(axis: int, n: int, spacing: jax.Array) -> jax.Array:
-        line = grid(caller, spacing, n=n, dtype=dtype, is_half=shape[axis] != n)
+        line = grid(
+            caller, spacing, n=n, dtype=dtype, is_half=shape[axis] != n, is_extent=is_extent
+        )
         spread = jnp.expand_dims(line, [i for i in range(len(shape)) if i != axis])
         if sharding is None:
             return spread

@@ -8,12 +8,17 @@ import jax.numpy as jnp
 import numpy as np
 
 from jfft import _compat
+from jfft._arguments import ArrayLike, as_exact
 from jfft._memory.run import run
-from jfft._primitives.strided import pair
+from jfft._primitives.strided import by_slices, pair
 from jfft._primitives.strided.view import View
 from jfft._sharded.gather import gather_axes, reshard_like
 
 _KINDS = (np.bool_, np.integer, np.floating, np.complexfloating)
+
+
+def as_operands(caller: str, base: ArrayLike, src: ArrayLike) -> list[Any]:
+    return [as_exact(caller, "base", base), as_exact(caller, "src", src)]
 
 
 def scatter(
@@ -25,6 +30,18 @@ def scatter(
         is_moved = base.sharding.num_devices > 1 and result.sharding != base.sharding
         return jax.device_put(result, base.sharding) if is_moved else result
     return result
+
+
+def detached(view: View, length: int, *operands: Any) -> tuple[View, tuple[int, ...]]:
+    """Return the view and its offsets apart in eager code, so that a loop over them compiles once.
+
+    Under `jit` the view keeps its offsets, from which XLA makes a better program. `length` is that
+    of its first axis in the base.
+    """
+    if 0 in view.shape or length > np.iinfo(np.int32).max or not _compat.runs_at_once(operands):
+        return view, ()
+    is_box = by_slices.as_box(view, length) is not None
+    return View(view.axes, (0,) * len(view.axes), view.shape, view.strides, is_box), view.offsets
 
 
 def fitted(caller: str, src: jax.Array, shape: tuple[int, ...], dtype: np.dtype) -> jax.Array:
@@ -43,9 +60,10 @@ def fitted(caller: str, src: jax.Array, shape: tuple[int, ...], dtype: np.dtype)
 
 
 def embed(
-    base: jax.Array, src: jax.Array, view: View, *position: jax.Array, mode: pair.Mode = "set"
+    base: jax.Array, src: jax.Array, view: View, *offsets: jax.Array, mode: pair.Mode = "set"
 ) -> jax.Array:
-    written = pair.write(gather_axes(base, view.axes), src, view, *position, mode=mode)
+    positions = [offset.reshape((1,) * (base.ndim - len(view.axes))) for offset in offsets]
+    written = pair.write(gather_axes(base, view.axes), src, view, *positions, mode=mode)
     return reshard_like(written, base)
 
 

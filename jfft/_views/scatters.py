@@ -7,7 +7,7 @@ import numpy as np
 from jfft import _arguments, _compat
 from jfft._arguments import ArrayLike, Out
 from jfft._primitives.strided.view import View
-from jfft._views.embed import embed, fitted, scatter
+from jfft._views.embed import as_operands, detached, embed, fitted, scatter
 
 
 def slice_scatter(
@@ -40,9 +40,17 @@ def slice_scatter(
     )
     if bounds[2] == 0:
         raise ValueError(f"{caller}: step is 0. Pass a step that is not zero.")
-    operands = _arguments.as_arrays(caller, base=base, src=src)
-    axis = _arguments.static_int(caller, "axis", axis)
-    return scatter(caller, _slice_scatter, *operands, out=out, axis=axis, bounds=bounds)
+    operands = as_operands(caller, base, src)
+    shape = _arguments.shape_of(operands[0])
+    axis = _arguments.resolve_axis(caller, _arguments.static_int(caller, "axis", axis), shape)
+    length = _arguments.static_int(caller, f"axis {axis} of base", shape[axis])
+    places = range(length)[slice(*bounds)]
+    ascending = places if places.step > 0 else places[::-1]
+    view = View((axis,), (ascending.start,), (len(places),), (ascending.step,))
+    view, offsets = detached(view, length, *operands)
+    return scatter(
+        caller, _slice_scatter, *operands, *offsets, out=out, view=view, is_reversed=places.step < 0
+    )
 
 
 def select_scatter(
@@ -66,7 +74,7 @@ def select_scatter(
                [0., 0., 0.]], dtype=float32)
     """
     caller = "jfft.select_scatter"
-    operands = _arguments.as_arrays(caller, base=base, src=src)
+    operands = as_operands(caller, base, src)
     shape = np.shape(operands[0])
     axis = _arguments.resolve_axis(caller, _arguments.static_int(caller, "axis", axis), shape)
     if not isinstance(index, jax.Array) and not _arguments.is_ref(index):
@@ -76,7 +84,7 @@ def select_scatter(
                 f"{caller}: index is {index}, but axis {axis} of base has length {length}. "
                 f"Pass an index of at least {-length} and below {length}."
             )
-        if _compat.is_transforming():
+        if not _compat.runs_at_once(operands):
             return scatter(
                 caller, _select_known, *operands, out=out, axis=axis, index=index % length
             )
@@ -109,25 +117,27 @@ def diagonal_scatter(
                [0, 0, 2]], dtype=int32)
     """
     caller = "jfft.diagonal_scatter"
-    operands = _arguments.as_arrays(caller, base=base, src=src)
+    operands = as_operands(caller, base, src)
     offset = _arguments.static_int(caller, "offset", offset)
     axes = (
         _arguments.static_int(caller, "axis1", axis1),
         _arguments.static_int(caller, "axis2", axis2),
     )
-    return scatter(caller, _diagonal_scatter, *operands, out=out, offset=offset, axes=axes)
+    shape = _arguments.shape_of(operands[0])
+    rows, columns = _arguments.resolve_axes(caller, axes, shape)
+    starts = dict(sorted({rows: max(-offset, 0), columns: max(offset, 0)}.items()))
+    sizes = [_arguments.static_int(caller, f"axis {a} of base", shape[a]) for a in starts]
+    length = max(0, min(size - start for size, start in zip(sizes, starts.values(), strict=True)))
+    view = View(tuple(starts), tuple(starts.values()), (length,), (1,))
+    view, offsets = detached(view, sizes[0], *operands)
+    return scatter(caller, _diagonal_scatter, *operands, *offsets, out=out, view=view)
 
 
 def _slice_scatter(
-    caller: str, base: jax.Array, src: jax.Array, *, axis: int, bounds: tuple[int | None, ...]
+    caller: str, base: jax.Array, src: jax.Array, *offsets: jax.Array, view: View, is_reversed: bool
 ) -> jax.Array:
-    axis = _arguments.resolve_axis(caller, axis, base.shape)
-    length = _arguments.static_int(caller, f"axis {axis} of base", base.shape[axis])
-    places = range(length)[slice(*bounds)]
-    ascending = places if places.step > 0 else places[::-1]
-    view = View((axis,), (ascending.start,), (len(places),), (ascending.step,))
     src = fitted(caller, src, view.arrange(base.shape, view.shape), base.dtype)
-    return embed(base, src if places.step > 0 else jnp.flip(src, axis), view)
+    return embed(base, jnp.flip(src, view.axes) if is_reversed else src, view, *offsets)
 
 
 def _select_known(
@@ -151,16 +161,11 @@ def _select_scatter(
     # A negative position is out of range, which suits an unsigned index that has wrapped.
     if jnp.issubdtype(index.dtype, np.signedinteger):
         position = jnp.where(position < 0, position + base.shape[axis], position)
-    return embed(base, src, view, position.reshape((1,) * src.ndim))
+    return embed(base, src, view, position)
 
 
 def _diagonal_scatter(
-    caller: str, base: jax.Array, src: jax.Array, *, offset: int, axes: tuple[int, int]
+    caller: str, base: jax.Array, src: jax.Array, *offsets: jax.Array, view: View
 ) -> jax.Array:
-    rows, columns = _arguments.resolve_axes(caller, axes, base.shape)
-    starts = dict(sorted({rows: max(-offset, 0), columns: max(offset, 0)}.items()))
-    sizes = (_arguments.static_int(caller, f"axis {a} of base", base.shape[a]) for a in starts)
-    length = max(0, min(size - start for size, start in zip(sizes, starts.values(), strict=True)))
-    view = View(tuple(starts), tuple(starts.values()), (length,), (1,))
-    src = fitted(caller, src, (*view.batches(base.shape), length), base.dtype)
-    return embed(base, jnp.moveaxis(src, -1, view.axes[0]), view)
+    src = fitted(caller, src, (*view.batches(base.shape), *view.shape), base.dtype)
+    return embed(base, jnp.moveaxis(src, -1, view.axes[0]), view, *offsets)

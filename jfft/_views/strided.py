@@ -1,6 +1,7 @@
 """Views with arbitrary strides into an array's elements in row-major order."""
 
-from typing import get_args
+import math
+from typing import Any, get_args
 
 import jax
 
@@ -10,7 +11,7 @@ from jfft._memory.run import run
 from jfft._primitives.strided import pair
 from jfft._primitives.strided.view import View, extent_of
 from jfft._sharded.gather import gather_axes, reshard_like
-from jfft._views.embed import embed, fitted, scatter
+from jfft._views.embed import as_operands, detached, embed, fitted, scatter
 
 
 def as_strided(x: ArrayLike, shape: Integers, strides: Integers, offset: int = 0) -> jax.Array:
@@ -32,7 +33,9 @@ def as_strided(x: ArrayLike, shape: Integers, strides: Integers, offset: int = 0
     """
     caller = "jfft.as_strided"
     view = _flat_view(caller, shape, strides, offset)
-    return run(caller, _read, _arguments.as_array(caller, "x", x), view=view)
+    x = _arguments.as_exact(caller, "x", x)
+    view, offsets = detached(view, _checked_size(caller, "x", x, view), x)
+    return run(caller, _read, x, *offsets, view=view)
 
 
 def as_strided_scatter(
@@ -65,8 +68,9 @@ def as_strided_scatter(
     caller = "jfft.as_strided_scatter"
     mode = _arguments.choice(caller, "mode", mode, get_args(pair.Mode))
     view = _flat_view(caller, shape, strides, offset)
-    operands = _arguments.as_arrays(caller, base=base, src=src)
-    return scatter(caller, _write, *operands, out=out, view=view, mode=mode)
+    operands = as_operands(caller, base, src)
+    view, offsets = detached(view, _checked_size(caller, "base", operands[0], view), *operands)
+    return scatter(caller, _write, *operands, *offsets, out=out, view=view, mode=mode)
 
 
 def _flat_view(caller: str, shape: Integers, strides: Integers, offset: int) -> View:
@@ -85,24 +89,29 @@ def _flat_view(caller: str, shape: Integers, strides: Integers, offset: int) -> 
     return View((0,), (offset,), shape, strides)
 
 
-def _flattened(caller: str, name: str, x: jax.Array, view: View) -> jax.Array:
-    size = _arguments.static_int(caller, f"the size of {name}", x.size)
+def _checked_size(caller: str, name: str, x: Any, view: View) -> int:
+    """Return the size of `x`, which the view has to lie within."""
+    size = _arguments.static_int(caller, f"the size of {name}", math.prod(_arguments.shape_of(x)))
     last = view.offsets[0] + extent_of(view.dimensions) - 1
     if last >= size and 0 not in view.shape:
         raise ValueError(
             f"{caller}: shape {view.shape}, strides {view.strides} and offset {view.offsets[0]} "
             f"reach element {last}, which is out of bounds: {name} has {size}. Pass a smaller view."
         )
+    return size
+
+
+def _flattened(x: jax.Array) -> jax.Array:
     return gather_axes(x, range(x.ndim)).ravel()
 
 
-def _read(caller: str, x: jax.Array, *, view: View) -> jax.Array:
-    return pair.read(_flattened(caller, "x", x, view), view)
+def _read(caller: str, x: jax.Array, *offsets: jax.Array, view: View) -> jax.Array:
+    return pair.read(_flattened(x), view, *offsets)
 
 
 def _write(
-    caller: str, base: jax.Array, src: jax.Array, *, view: View, mode: pair.Mode
+    caller: str, base: jax.Array, src: jax.Array, *offsets: jax.Array, view: View, mode: pair.Mode
 ) -> jax.Array:
-    flat = _flattened(caller, "base", base, view)
-    written = embed(flat, fitted(caller, src, view.shape, base.dtype), view, mode=mode)
+    src = fitted(caller, src, view.shape, base.dtype)
+    written = embed(_flattened(base), src, view, *offsets, mode=mode)
     return reshard_like(written.reshape(base.shape), base)

@@ -7,7 +7,7 @@ as long as the other dimensions reach; the next cuts each of those, and so on.
 import itertools
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -57,7 +57,7 @@ def is_regular(view: View) -> bool:
 
 def read(x: jax.Array, view: View) -> jax.Array:
     (axis,), (offset,) = view.axes, view.offsets
-    span = lax.slice_in_dim(x, offset, offset + extent_of(view.dimensions), axis=axis)
+    span = _stretch(x, axis, offset, extent_of(view.dimensions))
     return _from_sorted(_frame(span, axis, view), view, x.shape)
 
 
@@ -66,18 +66,19 @@ def write(base: jax.Array, src: jax.Array, view: View, *, keep_base: bool) -> ja
     (axis,), (offset,) = view.axes, view.offsets
     src = _to_sorted(src, view)
     length = base.shape[axis]
-    if not keep_base and (radices := _as_box(view, length)):
-        corner = np.unravel_index(offset, radices)
-        starts = [0] * axis + [int(start) for start in corner] + [0] * (base.ndim - axis - 1)
+    if not keep_base and (radices := as_box(view, length)):
+        starts = [0 * offset] * base.ndim
+        starts[axis : axis + 1] = _corner(offset, radices)
         grid = lax.dynamic_update_slice(_split(base, axis, radices), src, starts)
         return grid.reshape(base.shape)
 
     # XLA updates a whole array in place, but copies a part that it both reads and writes.
     extent = extent_of(view.dimensions)
-    start, size = (0, length) if extent > _LARGEST_COPY * length else (offset, extent)
-    margins = (offset - start, start + size - offset - extent)
+    is_whole = isinstance(offset, int) and extent > _LARGEST_COPY * length
+    start, size = (0, length) if is_whole else (offset, extent)
+    margins = (offset, length - offset - extent) if is_whole else (0, 0)
     sums = _pad(_overlap_add(src, axis, view), axis, *margins)
-    old = lax.slice_in_dim(base, start, start + size, axis=axis)
+    old = _stretch(base, axis, start, size)
     new = old + sums if keep_base else sums
     if size > extent or any(f.skip > 1 or f.hop > f.length for f in _framings(view)):
         sizes = [dimension.size for dimension in view.dimensions]
@@ -86,16 +87,29 @@ def write(base: jax.Array, src: jax.Array, view: View, *, keep_base: bool) -> ja
     return new if size == length else lax.dynamic_update_slice_in_dim(base, new, start, axis)
 
 
-def _as_box(view: View, length: int) -> list[int] | None:
+def as_box(view: View, length: int) -> list[int] | None:
     """A shape for the axis in which the view is a box, if there is one."""
     bounds = [length, *(dimension.stride for dimension in view.dimensions), 1]
-    if any(outer % inner for outer, inner in itertools.pairwise(bounds)):
+    if not view.may_be_box or any(outer % inner for outer, inner in itertools.pairwise(bounds)):
         return None
     radices = [outer // inner for outer, inner in itertools.pairwise(bounds)]
-    corner = np.unravel_index(view.offsets[0], radices)
+    if not isinstance(view.offsets[0], int):
+        return radices
+    corner = _corner(view.offsets[0], radices)
     sizes = [*(dimension.size for dimension in view.dimensions), 1]
     fits = all(start + size <= n for start, size, n in zip(corner, sizes, radices, strict=True))
     return radices if fits else None
+
+
+def _corner(offset: Any, radices: Sequence[int]) -> list[Any]:
+    """`np.unravel_index`, for an offset that may be traced."""
+    return [offset // math.prod(radices[i + 1 :]) % radix for i, radix in enumerate(radices)]
+
+
+def _stretch(x: jax.Array, axis: int, start: Any, size: int) -> jax.Array:
+    if isinstance(start, int):
+        return lax.slice_in_dim(x, start, start + size, axis=axis)
+    return lax.dynamic_slice_in_dim(x, start, size, axis)
 
 
 # In the "sorted" layout the view's dimensions are `view.dimensions`, then one of size 1.

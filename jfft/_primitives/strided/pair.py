@@ -10,7 +10,9 @@ the elements that share a place,
 so each transposes into the others, and none needs a residual.
 
 A view with no dimensions may take a traced `position` along its axis. That has an axis for each
-batch axis of the base, of size 1 where the examples share it.
+batch axis of the base, of size 1 where the examples share it. A view with dimensions may
+take one for each of its axes, which all examples share. These stand for its offsets, which are then
+zero, and they have to keep it within the base.
 """
 
 import dataclasses
@@ -46,7 +48,9 @@ def write(
 def _follow_batches(positions: Sequence[jax.Array], view: View, base: jax.Array) -> list[jax.Array]:
     parts = view.batches(_compat.partitions(base))
     return [
-        _resharded(x, [None if n == 1 else p for n, p in zip(x.shape, parts, strict=True)], base)
+        _resharded(
+            x, [None if n == 1 else p for n, p in zip(jnp.shape(x), parts, strict=True)], base
+        )
         for x in positions
     ]
 
@@ -142,31 +146,33 @@ def _axis_in_view(axis: int, view: View, rank: int) -> int:
     return view.arrange(range(rank), [-1] * len(view.shape)).index(axis)
 
 
-def _read_portable(
-    target: Target, x: jax.Array, position: jax.Array | None = None, *, view: View
-) -> jax.Array:
+def _read_portable(target: Target, x: jax.Array, *positions: jax.Array, view: View) -> jax.Array:
     if 0 in x.shape or 0 in view.shape:
         return jnp.zeros_like(x, shape=view.arrange(x.shape, view.shape))
+    view, position = _placed(view, positions)
     if position is None and by_slices.is_regular(view):
         return by_slices.read(x, view)
     return by_index.read(x, view, position)
 
 
 def _write_portable(
-    target: Target,
-    base: jax.Array,
-    src: jax.Array,
-    position: jax.Array | None = None,
-    *,
-    view: View,
-    mode: Mode,
+    target: Target, base: jax.Array, src: jax.Array, *positions: jax.Array, view: View, mode: Mode
 ) -> jax.Array:
     if 0 in base.shape or 0 in view.shape:
         return base
     src = _last_visits(src, view) if mode == "set" else src
+    view, position = _placed(view, positions)
     if position is None and by_slices.is_regular(view):
         return by_slices.write(base, src, view, keep_base=mode == "add")
     return by_index.write(base, src, view, position, keep_base=mode == "add")
+
+
+def _placed(view: View, positions: Sequence[jax.Array]) -> tuple[View, jax.Array | None]:
+    """Return the view with any traced offsets in it, and the position of one with no dimensions."""
+    if not positions or not view.shape:
+        return view, next(iter(positions), None)
+    offsets: Any = tuple(position.reshape(()) for position in positions)
+    return dataclasses.replace(view, offsets=offsets), None
 
 
 read_p = define_linear(

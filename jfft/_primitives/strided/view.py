@@ -36,6 +36,7 @@ class View:
     offsets: tuple[int, ...]  # One for each axis.
     shape: tuple[int, ...] = ()
     strides: tuple[int, ...] = ()  # Not negative.
+    may_be_box: bool = True  # False if a traced position puts it across the end of a row.
 
     def batches(self, of_base: Sequence[_T]) -> tuple[_T, ...]:
         """From a value for each axis of the base, those of its batch axes."""
