@@ -12,6 +12,7 @@ from benchmarks import (
     filters,
     growth,
     harness,
+    lengths,
     memory,
     nufft,
     overhead,
@@ -44,6 +45,7 @@ def main() -> None:
     reports["compile"] = overhead.report_compile_times
     reports["convolution-methods"] = functools.partial(filters.report_methods, options.rounds)
     reports["memory"] = memory.report
+    reports["lengths"] = lengths.report
     reports["growth"] = functools.partial(growth.report, options.rounds)
     reports["plan"] = functools.partial(overhead.report_plans, options.rounds)
     reports["sweep"] = functools.partial(sweep.report, options.rounds)

@@ -189,10 +189,10 @@ def as_constants(tree: Any) -> Any:
 def _as_constant(value: Any) -> jax.Array:
     if _compat.is_traced(value) or is_ref(value):
         return jnp.array(value)
-    # `jnp.array` would trip JAX's transfer guard, and keep a program for each shape for good.
-    # The copy is needed because `device_put` may share NumPy's memory.
-    with _compat.outside_transformations():
-        return _compat.apply_primitive(lax.copy_p, jax.device_put(value))
+    # `jnp.array` would keep a program for each shape for good, and `device_put` may share NumPy's
+    # memory. The transfer is jfft's own, and so no business of a user's guard.
+    with _compat.outside_transformations(), jax.transfer_guard_host_to_device("allow"):
+        return _compat.apply_primitive(lax.copy_p, value)
 
 
 def to_inexact(caller: str, name: str, x: jax.Array) -> jax.Array:

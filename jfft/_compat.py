@@ -68,6 +68,20 @@ def is_concrete(value: object) -> TypeGuard[jax.Array]:
     return isinstance(value, jax.Array) and not isinstance(value, jax.core.Tracer)
 
 
+def take_over(consumed: Any, result: jax.Array) -> bool:
+    """Make a consumed array stand for the result that replaced it. Return whether JAX could."""
+    try:
+        consumed._replace_with(result)
+    except (AttributeError, RuntimeError, ValueError):
+        return False
+    return True
+
+
+def compiled_entry(program: Any) -> Callable[..., Any]:
+    """Return the C++ callable of a jitted function, or of a compiled one that has run before."""
+    return getattr(program, "_call", None) or program
+
+
 def value_behind(tracer: Any) -> Any:
     """The array that an eager derivative is tracing, or None."""
     return tracer.to_concrete_value()

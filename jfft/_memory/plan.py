@@ -7,12 +7,12 @@ from typing import Any, NamedTuple, Self
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax.extend.core import jaxpr_as_fun
 
 from jfft import _compat
-from jfft._arguments import as_array, as_operand, is_ref, shape_of, would_wrap
+from jfft._arguments import is_ref
 from jfft._memory.buffers import Buffers, check_not_consumed
+from jfft._memory.conform import conformed
 from jfft._memory.placement import spec_of
 from jfft._memory.run import Programs, donate, may_donate
 from jfft._memory.task import Task
@@ -117,7 +117,7 @@ class Plan:
                 f"{_describe(self._arguments.unflatten(self._specs))}. Pass arrays in that form."
             )
         check_not_consumed(self._caller, operands)
-        operands = [self._converted(position, x) for position, x in enumerate(operands)]
+        operands = conformed(self._caller, operands, self._specs)
         if self._inplace:
             if out is not None and out is not args[0]:
                 raise ValueError(
@@ -163,22 +163,6 @@ class Plan:
     @property
     def _whole(self) -> Any:
         return None if self._written is self._structure else self._structure
-
-    def _converted(self, position: int, operand: Any) -> Any:
-        """Return an argument as jfft's functions take it, and a number in the planned type."""
-        spec = self._specs[position]
-        if not isinstance(operand, jax.Array):
-            is_integral = jnp.issubdtype(spec.dtype, np.integer)
-            name = f"argument {position}"
-            operand = (as_array if is_integral else as_operand)(self._caller, name, operand)
-            if would_wrap(operand):
-                raise ValueError(
-                    f"{self._caller}: {name} has integers that {spec.dtype} cannot hold. Plan for "
-                    f"floats and pass it as floats, or set jax_enable_x64."
-                )
-            return np.asarray(operand, spec.dtype) if _is_promoted(operand, spec) else operand
-        is_promoted = operand.dtype != spec.dtype and _is_promoted(operand, spec)
-        return operand.astype(spec.dtype) if is_promoted else operand
 
     def _check_fits_in_place(self, first: Any) -> None:
         has, needs = _describe(first), _describe(self._structure.unflatten(self._results))
@@ -275,15 +259,6 @@ class Plan:
         for out, sharding in zip(outs, self._shardings, strict=False):
             if out.sharding and not out.sharding.is_equivalent_to(sharding, out.ndim):
                 raise wrong_sharding(self._caller, out.sharding, sharding)
-
-
-def _is_promoted(operand: Any, spec: jax.ShapeDtypeStruct) -> bool:
-    """Return whether it is a plain number that the planned type holds, as a float holds 0."""
-    dtype = spec.dtype
-    if shape_of(operand) or is_ref(operand) or not jnp.issubdtype(dtype, np.inexact):
-        return False
-    is_plain = not isinstance(operand, jax.Array) or operand.weak_type
-    return is_plain and (jnp.issubdtype(dtype, np.complexfloating) or not jnp.iscomplexobj(operand))
 
 
 @functools.lru_cache(maxsize=16)

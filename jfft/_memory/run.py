@@ -102,23 +102,29 @@ def may_donate() -> bool:
 def donate(
     caller: str, program: Callable[..., list[jax.Array]], outs: list[jax.Array], others: list[Any]
 ) -> list[jax.Array]:
-    """Run a program that takes over `outs`, and warn if it could not."""
+    """Run a program that takes over `outs`, and warn if it could not. Ctrl-C loses no data."""
     # Only the addresses show that. NumPy views exist on CPU alone, where they are cheap to read.
     watched = [i for i, out in enumerate(outs) if out.size and _is_on_cpu(out.sharding)]
-    # Ctrl-C loses the result if it comes between the donation and the caller's assignment. So a
-    # loop waits here for its last step, and not while it reads the address of this one's result.
-    for i in watched:
-        outs[i].block_until_ready()
     before = {address_of(outs[i]) for i in watched}
-    results = program(outs, others)
-    # With 32 programs queued, simulated devices can starve each other's exchanges of threads.
-    if watched and results[0].sharding.num_devices > 1:
-        results[0].block_until_ready()
-    if before != {address_of(results[i]) for i in watched}:
-        warn_not_reused(caller)
-        for out in outs:
-            out.delete()
-    return results
+    finished: list[list[jax.Array]] = []
+    try:
+        # Python raises for Ctrl-C as soon as a call returns, before its result is assigned. `map`
+        # and `extend` store the result with no Python code in between.
+        finished.extend(map(_compat.compiled_entry(program), [outs], [others]))
+        (results,) = finished
+        # With 32 programs queued, simulated devices can starve each other's exchanges of threads.
+        if watched and results[0].sharding.num_devices > 1:
+            results[0].block_until_ready()
+        if before != {address_of(results[i]) for i in watched}:
+            warn_not_reused(caller)
+            for out in outs:
+                out.delete()
+        return results
+    except KeyboardInterrupt as interrupt:
+        # The caller never gets the result, so the arrays that it still holds take it over.
+        if finished and all(map(_compat.take_over, outs, finished[0])):
+            interrupt.add_note(f"{caller}: the call had finished, and its out holds the result.")
+        raise
 
 
 @functools.lru_cache(maxsize=64)

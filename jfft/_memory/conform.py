@@ -1,0 +1,45 @@
+"""Brings the arguments of a plan into the planned types, where that loses nothing."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jfft import _arguments
+
+
+def conformed(caller: str, operands: Sequence[Any], specs: Sequence[Any]) -> list[Any]:
+    """Return the operands as jfft's functions take them. The plan refuses any that still differ."""
+    results = []
+    for position, (x, spec) in enumerate(zip(operands, specs, strict=True)):
+        if not isinstance(x, jax.Array):
+            x = _from_host(caller, f"argument {position}", x, spec)
+        elif x.dtype != spec.dtype and x.weak_type and _is_promoted(x, spec.dtype):
+            x = x.astype(spec.dtype)
+        results.append(x)
+    return results
+
+
+def _from_host(caller: str, name: str, value: Any, spec: jax.ShapeDtypeStruct) -> Any:
+    if jnp.issubdtype(spec.dtype, np.integer):
+        array = _arguments.as_array(caller, name, value)
+        if _arguments.would_wrap(array):
+            raise ValueError(
+                f"{caller}: {name} has integers that {spec.dtype} cannot hold. Plan for floats and "
+                f"pass it as floats, or set jax_enable_x64."
+            )
+        return array
+    array = _arguments.as_operand(caller, name, value)
+    if _arguments.is_ref(array) or not _is_promoted(array, spec.dtype):
+        return array
+    number = np.asarray(array, spec.dtype)
+    return number.item() if spec.weak_type else number
+
+
+def _is_promoted(x: Any, dtype: Any) -> bool:
+    """Return whether x is one number of a kind that `dtype` holds, as a float holds 0."""
+    if _arguments.shape_of(x) or not jnp.issubdtype(dtype, np.inexact):
+        return False
+    return jnp.issubdtype(dtype, np.complexfloating) or not np.iscomplexobj(x)
