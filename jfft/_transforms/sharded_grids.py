@@ -56,7 +56,7 @@ def grids(
         *anchors,
         shape=shape,
         lengths=tuple(zip(axes, lengths, strict=True)),
-        dtype=_arguments.precision_of(getattr(spectrum, "dtype", spectrum)),
+        dtype=_arguments.precision_of(spectrum),
         sharding=seen,
         is_extent=is_extent,
     )

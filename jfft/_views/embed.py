@@ -16,6 +16,8 @@ from jfft._sharded.gather import gather_axes, reshard_like
 
 _KINDS = (np.bool_, np.integer, np.floating, np.complexfloating)
 
+_LARGEST_OFFSET = np.iinfo(np.int32).max  # That an operand can hold with x64 off.
+
 
 def as_operands(caller: str, base: ArrayLike, src: ArrayLike) -> list[Any]:
     return [as_exact(caller, "base", base), as_exact(caller, "src", src)]
@@ -38,7 +40,7 @@ def detached(view: View, length: int, *operands: Any) -> tuple[View, tuple[int, 
     Under `jit` the view keeps its offsets, from which XLA makes a better program. `length` is that
     of its first axis in the base.
     """
-    if 0 in view.shape or length > np.iinfo(np.int32).max or not _compat.runs_at_once(operands):
+    if 0 in view.shape or length > _LARGEST_OFFSET or not _compat.runs_at_once(operands):
         return view, ()
     is_box = by_slices.as_box(view, length) is not None
     return View(view.axes, (0,) * len(view.axes), view.shape, view.strides, is_box), view.offsets

@@ -21,6 +21,7 @@ from tests.helpers import (
     noise,
     owned,
 )
+from tests.memory.tensor import Tensor
 
 SIGNAL = noise((64, 256), np.complex64)
 SPECTRUM = np.fft.fft(SIGNAL.astype(complex))
@@ -357,3 +358,17 @@ def test_an_uncommitted_out_stays_on_its_device():
 def test_a_part_of_a_ref_is_refused():
     with pytest.raises(TypeError, match="out is a part of a Ref"):
         jax.jit(lambda ref: jfft.add(jnp.ones(2), 1, out=ref.at[0]))(jax.new_ref(jnp.zeros((3, 2))))
+
+
+def test_into_reads_a_mutable_array_again():
+    x, gain = Tensor([1, 2]), Tensor([1, 1])
+    for expected in ([1, 2], [4, 8]):
+        np.testing.assert_array_equal(jfft.into(jnp.zeros(2), jfft.multiply, x, x2=gain), expected)
+        x.values *= 2
+        gain.values *= 2
+
+
+def test_into_does_not_wrap_wide_integers():
+    x = np.array([2**32 + 1, 0, 0, 0])
+    assert_close(jfft.into(jnp.zeros(3, np.complex64), jfft.rfft, x), np.fft.rfft(x))
+    assert jfft.into(jnp.zeros(2, int), jfft.fftshift, np.array([1, 2])).tolist() == [2, 1]

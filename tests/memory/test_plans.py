@@ -1,5 +1,9 @@
 import concurrent.futures
+import contextlib
+import copy
 import gc
+import pickle
+import signal
 import weakref
 
 import jax
@@ -13,6 +17,7 @@ from jax.sharding import PartitionSpec as P
 import jfft
 from tests.helpers import address, assert_close, compilations, cpu_mesh, noise, owned
 from tests.kernels.test_memory import usage
+from tests.memory.tensor import Tensor
 
 SIGNAL = noise((16, 256), np.complex64)
 SPECTRUM = np.fft.fft(SIGNAL.astype(complex))
@@ -298,3 +303,115 @@ def test_in_place_keeps_a_sharding_that_the_compiler_would_drop():
     base, src = owned(jax.device_put(np.zeros((4, 8), np.float32), sharding)), jnp.ones(2)
     plan = jfft.plan(jfft.as_strided_scatter, base, src, shape=2, strides=3, inplace=True)
     assert plan(base, src).sharding == sharding
+
+
+def test_takes_numpy_arrays_as_the_function_does():
+    x = noise(8)
+    plan = jfft.plan(jfft.rfft, x)
+    for given in (x.astype(">f4"), x.astype(">f8"), Tensor(x), np.ma.array(x, mask=False)):
+        assert_close(plan(given), np.fft.rfft(x.astype(float)))
+    with pytest.warns(UserWarning, match="argument 0 .* underflows"):
+        plan(x.astype(float) * 1e-50)
+
+
+def test_does_not_wrap_wide_integers():
+    wide = np.array([2**32 + 1, 0, 0, 0])
+    assert_close(jfft.plan(jfft.rfft, wide)(wide), np.fft.rfft(wide))
+    with pytest.raises(ValueError, match="argument 0 has integers that int32 cannot hold"):
+        jfft.plan(jfft.rfft, np.arange(4))(wide)
+
+
+def test_is_found_by_the_values_of_a_mutable_array():
+    x, gain = jnp.ones(2), Tensor([1, 2])
+    first = jfft.plan(jfft.multiply, x, x2=gain)
+    gain.values *= 3
+    assert jfft.plan(jfft.multiply, x, x2=gain)(x).tolist() == [3, 6]
+    assert first(x).tolist() == [1, 2]
+    assert jax.jit(first)(x).tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("example", [1e-3, np.float32(1e-3)])
+def test_takes_any_real_number_for_a_float(example):
+    x = jnp.ones(2)
+    plan = jfft.plan(jfft.add, x, example)
+    for number in (0, True, np.int64(3), np.float64(0.5), 2**40):
+        np.testing.assert_array_equal(plan(x, number), np.float32([1.0 + number] * 2))
+    assert jax.jit(plan)(x, 2).tolist() == [3, 3]
+    with pytest.raises(TypeError, match="argument 1 is complex64"):
+        plan(x, 1j)
+    with pytest.raises(TypeError, match=r"is float32\[\], but it was planned for int32"):
+        jfft.plan(jfft.add, jnp.ones(2, int), 1)(jnp.ones(2, int), 0.5)
+
+
+def test_can_be_copied_and_pickled():
+    plan = jfft.plan(jfft.fft, SPEC, inplace=True, norm="forward")
+    assert copy.copy(plan) is plan
+    assert copy.deepcopy({"step": plan})["step"] is plan
+    stored = pickle.dumps(plan)
+    jfft.plan_cache.clear()
+    loaded, x = pickle.loads(stored), owned(SIGNAL)
+    assert loaded is not plan
+    assert_close(loaded(x), SPECTRUM / 256)
+    assert x.is_deleted()
+
+
+def step_with_diagnostics(state, gain):
+    u, v = state
+    return (v * gain, u), {"before": u, "after": v * gain}, u.sum()
+
+
+@pytest.mark.parametrize("is_sharded", [False, True])
+def test_in_place_may_return_more_than_its_state(is_sharded):
+    sharding = NamedSharding(cpu_mesh(AxisType.Auto, a=2), P("a")) if is_sharded else None
+    u, v = noise((2, 4))
+    state = tuple(owned(jax.device_put(x, sharding)) for x in (u, v))
+    plan = jfft.plan(step_with_diagnostics, state, 1.0, inplace=True)
+    expected = step_with_diagnostics((u, v), 2.0)
+    assert_close(jax.jit(plan)(state, 2.0), expected)
+    assert_close(jax.grad(lambda gain: plan(state, gain)[1]["after"].sum())(2.0), v.sum())
+
+    before = list(map(address, state))
+    result = plan(state, 2.0)
+    assert list(map(address, result[0])) == before
+    assert all(x.is_deleted() for x in state)
+    assert_close(result, expected)
+
+
+def test_in_place_returns_more_than_its_state_with_refs():
+    plan = jfft.plan(lambda x, gain: (x * gain, x.sum()), jnp.ones(2), jnp.ones(2), inplace=True)
+    ref = jax.new_ref(jnp.array([1.0, 2.0]))
+    state, total = plan(ref, jnp.array([2.0, 2.0]))
+    assert state is ref
+    assert (ref[...].tolist(), total) == ([2, 4], 3)
+    state, total = plan(jnp.array([1.0, 2.0]), ref)
+    assert (state.tolist(), total) == ([2, 8], 3)
+    with pytest.raises(ValueError, match="alone or first in a tuple"):
+        jfft.plan(lambda x: (x.sum(), x), jnp.ones(2), inplace=True)
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="it needs a timer that signals")
+@pytest.mark.parametrize("is_planned", [True, False])
+def test_an_interrupted_loop_keeps_its_state(is_planned):
+    def transform(z, out=None):
+        return jfft.fft2(z, norm="ortho", out=out)
+
+    start = noise((512, 512), np.complex64)
+    step = jfft.plan(transform, start, inplace=True) if is_planned else lambda z: transform(z, z)
+    step(step(owned(start)))
+    survivors = []
+    handler = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    try:
+        for _ in range(12):
+            z = owned(start).block_until_ready()
+            with contextlib.suppress(KeyboardInterrupt):
+                signal.setitimer(signal.ITIMER_VIRTUAL, 0.01)
+                for _ in range(1000):
+                    z = step(z)
+                pytest.fail("the loop was not interrupted")
+            survivors += [] if z.is_deleted() else [np.linalg.norm(z)]
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, handler)
+    # A signal may still fall in the instant before the assignment.
+    assert len(survivors) >= 9
+    np.testing.assert_allclose(survivors, np.linalg.norm(start), rtol=1e-3)

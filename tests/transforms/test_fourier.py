@@ -189,3 +189,10 @@ def test_a_symbolic_length_is_refused():
 
 def test_a_python_integer_beyond_int32_does_not_wrap():
     assert jfft.fft([2**40, 0])[1].real == jfft.magnitude(-(2**40)) == 2.0**40
+
+
+@pytest.mark.parametrize("name", ["fft", "rfft", "irfft"])
+@pytest.mark.parametrize("n", [None, 6])
+def test_no_axis_means_what_it_does_in_jax(name, n):
+    x = noise((3, 4), input_dtype(name, np.float32))
+    assert_close(getattr(jfft, name)(x, n, None), getattr(jnp.fft, name)(x, n, None))

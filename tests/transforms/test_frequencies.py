@@ -51,3 +51,30 @@ def test_takes_a_sharding(axis_type):
 def test_bad_arguments_are_named(options, error, message):
     with pytest.raises(error, match=f"jfft.fftfreq: .*{message}"):
         jfft.fftfreq(**options)
+
+
+@pytest.mark.optimised
+@pytest.mark.parametrize("name", ["fftfreq", "rfftfreq"])
+@pytest.mark.parametrize("n", [49, 110, 997])
+def test_is_exact_wherever_jax_is(name, n):
+    ours = getattr(jfft, name)
+    for d in (1 / n, 3 / n, 0.1 / n, 1 / 48000):
+        exact = getattr(np.fft, name)(n, d).astype(np.float32)
+        with jax.numpy_dtype_promotion("standard"):
+            is_exact = np.asarray(getattr(jnp.fft, name)(n, d)) == exact
+        np.testing.assert_array_equal(np.asarray(ours(n, d))[is_exact], exact[is_exact])
+    whole = np.round(getattr(np.fft, name)(n, 1 / n))
+    np.testing.assert_array_equal(ours(n, 1 / n), whole)
+    np.testing.assert_array_equal(jax.jit(lambda: ours(n, 1 / n))(), whole)
+
+
+def test_the_frequencies_of_a_grid_are_exact_too():
+    rows, columns = jfft.distributed.frequencies(np.zeros((110, 25)), (110, 49), [1 / 110, 1 / 49])
+    np.testing.assert_array_equal(rows[:, 0], np.fft.ifftshift(np.arange(-55, 55)))
+    np.testing.assert_array_equal(columns[0], np.arange(25))
+
+
+def test_accepts_what_jax_does():
+    np.testing.assert_array_equal(jfft.fftfreq(8.0), np.fft.fftfreq(8))
+    for d in (jnp.array([0.5]), np.array([[0.5], [0.25]])):
+        np.testing.assert_array_equal(jfft.fftfreq(8, d), np.fft.fftfreq(8, np.asarray(d)))

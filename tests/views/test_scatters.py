@@ -261,3 +261,37 @@ def test_keeps_the_sharding_of_the_base_against_that_of_the_source():
     whole, split = (jax.device_put(noise((4, 8)), NamedSharding(mesh, s)) for s in (P(), P("a")))
     for base, src in [(whole, split), (split, whole)]:
         assert jfft.slice_scatter(base, src).sharding == base.sharding
+
+
+@pytest.mark.parametrize("step", [1, 3, -2])
+def test_a_loop_over_starts_compiles_once(step):
+    expected, src = noise((2, 120)), noise((2, 4), seed=1)
+    base = jnp.array(expected)
+    with compilations() as compiled:
+        for start in range(10, 110):
+            base = jfft.slice_scatter(base, src, 1, start, start + 4 * step, step, out=base)
+            expected[:, start : start + 4 * step : step] = src
+    assert len(compiled) == 1
+    np.testing.assert_array_equal(base, expected)
+
+
+def test_an_eager_gradient_at_a_new_start_compiles_nothing():
+    base, src, weights = jnp.ones(9), jnp.ones(2), jnp.arange(9.0)
+
+    def gradient(start):
+        scatter = lambda src: jfft.slice_scatter(base, src, 0, start, start + 2)  # noqa: E731
+        return jax.vjp(scatter, src)[1](weights)[0].tolist()
+
+    gradient(0)
+    with compilations() as compiled:
+        assert [gradient(start) for start in (3, 7)] == [[3, 4], [7, 8]]
+    assert compiled == []
+
+
+def test_a_loop_over_diagonals_of_one_length_compiles_once():
+    base, src = np.zeros((3, 11), np.float32), np.ones(3, np.float32)
+    with compilations() as compiled:
+        for offset in range(9):
+            result = jfft.diagonal_scatter(base, src, offset)
+            np.testing.assert_array_equal(result, np.eye(3, 11, offset))
+    assert len(compiled) == 1

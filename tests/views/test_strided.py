@@ -12,7 +12,7 @@ from jax.test_util import check_grads
 
 import jfft
 from jfft._primitives.strided.view import View
-from tests.helpers import assert_close, cpu_mesh, lowered, memory_of, noise
+from tests.helpers import assert_close, compilations, cpu_mesh, lowered, memory_of, noise
 
 
 def places(shape, strides, offset):
@@ -216,3 +216,20 @@ def test_an_automatic_mesh_may_split_the_viewed_axis(view, mode):
 
     sharding = jax.NamedSharding(cpu_mesh(jax.sharding.AxisType.Auto, a=4), jax.P("a"))
     assert_close(everything(jax.device_put(base, sharding), src), everything(base, src))
+
+
+@pytest.mark.parametrize(
+    ("shape", "strides"),
+    [((2, 3), (16, 1)), ((2, 3), (16, 2)), ((5, 4), (2, 1)), ((3, 3), (21, 20)), ((), ())],
+)
+def test_a_loop_over_offsets_compiles_each_function_once(shape, strides):
+    base, src = noise(128), noise(shape, seed=1)
+    with compilations() as compiled:
+        for offset in range(40):
+            view = shape, strides, offset
+            np.testing.assert_array_equal(jfft.as_strided(base, *view), base[places(*view)])
+            for mode in ("set", "add"):
+                result = jfft.as_strided_scatter(base, src, *view, mode=mode)
+                assert_close(result, scatter_by_loop(base, src, *view, mode))
+    # A box that runs over the end of a row is a second program.
+    assert len(compiled) <= (6 if 16 in strides else 3)

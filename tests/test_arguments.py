@@ -1,0 +1,99 @@
+"""Nothing is dropped silently on the way into a public function."""
+
+import warnings
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+import jfft
+from jfft import _arguments
+from tests.contract.cases import CASES
+from tests.helpers import assert_close
+
+MASKED = np.ma.array([1.0, 2.0, 1e9, 4.0], mask=[0, 0, 1, 0])
+WIDE = np.array([2**32 + 1, 0, -(2**40), 0])
+
+
+def test_every_array_argument_refuses_a_masked_sample():
+    for case in CASES:
+        arrays = [np.array(x) for x in case.inputs()]
+        for i, x in enumerate(arrays):
+            masked = np.ma.array(x, mask=np.arange(x.size).reshape(x.shape) == 0)
+            with pytest.raises(ValueError, match="has masked samples"):
+                case.function(*arrays[:i], masked, *arrays[i + 1 :])
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x: jfft.rfft([[x], [x]]),
+        lambda x: jfft.into(jnp.zeros(4), jnp.negative, x),
+        lambda x: jfft.plan(jfft.rfft, jnp.zeros(4))(x),
+        lambda x: jfft.plan(jfft.add, jnp.zeros(4), x2=x)(jnp.zeros(4)),
+    ],
+    ids=["list", "into", "plan", "keyword of a plan"],
+)
+def test_a_mask_matters_only_if_it_hides_a_sample(call):
+    np.testing.assert_array_equal(call(np.ma.array(MASKED.data, mask=False)), call(MASKED.data))
+    with pytest.raises(ValueError, match="has masked samples"):
+        call(MASKED)
+
+
+@pytest.mark.parametrize(
+    ("x", "fault"),
+    [
+        (np.array([1.0, -1e39]), "overflows"),
+        (np.array([np.nan, np.inf, 1e39]), "overflows"),
+        (np.array([[1, 1e39j], [0, 0]]).T, "overflows"),
+        ([1e-40, 0.0], "underflows"),
+        (np.array([0, 1e-50j], ">c16"), "underflows"),
+        (1e-60, "underflows"),
+        (10**40, "overflows"),
+    ],
+)
+def test_doubles_that_float32_cannot_hold_get_a_warning(x, fault):
+    with pytest.warns(UserWarning, match=f"magnitude in z .* {fault} .* Rescale .*x64"):
+        jfft.magnitude(x)
+    with warnings.catch_warnings(action="error"):
+        np.testing.assert_array_equal(_arguments.known(_arguments.as_array("f", "x", x)), x)
+        with jax.enable_x64(True):
+            _arguments.as_signal("f", "x", x)
+
+
+@pytest.mark.parametrize(
+    "x", [[1.0, 1e-300], [0.0], [np.inf, np.nan], [], [3e38, -2e-38j], np.float32([1e-40]), 0.0]
+)
+def test_other_values_get_no_warning(x):
+    with warnings.catch_warnings(action="error"):
+        _arguments.as_signal("f", "x", x)
+
+
+@pytest.mark.parametrize(
+    ("call", "expected"),
+    [
+        (jfft.fftshift, np.fft.fftshift(WIDE)),
+        (lambda x: jfft.add(x, x), 2 * WIDE),
+        (lambda x: jfft.as_strided(x, 2, 2), WIDE[::2]),
+        (lambda x: jfft.slice_scatter(x, x[::-1]), WIDE[::-1]),
+    ],
+)
+def test_wide_integers_do_not_wrap(call, expected):
+    with pytest.warns(UserWarning, match="more than 32 bits"):
+        assert_close(call(WIDE), expected)
+    assert call(np.arange(4)).dtype == np.int32
+    with jax.enable_x64(True):
+        np.testing.assert_array_equal(call(WIDE), expected, strict=True)
+
+
+def test_constants_pass_the_transfer_guard_under_jit():
+    def constants_inside(x):
+        sos = jfft.signal.butter(2, 0.1, output="sos")
+        windowed = jfft.fht(x, 0.1, 0) * jfft.signal.get_window("hann", 64)
+        return jfft.signal.decimate(jfft.signal.sosfilt(sos, windowed), 2)
+
+    x = jnp.ones(64)
+    with jax.transfer_guard("disallow"):
+        guarded = jax.jit(constants_inside)(x)
+    assert_close(guarded, constants_inside(x), 1e-5)
