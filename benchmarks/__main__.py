@@ -24,7 +24,7 @@ from benchmarks.peers import CORES
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks")
-    parser.add_argument("names", nargs="*", help="the reports to print (default: all)")
+    parser.add_argument("names", nargs="*", help="the reports to print (default: all but lengths)")
     parser.add_argument("--rounds", type=int, default=5, help="of timing (default: %(default)s)")
     options = parser.parse_args()
 
@@ -57,7 +57,9 @@ def main() -> None:
     print(
         f"{'PyTorch':<13}{torch.__version__}, {'with' if torch.cuda.is_available() else 'no'} GPU"
     )
-    outcomes = [reports[name]() for name in options.names or reports]
+    # Compiling 3,000 programs takes a quarter of an hour or more.
+    names = options.names or [name for name in reports if name != "lengths"]
+    outcomes = [reports[name]() for name in names]
     if any(outcomes):
         harness.summarize(filter(None, outcomes))
 
