@@ -124,6 +124,28 @@ def finites() -> Iterator[Workload]:
     yield resampling(1, 2)
 
 
+def report_damage(rounds: int) -> None:
+    """What it costs to keep damage local, against FFTs of blocks that do not look for it."""
+    x, times = noise(SHAPE, np.float32), np.arange(SHAPE[1])
+    signals = {
+        "clean": x,
+        "silences": x * (times // 20_000 % 2),
+        "a decay": x * np.exp(-times / 1000),
+        "a NaN": np.where(times == 10_000, np.nan, x),
+        "a spike": np.where(times == 10_000, 1e12, x),
+    }
+    print("\n## Keeping damage local\n")
+    print_row("Median time, ms", ["oaconvolve", *signals])
+    print_row("-" * 28, ["-------:"] * (1 + len(signals)))
+    for taps in (255, 4097):
+        h = noise((taps,), np.float32, seed=1)
+        calls = {"": jitted(lambda x, h: jfft.signal.oaconvolve(x, h, "causal", -1), x, h)}
+        for name, y in signals.items():
+            calls[name] = jitted(lambda x, h: jfft.signal.lfilter(h, 1, x), np.float32(y), h)
+        seconds = median_seconds(calls, rounds, pause=0).values()
+        print_row(f"lfilter, {taps} taps", (f"{time * 1e3:.3g}" for time in seconds))
+
+
 def report_methods(rounds: int) -> None:
     methods = {
         "auto": jfft.signal.convolve,
@@ -145,6 +167,7 @@ def report_methods(rounds: int) -> None:
         times = median_seconds(calls, rounds, pause=0).values()
         label = " by ".join(" x ".join(map(str, sizes)) for sizes in (shape, taps))
         print_row(label, (f"{time * 1e3:.3g}" for time in times))
+    report_damage(rounds)
 
 
 GROUPS = {

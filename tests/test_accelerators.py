@@ -33,6 +33,7 @@ PROGRAMS = {
     "direct": (lambda x, h: signal.convolve(x, h, method="direct", axes=-1), SIGNAL, TAPS),
     "taps": (lambda h, x: signal.convolve(x, h, method="direct", axes=-1), TAPS, SIGNAL),
     "blocks": (lambda x, h: signal.oaconvolve(x, h, axes=-1), SIGNAL, (255,)),
+    "guarded": (lambda x, b: signal.lfilter(b, 1, x), SIGNAL, (4097,)),
     "halving": (lambda x: signal.resample_poly(x, 1, 2, -1), SIGNAL),
     "160/441": (lambda x: signal.resample_poly(x, 160, 441, -1), SIGNAL),
     "hilbert": (signal.hilbert, SIGNAL),
@@ -61,6 +62,8 @@ LIMITS = {
     "direct": ((0, 0, 0, 0, 0, 0), (0, 0, 0, 0, 0, 0)),
     "taps": ((0, 0, 0, 0, 0, 0), (0, 1, 0, 0, 1, 31)),
     "blocks": ((3, 0, 0, 0, 0, 0), (6, 0, 0, 0, 0, 0)),
+    # Clean data runs one branch, with three FFTs for each convolution and no loop.
+    "guarded": ((9, 0, 0, 0, 3, 25), (18, 0, 0, 0, 6, 25)),
     "halving": ((0, 0, 0, 0, 1, 2), (0, 0, 1, 0, 1, 2)),
     "160/441": ((0, 0, 25, 0, 1, 3), (0, 0, 47, 0, 1, 3)),
     "hilbert": ((2, 0, 0, 0, 0, 0), (4, 0, 0, 0, 0, 0)),

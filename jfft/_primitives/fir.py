@@ -85,40 +85,63 @@ def mapped_first(operands: Sequence[jax.Array], axes: Sequence[Any]) -> list[jax
     return shared_or_aligned(h, x)
 
 
+def _period(fir: Fir) -> int:
+    """Return the width of the table of taps. One column of zeros serves all phases with no tap."""
+    return min(fir.up, fir.taps + 1)
+
+
 def _phases(fir: Fir, x: jax.Array) -> tuple[np.ndarray, Callable[[Any], jax.Array]]:
     """Output q up + p is the sum over t of h[phases[p] + up t] samples(t)[q, p]."""
     count = min(fir.up, fir.outputs)
     newest, phases = np.divmod(fir.offset + fir.down * np.arange(count), fir.up)
     depth, rounds = -(-fir.taps // fir.up), -(-fir.outputs // fir.up)
-    before = depth - 1 - int(newest[0])
-    x = pad_last(x, before, depth + rounds * fir.down - before - fir.inputs)
     # The newest samples of one round are at most `down` apart; one that is so far has wrapped.
     places = newest - newest[0]
+    # A single round may be far shorter than `down`.
+    step = fir.down if rounds > 1 else int(places[-1]) + 1
+    before = depth - 1 - int(newest[0])
+    x = pad_last(x, before, depth + rounds * step - before - fir.inputs)
 
     def samples(t: Any) -> jax.Array:
         def from_start(start: Any) -> jax.Array:
-            run = lax.dynamic_slice_in_dim(x, start, rounds * fir.down, x.ndim - 1)
-            return run.reshape(*x.shape[:-1], rounds, fir.down)
+            run = lax.dynamic_slice_in_dim(x, start, rounds * step, x.ndim - 1)
+            return run.reshape(*x.shape[:-1], rounds, step)
 
         grid = from_start(depth - 1 - t)
-        if places[-1] == fir.down:
+        if places[-1] == step:
             grid = jnp.concatenate([grid, from_start(depth - t)[..., -1:]], -1)
         return grid[..., :1] if places[-1] == 0 else grid[..., places]
 
-    return phases, samples
+    return np.minimum(phases, _period(fir) - 1), samples
+
+
+def _meets_padding(fir: Fir) -> bool:
+    """Return whether, at rates of 1, any tap is multiplied by a zero from outside the signal."""
+    is_valid = fir.taps - 1 <= fir.offset <= fir.inputs - fir.outputs
+    return (fir.up, fir.down) == (1, 1) and not is_valid
+
+
+def _without_padding(fir: Fir, t: Any, products: jax.Array) -> jax.Array:
+    """Drop the products of tap t with padding, since zero times NaN or infinity is NaN."""
+    if not _meets_padding(fir):
+        return products
+    index = lax.broadcast_to_rank(jnp.arange(fir.outputs)[:, None], products.ndim)
+    is_inside = (index >= t - fir.offset) & (index < t - fir.offset + fir.inputs)
+    return jnp.where(is_inside, products, 0)
 
 
 def _portable(target: Target, h: jax.Array, x: jax.Array, *, fir: Fir) -> jax.Array:
     if 0 in (fir.inputs, fir.outputs):
         return pad_last(x[..., :0], 0, fir.outputs)
     phases, samples = _phases(fir, x)
-    depth = -(-fir.taps // fir.up)
-    table = pad_last(lax.broadcast_to_rank(h, x.ndim), 0, depth * fir.up - fir.taps)
-    table = table.reshape(*table.shape[:-1], depth, fir.up)
+    depth, period = -(-fir.taps // fir.up), _period(fir)
+    table = pad_last(lax.broadcast_to_rank(h, x.ndim), 0, depth * period - fir.taps)
+    table = table.reshape(*table.shape[:-1], depth, period)
     table = table[..., phases] if fir.up > 1 else table
 
     def term(t: Any) -> jax.Array:
-        return samples(t) * lax.dynamic_slice_in_dim(table, t, 1, x.ndim - 1)
+        taps = lax.dynamic_slice_in_dim(table, t, 1, x.ndim - 1)
+        return _without_padding(fir, t, samples(t) * taps)
 
     # Phases that are one tap shorter must not pick up a NaN through the zero that pads them.
     last = term(depth - 1)
@@ -137,15 +160,32 @@ def _lags_portable(target: Target, y: jax.Array, x: jax.Array, *, fir: Fir) -> j
     grid = grid.reshape(*y.shape[:-1], grid.shape[-1] // len(phases), len(phases))
 
     def lag(t: jax.Array) -> jax.Array:
-        products = grid * samples(t)
+        products = _without_padding(fir, t, grid * samples(t))
         # XLA's CPU sum is several times slower if it keeps a last axis of length 1.
         return products[..., 0].sum(-1, keepdims=True) if len(phases) == 1 else products.sum(-2)
 
     sums = lax.map(lag, jnp.arange(-(-fir.taps // fir.up)))
     table = jnp.moveaxis(sums, 0, -2)
     if fir.up > 1:
-        table = pad_last(table[..., :0], 0, fir.up).at[..., phases].add(table)
+        table = pad_last(table[..., :0], 0, _period(fir)).at[..., phases].add(table)
     return lax.collapse(table, -2)[..., : fir.taps]
+
+
+def _native(target: Target, h: jax.Array, x: jax.Array, *, fir: Fir) -> jax.Array:
+    # The devices of an automatic mesh would have to communicate to judge a batch of taps.
+    is_split = target.is_partitioned and h.ndim > 1
+    if is_split or not (_meets_padding(fir) and jnp.issubdtype(h.dtype, np.floating)):
+        return run_kernel(target, h, x, fir=fir)
+
+    # At rates of 1 the kernel multiplies some of the padding, which only finite taps leave at zero.
+    # At other rates it never does, and the same filter can be written with both rates doubled.
+    def doubled(h: jax.Array, x: jax.Array) -> jax.Array:
+        spaced = lax.pad(h, np.zeros((), h.dtype), [(0, 0, 0)] * (h.ndim - 1) + [(0, 0, 1)])
+        same = Fir(spaced.shape[-1], fir.inputs, fir.outputs, 2 * fir.offset, 2, 2)
+        return run_kernel(target, spaced, x, fir=same)
+
+    plain = functools.partial(run_kernel, target, fir=fir)
+    return lax.cond(jnp.isfinite(h).all(), plain, doubled, h, x)
 
 
 def run_kernel(
@@ -187,7 +227,7 @@ fir_p: Any = define_bilinear(
     transposes=(_transpose_taps, _transpose_input),
     batch=lambda operands, axes, *, fir: (bind(fir_p, *mapped_first(operands, axes), fir=fir), 0),
     portable=_portable,
-    native=run_kernel,
+    native=_native,
 )
 
 # Of (y, x), with taps for each example.

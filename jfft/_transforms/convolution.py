@@ -4,6 +4,7 @@ Both arrays have the same rank and precision. The convolved axes are last and ar
 the others broadcast.
 """
 
+import dataclasses
 import math
 from typing import NamedTuple
 
@@ -13,10 +14,10 @@ import numpy as np
 from jax import lax
 
 from jfft._kernels import loader
-from jfft._primitives import block_fir
-from jfft._primitives.arrays import pad_last
+from jfft._primitives import block_fir, damage, limbs
 from jfft._primitives.define import vary_alike
 from jfft._primitives.fir import Fir, apply_fir
+from jfft._primitives.guarded import Guarded
 from jfft._transforms.complex import fftn, ifftn
 from jfft._transforms.lengths import next_fast_len
 from jfft._transforms.real import irfftn, rfftn
@@ -50,11 +51,18 @@ class _Prices(NamedTuple):
 
 _WITH_KERNELS, _WITH_XLA = _Prices(0.015, 0.2, 0.04), _Prices(0.12, 0.5, 0.12)
 _CACHED_POINTS = 2**15
+_CHECK_PRICE = 50_000  # For looking for damage, besides its pass through the signal.
 
 
-def _costs(spans: Spans, signals: int, kernels: int, parts: int) -> dict[str, float]:
-    """`parts` counts the operands that are complex."""
-    has_kernels = jax.default_backend() == "cpu" and loader.load().library
+def _costs(x: jax.Array, h: jax.Array, spans: Spans, is_local: bool) -> dict[str, float]:
+    """Estimate the time of each method from the shapes and dtypes."""
+    x, h, spans = _oriented(x, h, spans)
+    signals, kernels = (
+        math.prod(n for n in a.shape[: -len(spans)] if isinstance(n, int)) for a in (x, h)
+    )
+    parts = sum(jnp.issubdtype(a.dtype, np.complexfloating) for a in (x, h))
+    is_integer = jnp.issubdtype(x.dtype, np.integer)
+    has_kernels = jax.default_backend() == "cpu" and loader.load().library and not is_integer
     prices = _WITH_KERNELS if has_kernels else _WITH_XLA
     *outer, last = spans
     rows = max(signals, kernels)
@@ -63,17 +71,27 @@ def _costs(spans: Spans, signals: int, kernels: int, parts: int) -> dict[str, fl
         points = n * math.prod(span.fft_length for span in outer)
         each = prices.butterfly * math.log2(points) * (1 if points <= _CACHED_POINTS else 2)
         transforms = blocks * (signals + rows) + kernels
-        return points * transforms * (each + prices.sweep) * (2 if parts else 1)
+        cost = points * transforms * (each + prices.sweep) * (2 if parts else 1)
+        return cost + is_local * (_CHECK_PRICE + signals * _sizes(spans)[0] * prices.sweep)
 
     outputs = rows * math.prod(span.outputs for span in spans)
     sweeps = math.prod(span.taps for span in outer) * (3 if outer else 1)
     terms = math.prod(span.taps for span in spans)
+    direct = 2**parts * outputs * (terms * prices.product + sweeps * prices.sweep)
+    if is_integer:  # Each limb takes whole FFTs, in double precision.
+        count = len(limbs.shifts_of(x.dtype, *_sizes(spans)))
+        return {"direct": direct, "fft": 2 * count * by_fft(last.fft_length, 1), "block": math.inf}
     n = _block_length(last)
     return {
-        "direct": 2**parts * outputs * (terms * prices.product + sweeps * prices.sweep),
+        "direct": direct,
         "fft": by_fft(last.fft_length, 1),
         "block": by_fft(n, -(-last.outputs // (n - last.taps + 1))),
     }
+
+
+def _sizes(spans: Spans) -> tuple[int, int]:
+    """Return the number of samples in one signal and in one kernel."""
+    return math.prod(span.length for span in spans), math.prod(span.taps for span in spans)
 
 
 def _block_length(span: Span) -> int:
@@ -84,34 +102,61 @@ def _block_length(span: Span) -> int:
 
 def _oriented(x: jax.Array, h: jax.Array, spans: Spans) -> tuple[jax.Array, jax.Array, Spans]:
     """With the smaller array as the kernel."""
-    if math.prod(span.taps for span in spans) <= math.prod(span.length for span in spans):
+    samples, taps = _sizes(spans)
+    if taps <= samples:
         return x, h, spans
     return h, x, tuple(span._replace(length=span.taps, taps=span.length) for span in spans)
 
 
-def cheapest(x: jax.Array, h: jax.Array, spans: Spans, methods: tuple[str, ...]) -> str:
-    """It reads only shapes and dtypes. Integers are always summed directly, and so exactly."""
-    if not jnp.issubdtype(x.dtype, np.inexact):
-        return "direct"
-    x, h, spans = _oriented(x, h, spans)
-    batches = (math.prod(n for n in a.shape[: -len(spans)] if isinstance(n, int)) for a in (x, h))
-    parts = sum(jnp.issubdtype(a.dtype, np.complexfloating) for a in (x, h))
-    return min(methods, key=_costs(spans, next(batches), next(batches), parts).__getitem__)
+def cheapest(
+    x: jax.Array, h: jax.Array, spans: Spans, methods: tuple[str, ...], is_local: bool
+) -> str:
+    """Choose among the methods. This reads only shapes and dtypes."""
+    return min(methods, key=_costs(x, h, spans, is_local).__getitem__)
 
 
 def convolve(
-    x: jax.Array, h: jax.Array, spans: Spans, methods: tuple[str, ...] = ("direct", "fft", "block")
+    x: jax.Array,
+    h: jax.Array,
+    spans: Spans,
+    methods: tuple[str, ...] = ("direct", "fft", "block"),
+    is_local: bool = True,
 ) -> jax.Array:
-    """By the cheapest of the methods."""
-    method = cheapest(x, h, spans, methods)
+    """Convolve by the cheapest of the methods. Integers give the direct sum's result exactly.
+
+    With `is_local`, a NaN, an infinity or a huge outlier spoils only the outputs that depend on it.
+    """
+    name, costs = cheapest(x, h, spans, methods, is_local), _costs(x, h, spans, is_local)
     x, h, spans = _oriented(x, h, spans)
-    return {"direct": _direct, "fft": _by_fft, "block": _by_blocks}[method](x, h, spans)
+    method, direct = _Method(name, spans), _Method("direct", spans)
+    if name != "direct" and jnp.issubdtype(x.dtype, np.integer):
+        layout = zip(*((span.fft_length, span.start, span.outputs) for span in spans), strict=True)
+        return limbs.ByLimbs(direct, *layout)(x, h)
+    if name == "direct" or not is_local:
+        return method(x, h)
+    is_affordable = costs["direct"] <= damage.PRODUCTS_IN_LAYERS * costs[name]
+    shapes = tuple(zip(*((span.length, span.taps, span.outputs) for span in spans), strict=True))
+    return Guarded(method, direct if is_affordable else None, shapes)(x, h)
+
+
+@dataclasses.dataclass(frozen=True)
+class _Method:
+    """A function of the signal and the kernel that compares by value, as a parameter has to."""
+
+    name: str
+    spans: Spans
+
+    def __call__(self, x: jax.Array, h: jax.Array) -> jax.Array:
+        return {"direct": _direct, "fft": _by_fft, "block": _by_blocks}[self.name](x, h, self.spans)
 
 
 def along_last(
     x: jax.Array, h: jax.Array, start: int, count: int, up: int = 1, down: int = 1
 ) -> jax.Array:
-    """In one dimension, for arrays of any ranks. A change of rate is always summed directly."""
+    """Convolve along the last axis of arrays of any ranks, keeping damage local.
+
+    A change of rate is always summed directly.
+    """
     if (up, down) != (1, 1):
         return apply_fir(h, x, count, start, up, down)
     x, h = (lax.broadcast_to_rank(a, max(x.ndim, h.ndim)) for a in (x, h))
@@ -124,12 +169,8 @@ def _direct(x: jax.Array, h: jax.Array, spans: Spans) -> jax.Array:
     if not outer:
         return apply_fir(h, x, last.outputs, last.start)
     first = x.ndim - len(spans)
-    for axis, span in enumerate(outer, first):
-        before = span.taps - 1 - span.start
-        padded = pad_last(
-            jnp.moveaxis(x, axis, -1), before, span.start + span.outputs - span.length
-        )
-        x = jnp.moveaxis(padded, -1, axis)
+    margins = [(s.taps - 1 - s.start, s.start + s.outputs - s.length, 0) for s in spans]
+    x = lax.pad(x, np.zeros((), x.dtype), [(0, 0, 0)] * first + margins)
     x, h = vary_alike(x, h)
     shape = [span.taps for span in outer]
 
@@ -140,15 +181,17 @@ def _direct(x: jax.Array, h: jax.Array, spans: Spans) -> jax.Array:
         for axis, (span, place) in enumerate(zip(outer, places, strict=True), first):
             taps = lax.dynamic_slice_in_dim(taps, place, 1, axis)
             part = lax.dynamic_slice_in_dim(part, span.taps - 1 - place, span.outputs, axis)
-        return apply_fir(taps, part, last.outputs, last.start)
+        return apply_fir(taps, part, last.outputs, last.taps - 1)
 
     return lax.fori_loop(1, math.prod(shape), lambda i, total: total + row(i), row(jnp.asarray(0)))
 
 
 def _cyclic(x: jax.Array, h: jax.Array, lengths: list[int], axes: list[int]) -> jax.Array:
-    if jnp.iscomplexobj(x) or jnp.iscomplexobj(h):
-        return ifftn(fftn(x, lengths, axes) * fftn(h, lengths, axes), lengths, axes)
-    return irfftn(rfftn(x, lengths, axes) * rfftn(h, lengths, axes), lengths, axes)
+    is_complex = jnp.iscomplexobj(x) or jnp.iscomplexobj(h)
+    forward, inverse = (fftn, ifftn) if is_complex else (rfftn, irfftn)
+    # With the scale on the kernel, the product is no larger than the result, and cannot overflow.
+    product = forward(x, lengths, axes) * forward(h, lengths, axes, "forward")
+    return inverse(product, lengths, axes, "forward")
 
 
 def _by_fft(x: jax.Array, h: jax.Array, spans: Spans) -> jax.Array:

@@ -1,5 +1,6 @@
 """Convolution and correlation in any number of dimensions."""
 
+import math
 from typing import Any, NamedTuple
 
 import jax
@@ -7,16 +8,19 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from jfft import _arguments
+from jfft import _arguments, _compat
 from jfft._arguments import ArrayLike, Integers
 from jfft._memory.run import run
 from jfft._sharded.gather import gather_axes
 from jfft._transforms import convolution
 from jfft._transforms.convolution import Span, Spans
+from jfft.signal._overflow import has_wrapped, may_overflow
 from jfft.signal._precision import alike, coefficients, restored
 
 _MODES = ("full", "same", "valid")
 _METHODS = {"auto": ("direct", "fft", "block"), "direct": ("direct",), "fft": ("fft", "block")}
+# SciPy's "auto" takes the direct sum only if an input or the result is smaller than this.
+_LARGEST_LOCAL_KERNEL = 4096
 _BOUNDARIES = {
     **dict.fromkeys(["fill", "pad"], "constant"),
     **dict.fromkeys(["wrap", "circular"], "wrap"),
@@ -37,11 +41,13 @@ def convolve(
     Args:
         in1: the signal, which sets the precision. Differentiable.
         in2: the kernel. Differentiable. If both hold integers, the result is exact unless it
-            overflows their dtype.
+            overflows their dtype. Concrete 64-bit integers whose result overflows 32 bits while
+            x64 is off give floats, and a warning.
         mode: "full"; "same" for the middle of that, as long as `in1`; "valid" for what needs no
             padding; or "causal" for the start, as long as `in1`.
-        method: "direct", "fft", or "auto" for whichever should be faster. An FFT spreads a NaN
-            further than the kernel reaches.
+        method: "direct", "fft", or "auto" for whichever should be faster. "fft" spreads a NaN,
+            an infinity or the rounding error of a huge outlier further than the kernel reaches.
+            "auto" does so only if both inputs and the result have over 4,096 samples.
         axes: those to convolve over; by default all. The others are batches, and broadcast.
 
     Examples:
@@ -113,7 +119,8 @@ def convolve2d(
     """`convolve` for two matrices, with a choice of boundary, as `scipy.signal.convolve2d`.
 
     Args:
-        in1, in2, mode: as for `convolve`, whose "auto" method this uses.
+        in1, in2, mode: as for `convolve`. At any size, a NaN, an infinity or a huge outlier spoils
+            only the pixels that depend on it.
         boundary: how `in1` goes on past its edges: "fill", "wrap" or "symm".
         fillvalue: the value for "fill". Differentiable.
 
@@ -178,10 +185,16 @@ def choose_conv_method(
         raise NotImplementedError(f"{caller}: measure is True. Time the methods yourself, jitted.")
     operands, layout = _checked(caller, in1, in2, mode, axes)
     x, h = jax.eval_shape(lambda x, h: _arranged(caller, x, h, layout), *operands)
-    is_direct = (
-        not layout.spans or convolution.cheapest(x, h, layout.spans, _METHODS["auto"]) == "direct"
-    )
-    return "direct" if is_direct else "fft"
+    spans, methods = layout.spans, _METHODS["auto"]
+    if not spans or convolution.cheapest(x, h, spans, methods, _is_local(spans)) == "direct":
+        return "direct"
+    return "fft"
+
+
+def _is_local(spans: Spans) -> bool:
+    """Return whether the "auto" method promises to keep damage local at these sizes."""
+    sizes = zip(*((span.length, span.taps, span.outputs) for span in spans), strict=True)
+    return min(map(math.prod, sizes), default=1) <= _LARGEST_LOCAL_KERNEL
 
 
 class _Layout(NamedTuple):
@@ -264,7 +277,10 @@ def _call(
     **variant: bool,
 ) -> jax.Array:
     operands, layout = _checked(caller, in1, in2, mode, axes, **variant)
-    return run(caller, _convolve, *operands, layout=layout, methods=methods)
+    is_local = methods == _METHODS["auto"] and _is_local(layout.spans)
+    if layout.is_exact and methods == _METHODS["fft"]:
+        methods = _METHODS["auto"]  # Every method gives the same integers.
+    return _run(caller, operands, layout, methods=methods, is_local=is_local)
 
 
 def _call_2d(
@@ -291,8 +307,29 @@ def _call_2d(
         raise ValueError(f"{caller}: fillvalue has shape {fill.shape}. Pass one number.")
     if mode == "valid" or (extension == "constant" and isinstance(fill, int | float) and fill == 0):
         extension = None
-    options = {"layout": layout, "methods": _METHODS["auto"], "extension": extension}
-    return run(caller, _convolve, *operands, fill, **options)
+    if not layout.is_exact:
+        fill = _arguments.as_signal(caller, "fillvalue", fill)
+    options = {"methods": _METHODS["auto"], "is_local": True, "extension": extension}
+    return _run(caller, [*operands, fill], layout, **options)
+
+
+def _run(caller: str, operands: list[Any], layout: _Layout, **options: Any) -> jax.Array:
+    """Convolve, in floats if the integers that JAX narrows to 32 bits would overflow."""
+    if not (layout.is_exact and may_overflow(operands)):
+        return run(caller, _convolve, *operands, layout=layout, **options)
+    integers = [np.asarray(x) for x in operands]
+    floats = [x.astype(float) for x in integers]
+    with _compat.outside_transformations():
+        exact = run(caller, _convolve, *integers, layout=layout, **options)
+        rounded = run(caller, _convolve, *floats, layout=layout._replace(is_exact=False), **options)
+    if not has_wrapped(exact, rounded):
+        return exact
+    _arguments.warn(
+        caller,
+        f"the result does not fit in {exact.dtype}, so it is rounded to {rounded.dtype}. Set "
+        f"jax_enable_x64 for exact 64-bit integers, or pass floats.",
+    )
+    return rounded
 
 
 def _arranged(caller: str, x: jax.Array, h: jax.Array, layout: _Layout) -> list[jax.Array]:
@@ -322,6 +359,7 @@ def _convolve(
     *,
     layout: _Layout,
     methods: tuple[str, ...],
+    is_local: bool,
     extension: str | None = None,
 ) -> jax.Array:
     x, h = _arranged(caller, in1, in2, layout)
@@ -339,6 +377,6 @@ def _convolve(
         x = jnp.pad(x, widths, extension, **value)
         spans = tuple(_span(s.outputs + s.taps - 1, s.taps, "valid") for s in spans)
 
-    y = convolution.convolve(x, h, spans, methods) if spans else lax.mul(*alike(x, h))
+    y = convolution.convolve(x, h, spans, methods, is_local) if spans else lax.mul(*alike(x, h))
     y = jnp.moveaxis(y, range(-len(spans), 0), layout.axes)
     return y.astype(_integer_dtype(in1, in2)) if layout.is_exact else restored(y, in1)

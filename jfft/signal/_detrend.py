@@ -1,20 +1,20 @@
 """Removal of a mean or a piecewise linear trend."""
 
-import itertools
-
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from jfft import _arguments
 from jfft._arguments import ArrayLike, Integers
 from jfft._memory.run import run
+from jfft._primitives.piecewise_trend import remove_piecewise_trend
 from jfft._primitives.short_time import remove_trend
 from jfft._transforms.short_time import TREND_TERMS
 from jfft._transforms.signals import length_along, signal_last
 
 
 def detrend(data: ArrayLike, axis: int = -1, type: str = "linear", bp: Integers = 0) -> jax.Array:
-    """`data` less its least-squares line or its mean, as `scipy.signal.detrend`.
+    """Remove a linear trend or the mean from `data`, as `scipy.signal.detrend`.
 
     Args:
         data: a real or complex array. Differentiable.
@@ -34,13 +34,20 @@ def detrend(data: ArrayLike, axis: int = -1, type: str = "linear", bp: Integers 
     breaks = _arguments.static_ints(caller, "bp", bp) if terms == 2 else ()
     if not all(0 <= index <= length for index in breaks):
         raise ValueError(f"{caller}: bp is {breaks}. Pass indices from 0 to the length, {length}.")
-    bounds = tuple(sorted({0, *breaks, length}))
-    return run(caller, _detrend, data, axis=axis, terms=terms, bounds=bounds)
+    bounds = np.unique([0, *breaks, length])
+    if len(bounds) == 2:
+        return run(caller, _detrend, data, axis=axis, terms=terms)
+    # The bounds are an operand, padded to a power of two, so that new ones rarely compile anything.
+    padded = np.pad(bounds, (0, (1 << (len(bounds) - 1).bit_length()) - len(bounds)), "edge")
+    return run(caller, _detrend_pieces, data, padded.astype(np.int32), axis=axis)
 
 
-def _detrend(
-    caller: str, data: jax.Array, *, axis: int, terms: int, bounds: tuple[int, ...]
-) -> jax.Array:
+def _detrend(caller: str, data: jax.Array, *, axis: int, terms: int) -> jax.Array:
+    # The mean of a large offset is rounded, so it comes off twice.
+    centred = remove_trend(signal_last(caller, "data", data, axis), 1)
+    return jnp.moveaxis(remove_trend(centred, terms), -1, axis)
+
+
+def _detrend_pieces(caller: str, data: jax.Array, bounds: jax.Array, *, axis: int) -> jax.Array:
     x = signal_last(caller, "data", data, axis)
-    pieces = [remove_trend(x[..., start:stop], terms) for start, stop in itertools.pairwise(bounds)]
-    return jnp.moveaxis(jnp.concatenate(pieces, -1), -1, axis)
+    return jnp.moveaxis(remove_piecewise_trend(x, bounds), -1, axis)

@@ -12,7 +12,6 @@ from jax import lax
 from jfft import _arguments
 from jfft._arguments import ArrayLike
 from jfft._memory.run import run
-from jfft._primitives.arrays import by_parts
 from jfft._sharded.gather import gather_axes
 from jfft._transforms.convolution import along_last
 from jfft._transforms.signals import extend, length_along, signal_last
@@ -108,6 +107,8 @@ def resample_poly(
     padtype = _arguments.choice(caller, "padtype", padtype, (*_MODES, *_LEVELS))
     if cval is not None and padtype != "constant":
         raise ValueError(f'{caller}: cval is {cval}, but padtype is not "constant". Leave it out.')
+    if up == down:  # Nothing is padded, and a level that is taken off and put back would round.
+        padtype = "constant"
     return resample_with(
         caller, lowpass(caller, window, up, down), x, up, down, axis, padtype, cval
     )
@@ -248,12 +249,8 @@ def _filter(
     gain: int,
 ) -> jax.Array:
     x = signal_last(caller, "x", signal, axis)
-    h = coefficients(caller, "h", gather_axes(h, [0]), x) * gain
-    level = (
-        by_parts(functools.partial(_LEVELS[mode], axis=-1, keepdims=True), x)
-        if mode in _LEVELS
-        else None
-    )
+    h = coefficients(caller, "h", gather_axes(h, [0]), x) * float(gain)
+    level = _level(x, mode) if mode in _LEVELS else None
     if level is not None:
         x = x - level
     elif mode is not None:
@@ -262,6 +259,16 @@ def _filter(
     y = along_last(x, h, offset, count, up, down)
     y = y if level is None else y + level.astype(y.dtype)
     return restored(jnp.moveaxis(y, -1, axis), signal)
+
+
+def _level(x: jax.Array, name: str) -> jax.Array:
+    """Return the statistic along the last axis. As in NumPy, real parts order complex numbers."""
+    if name == "mean" or not jnp.iscomplexobj(x):
+        return _LEVELS[name](x, axis=-1, keepdims=True)
+    n, ordered = x.shape[-1], lax.complex(*lax.sort((x.real, x.imag), num_keys=2))
+    first = {"minimum": 0, "median": (n - 1) // 2, "maximum": n - 1}[name]
+    last = n // 2 if name == "median" else first
+    return ordered[..., first : last + 1].mean(-1, keepdims=True)
 
 
 def _extended(x: jax.Array, margin: int, mode: str, cval: jax.Array) -> jax.Array:

@@ -17,6 +17,8 @@ from jfft._transforms.signals import length_along, signal_last
 from jfft.signal._precision import alike, coefficients, restored
 from jfft.signal._windows import is_named, named_window
 
+_LARGEST_TIME_ERROR = 0.01  # As a fraction of the time between samples.
+
 
 def resample(
     x: ArrayLike,
@@ -31,7 +33,9 @@ def resample(
     Args:
         x: the signal. Differentiable.
         num: the length of the result.
-        t: the evenly spaced times of `x`. With it, the result is `(y, new_times)`.
+        t: the evenly spaced times of `x`. With it, the result is `(y, new_times)`. If `t` holds
+            NumPy doubles or integers, x64 is off, and single precision would move the new times by
+            over 1% of their spacing, they are a float64 NumPy array.
         axis: the time axis, which is by default the first.
         window: a taper for the spectrum: a name for `get_window`, an array in the order of
             `fftfreq`, or a function of those frequencies. Differentiable.
@@ -50,22 +54,40 @@ def resample(
         operands["window"] = taper = _arguments.as_signal(caller, "window", taper)
         if (shape := _arguments.shape_of(taper)) != (length,):
             raise ValueError(f"{caller}: window has shape {shape}. Pass one of shape ({length},).")
+    num, new_times = _arguments.static_length(caller, "num", num), None
     if t is not None:
-        operands["t"] = _arguments.as_signal(caller, "t", t)
-        if len(shape := _arguments.shape_of(operands["t"])) != 1 or shape[0] < 2:
+        times = _arguments.as_signal(caller, "t", t)
+        if len(shape := _arguments.shape_of(times)) != 1 or shape[0] < 2:
             raise ValueError(
                 f"{caller}: t has shape {shape}. Pass at least two times, on one axis."
             )
-    return run(
+        is_exact = times.dtype == np.float64 or times.dtype.kind in "iu"
+        if is_exact and isinstance(times, np.ndarray):
+            new_times = _times_on_host(np.asarray(t), length, num)
+        else:
+            operands["t"] = times
+    result = run(
         caller,
         _resample,
         *(x, *operands.values()),
         names=tuple(operands),
-        num=_arguments.static_length(caller, "num", num),
+        num=num,
         axis=axis,
         is_spectrum=_arguments.choice(caller, "domain", domain, ("time", "freq")) == "freq",
         is_centred=is_named(window),
     )
+    return result if new_times is None else (result, new_times)
+
+
+def _times_on_host(t: np.ndarray, length: int, num: int) -> Any:
+    """Return the new times as a JAX array if that can hold them, and otherwise as NumPy's."""
+    # Integers are subtracted before they are rounded, since timestamps may exceed 2^53.
+    step = float(t[1].item() - t[0].item()) * (length / num)
+    times = float(t[0]) + step * np.arange(num)
+    rounded = times.astype(jax.dtypes.canonicalize_dtype(float))
+    if abs(rounded - times).max() > _LARGEST_TIME_ERROR * abs(step):
+        return times
+    return _arguments.as_constants(rounded)
 
 
 def hilbert(x: ArrayLike, N: int | None = None, axis: int = -1) -> jax.Array:

@@ -1,6 +1,7 @@
 """Convolution and correlation, against SciPy."""
 
 import re
+import warnings
 
 import jax
 import numpy as np
@@ -87,6 +88,58 @@ def test_integers_are_exact(dtype, bound, method):
     np.testing.assert_array_equal(
         signal.convolve(x, h, method=method, axes=1), expected, strict=True
     )
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.uint16, np.int32, np.uint64, np.int64])
+def test_long_integers_are_exact_by_ffts(dtype):
+    limits = np.iinfo(dtype)
+    x = np.random.default_rng(0).integers(limits.min, limits.max, (2, 4000), dtype)
+    x[0], h = limits.max, np.full(3000, limits.max, dtype)  # These have the largest rounding.
+    convolve = jax.vmap(lambda x: signal.convolve(x, h))
+    with jax.enable_x64(limits.bits == 64):
+        assert fft_types(lowered(convolve, x))
+        assert not fft_types(lowered(convolve, x, platform="tpu"))
+        result = convolve(x)
+    np.testing.assert_array_equal(result, np.stack([np.convolve(r, h) for r in x]), strict=True)
+
+
+def test_integer_matrices_are_exact_by_ffts():
+    x, h = (np.random.default_rng(n).integers(-99, 99, (n, n)) for n in (64, 50))
+    with jax.enable_x64(False):
+        assert fft_types(lowered(lambda x, h: signal.correlate2d(x, h, "same"), x, h))
+        result = signal.correlate2d(x, h, "same")
+    np.testing.assert_array_equal(result, scipy.signal.correlate2d(x, h, "same"))
+
+
+@pytest.mark.parametrize(
+    ("name", "args"),
+    [
+        ("correlate", (np.full(8, 20_000), np.full(8, 20_000), "valid")),
+        ("convolve", ([2**32 + 1, 0], [1, 1])),
+        ("convolve", (2**40, 3)),
+        ("convolve2d", ([[1, 2]], [[3, 3]], "full", "fill", 2**30)),
+    ],
+)
+@pytest.mark.parametrize("transform", [lambda f: f, jax.jit], ids=["eager", "jit"])
+def test_integers_that_overflow_32_bits_become_floats(name, args, transform):
+    with jax.enable_x64(False), pytest.warns(UserWarning, match="does not fit in int32"):
+        result = transform(lambda: getattr(signal, name)(*args))()
+    assert_close(result, getattr(scipy.signal, name)(*args), 1e-7)
+
+
+def test_large_integers_stay_exact_if_the_result_fits():
+    x, h = np.array([2**31 - 1, 2**31 - 2, 2**31 - 5]), np.array([1000, -1000])
+    with jax.enable_x64(False), warnings.catch_warnings(action="error"):
+        result = signal.convolve(x, h, "valid")
+    np.testing.assert_array_equal(result, np.int32([-1000, -3000]), strict=True)
+
+
+@pytest.mark.parametrize("scales", [(1e-21, 1), (1e19, 1), (1e19, 1e17)])
+def test_no_step_leaves_the_range_of_single_precision(scales):
+    x, h = noise(4000) * np.float32(scales[0]), noise(1500, seed=1) * np.float32(scales[1] / 40)
+    expected = np.convolve(x.astype(float), h.astype(float))
+    for function in (signal.fftconvolve, signal.oaconvolve):
+        assert_close(function(x, h), expected)
 
 
 def test_an_fft_has_a_fast_length_and_is_real():

@@ -77,6 +77,48 @@ def test_hilbert(n):
     compare("hilbert", noise((12, 2), float), n, 0)
 
 
+@pytest.mark.parametrize(
+    "t", [600 + np.arange(48000) / 48000, 10**18 + 3 * 10**4 * np.arange(48000)]
+)
+def test_resample_keeps_times_that_single_precision_would_merge(t):
+    x = noise(48000)
+    with jax.enable_x64(False):
+        times = signal.resample(x, 16000, t)[1]
+    expected = scipy.signal.resample(x, 16000, t)[1]
+    assert abs(times - expected).max() <= 1e-9 * (expected[1] - expected[0])
+
+
+def test_resample_returns_other_times_as_a_jax_array():
+    x, t = noise(48000), np.arange(48000) / 48000
+    with jax.enable_x64(False):
+        times = signal.resample(x, 16000, t)[1]
+    assert isinstance(times, jax.Array)
+    assert_close(times, scipy.signal.resample(x, 16000, t)[1], 1e-7)
+
+
+@pytest.mark.parametrize("padtype", ["median", "minimum", "maximum"])
+@pytest.mark.parametrize("length", [20, 21])
+def test_complex_levels_are_ordered_by_real_part_and_then_imaginary(padtype, length):
+    x = noise((2, length), complex)
+    compare("resample_poly", x.real.round() + 1j * x.imag, 2, 3, 1, padtype=padtype)
+
+
+@pytest.mark.parametrize(("up", "down"), [(1, 10**9), (10**9, 10**9 - 1), (10**10, 3 * 10**9 + 1)])
+def test_huge_rates_need_little_memory_on_the_portable_path(up, down):
+    h, x = noise(31, float), noise(400, float, seed=1)
+    with_gradients = jax.jit(
+        jax.value_and_grad(lambda h, x: (signal.upfirdn(h, x, up, down) ** 2).sum() / 2, (0, 1))
+    )
+    portable = jax.export.export(with_gradients)(h, x).call
+    assert memory_of(portable, h, x).temp_size_in_bytes < 2**20
+
+    sample, tap = np.divmod(down * np.arange((399 * up + 30) // down + 1), up)
+    sample, tap = sample[tap < 31], tap[tap < 31]
+    y = h[tap] * x[sample]
+    gradients = np.bincount(tap, y * x[sample], 31), np.bincount(sample, y * h[tap], 400)
+    assert_close(portable(h, x), (y @ y / 2, gradients), 1e-13)
+
+
 def test_lengths_come_from_integer_arithmetic():
     x = jax.ShapeDtypeStruct((43779,), np.float32)
     assert jax.eval_shape(lambda x: signal.resample_poly(x, 16000, 43779), x).shape == (16000,)

@@ -1,0 +1,120 @@
+"""A convolution by FFTs that keeps damage as local as the direct sum does.
+
+The lowering looks at the operands, and takes a slower route only if they have damage. That choice
+comes after all transformations, so `vmap` does not run both routes, and tangents and cotangents get
+a choice of their own. On an explicit mesh and inside `shard_map`, each device chooses for itself.
+
+The signal x, the kernel h and the output y are the three arrays of one trilinear form. The
+primitive takes any two, in that order, and gives the third: the convolution or a transpose of it.
+"""
+
+import dataclasses
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+
+from jfft import _compat
+from jfft._primitives import damage
+from jfft._primitives.arrays import by_parts
+from jfft._primitives.batches import align_batches, with_core, zeros_core
+from jfft._primitives.damage import Product
+from jfft._primitives.define import Target, bind, define_bilinear
+
+_ROLES = "xhy"
+
+
+@dataclasses.dataclass(frozen=True)
+class Guarded:
+    """Call it on x and h, which have the same rank and precision, and batches that broadcast."""
+
+    fast: Product
+    direct: Product | None  # Without it, damaged operands go through `fast` in layers.
+    shapes: tuple[tuple[int, ...], ...]  # Those of x, h and y on the convolved axes.
+
+    @property
+    def rank(self) -> int:
+        return len(self.shapes[0])
+
+    def __call__(self, x: jax.Array, h: jax.Array) -> jax.Array:
+        if jnp.iscomplexobj(x) == jnp.iscomplexobj(h):
+            return _bind(self, "y", x=x, h=h)
+        return by_parts(lambda x: by_parts(lambda h: _bind(self, "y", x=x, h=h), h), x)
+
+
+def _given(wanted: str) -> str:
+    return _ROLES.replace(wanted, "")
+
+
+def _bind(form: Guarded, wanted: str, **arrays: jax.Array) -> jax.Array:
+    """Give the operands the same batch axes, unless one is a kernel that all examples share."""
+    roles, rank = _given(wanted), max(x.ndim for x in arrays.values())
+    operands = [lax.broadcast_to_rank(arrays[role], rank) for role in roles]
+    if "h" not in roles or damage.has_batch(arrays["h"], form.rank):
+        operands = align_batches(*((x, form.rank) for x in operands))
+    return bind(guarded_p, *operands, form=form, wanted=wanted)
+
+
+def _result(*operands: _compat.Aval, form: Guarded, wanted: str) -> _compat.Aval:
+    batched = operands[wanted == "x"]  # It is not the kernel.
+    return with_core(batched, form.rank, form.shapes[_ROLES.index(wanted)], batched.dtype)
+
+
+def _transpose(
+    position: int, cotangent: jax.Array, *operands: Any, form: Guarded, wanted: str
+) -> jax.Array:
+    roles, shape = _given(wanted), operands[position].aval.shape
+    arrays = {wanted: cotangent, roles[1 - position]: operands[1 - position]}
+    pulled = _bind(form, roles[position], **arrays)
+    shared = tuple(axis for axis, size in enumerate(shape) if size != pulled.shape[axis])
+    return pulled.sum(shared, keepdims=True) if shared else pulled
+
+
+def _batch(
+    operands: Sequence[jax.Array], axes: Sequence[Any], *, form: Guarded, wanted: str
+) -> tuple[jax.Array, int]:
+    arrays = {
+        role: x[None] if axis is None else jnp.moveaxis(x, axis, 0)
+        for role, x, axis in zip(_given(wanted), operands, axes, strict=True)
+    }
+    return _bind(form, wanted, **arrays), 0
+
+
+def _portable(
+    target: Target, a: jax.Array, b: jax.Array, *, form: Guarded, wanted: str
+) -> jax.Array:
+    def zeros() -> jax.Array:
+        return zeros_core((a, b)[wanted == "x"], form.rank, form.shapes[_ROLES.index(wanted)])
+
+    def by(method: Product, a: jax.Array, b: jax.Array) -> jax.Array:
+        if wanted == "y":
+            return method(a, b)
+        linear = (lambda x: method(x, a)) if wanted == "x" else (lambda h: method(a, h))
+        if method is form.direct:  # It may have a loop, which `linear_transpose` refuses.
+            return jax.vjp(linear, zeros())[1](b)[0]
+        return jax.linear_transpose(linear, zeros())(b)[0]
+
+    fast = functools.partial(by, form.fast)
+
+    def careful(a: jax.Array, b: jax.Array) -> jax.Array:
+        if form.direct:
+            return by(form.direct, a, b)
+        return damage.in_layers(fast, a, b, zeros(), form.rank, target.is_partitioned)
+
+    # The devices of an automatic mesh could only agree on a branch by communicating.
+    if target.is_partitioned and any(damage.has_batch(x, form.rank) for x in (a, b)):
+        return careful(a, b)
+    is_damaged = damage.is_damaged(a, form.rank) | damage.is_damaged(b, form.rank)
+    return lax.cond(is_damaged, careful, fast, a, b)
+
+
+guarded_p: Any = define_bilinear(
+    "jfft_guarded",
+    result=_result,
+    transposes=(functools.partial(_transpose, 0), functools.partial(_transpose, 1)),
+    batch=_batch,
+    portable=_portable,
+)
