@@ -115,15 +115,20 @@ def _phases(fir: Fir, x: jax.Array) -> tuple[np.ndarray, Callable[[Any], jax.Arr
     return np.minimum(phases, _period(fir) - 1), samples
 
 
-def _meets_padding(fir: Fir) -> bool:
-    """Return whether, at rates of 1, any tap is multiplied by a zero from outside the signal."""
+def _may_spoil_padding(fir: Fir, dtype: np.dtype) -> bool:
+    """Return whether, at rates of 1, a NaN could be multiplied by a zero that pads the signal."""
     is_valid = fir.taps - 1 <= fir.offset <= fir.inputs - fir.outputs
-    return (fir.up, fir.down) == (1, 1) and not is_valid
+    return (fir.up, fir.down) == (1, 1) and not is_valid and jnp.issubdtype(dtype, np.floating)
+
+
+def _needs_check_of_taps(target: Target, h: jax.Array, fir: Fir) -> bool:
+    # The devices of an automatic mesh would have to communicate to judge a batch of taps.
+    return _may_spoil_padding(fir, h.dtype) and not (target.is_partitioned and h.ndim > 1)
 
 
 def _without_padding(fir: Fir, t: Any, products: jax.Array) -> jax.Array:
-    """Drop the products of tap t with padding, since zero times NaN or infinity is NaN."""
-    if not _meets_padding(fir):
+    """Drop the products of tap t with padding."""
+    if not _may_spoil_padding(fir, products.dtype):
         return products
     index = lax.broadcast_to_rank(jnp.arange(fir.outputs)[:, None], products.ndim)
     is_inside = (index >= t - fir.offset) & (index < t - fir.offset + fir.inputs)
@@ -131,6 +136,18 @@ def _without_padding(fir: Fir, t: Any, products: jax.Array) -> jax.Array:
 
 
 def _portable(target: Target, h: jax.Array, x: jax.Array, *, fir: Fir) -> jax.Array:
+    by_taps = functools.partial(_by_taps, fir=fir)
+    if not (target.is_cpu and _needs_check_of_taps(target, h, fir)):
+        return by_taps(h, x)
+    # Dropping the padding halves a CPU's speed, and finite taps do not need it.
+    plain = functools.partial(by_taps, drops_padding=False)
+    careful = functools.partial(by_taps, is_unrolled=False)
+    return lax.cond(jnp.isfinite(h).all(), plain, careful, h, x)
+
+
+def _by_taps(
+    h: jax.Array, x: jax.Array, *, fir: Fir, drops_padding: bool = True, is_unrolled: bool = True
+) -> jax.Array:
     if 0 in (fir.inputs, fir.outputs):
         return pad_last(x[..., :0], 0, fir.outputs)
     phases, samples = _phases(fir, x)
@@ -140,14 +157,14 @@ def _portable(target: Target, h: jax.Array, x: jax.Array, *, fir: Fir) -> jax.Ar
     table = table[..., phases] if fir.up > 1 else table
 
     def term(t: Any) -> jax.Array:
-        taps = lax.dynamic_slice_in_dim(table, t, 1, x.ndim - 1)
-        return _without_padding(fir, t, samples(t) * taps)
+        products = samples(t) * lax.dynamic_slice_in_dim(table, t, 1, x.ndim - 1)
+        return _without_padding(fir, t, products) if drops_padding else products
 
     # Phases that are one tap shorter must not pick up a NaN through the zero that pads them.
     last = term(depth - 1)
     is_tap = lax.broadcast_to_rank(jnp.asarray(phases + (depth - 1) * fir.up < fir.taps), last.ndim)
     last = jnp.where(is_tap, last, jnp.zeros_like(last))
-    unroll = True if depth <= 2 * _TAPS_PER_PASS + 1 else _TAPS_PER_PASS
+    unroll = is_unrolled and (True if depth <= 2 * _TAPS_PER_PASS + 1 else _TAPS_PER_PASS)
     total = lax.fori_loop(0, depth - 1, lambda t, total: total + term(t), last, unroll=unroll)
     return lax.collapse(total, -2)[..., : fir.outputs]
 
@@ -172,9 +189,7 @@ def _lags_portable(target: Target, y: jax.Array, x: jax.Array, *, fir: Fir) -> j
 
 
 def _native(target: Target, h: jax.Array, x: jax.Array, *, fir: Fir) -> jax.Array:
-    # The devices of an automatic mesh would have to communicate to judge a batch of taps.
-    is_split = target.is_partitioned and h.ndim > 1
-    if is_split or not (_meets_padding(fir) and jnp.issubdtype(h.dtype, np.floating)):
+    if not _needs_check_of_taps(target, h, fir):
         return run_kernel(target, h, x, fir=fir)
 
     # At rates of 1 the kernel multiplies some of the padding, which only finite taps leave at zero.

@@ -100,10 +100,14 @@ def _block_length(span: Span) -> int:
     return min(max(n, 1024), 1 << (span.outputs + span.taps + 15).bit_length())
 
 
+def _is_swapped(spans: Spans) -> bool:
+    samples, taps = _sizes(spans)
+    return taps > samples
+
+
 def _oriented(x: jax.Array, h: jax.Array, spans: Spans) -> tuple[jax.Array, jax.Array, Spans]:
     """With the smaller array as the kernel."""
-    samples, taps = _sizes(spans)
-    if taps <= samples:
+    if not _is_swapped(spans):
         return x, h, spans
     return h, x, tuple(span._replace(length=span.taps, taps=span.length) for span in spans)
 
@@ -127,8 +131,9 @@ def convolve(
     With `is_local`, a NaN, an infinity or a huge outlier spoils only the outputs that depend on it.
     """
     name, costs = cheapest(x, h, spans, methods, is_local), _costs(x, h, spans, is_local)
+    is_swapped = _is_swapped(spans)
     x, h, spans = _oriented(x, h, spans)
-    method, direct = _Method(name, spans), _Method("direct", spans)
+    method, direct = (_Method(each, spans, is_swapped) for each in (name, "direct"))
     if name != "direct" and jnp.issubdtype(x.dtype, np.integer):
         layout = zip(*((span.fft_length, span.start, span.outputs) for span in spans), strict=True)
         return limbs.ByLimbs(direct, *layout)(x, h)
@@ -145,9 +150,12 @@ class _Method:
 
     name: str
     spans: Spans
+    is_swapped: bool = False  # The kernel here is the caller's signal.
 
     def __call__(self, x: jax.Array, h: jax.Array) -> jax.Array:
-        return {"direct": _direct, "fft": _by_fft, "block": _by_blocks}[self.name](x, h, self.spans)
+        if self.name == "direct":
+            return _direct(x, h, self.spans, drops_padding=self.is_swapped)
+        return {"fft": _by_fft, "block": _by_blocks}[self.name](x, h, self.spans)
 
 
 def along_last(
@@ -163,25 +171,34 @@ def along_last(
     return convolve(x, h, (Span(x.shape[-1], h.shape[-1], start, count),))
 
 
-def _direct(x: jax.Array, h: jax.Array, spans: Spans) -> jax.Array:
-    """A sum over the kernel's rows, each of which filters the signal's."""
+def _direct(x: jax.Array, h: jax.Array, spans: Spans, drops_padding: bool) -> jax.Array:
+    """A sum over the kernel's rows, each of which filters the signal's.
+
+    In several dimensions the zeros around the signal are terms of the sum, as in SciPy, so a NaN in
+    the kernel reaches every output. With `drops_padding` they are not.
+    """
     *outer, last = spans
     if not outer:
         return apply_fir(h, x, last.outputs, last.start)
     first = x.ndim - len(spans)
     margins = [(s.taps - 1 - s.start, s.start + s.outputs - s.length, 0) for s in spans]
-    x = lax.pad(x, np.zeros((), x.dtype), [(0, 0, 0)] * first + margins)
-    x, h = vary_alike(x, h)
+    if drops_padding:
+        margins[-1] = (0, 0, 0)
+    x, h = vary_alike(lax.pad(x, np.zeros((), x.dtype), [(0, 0, 0)] * first + margins), h)
     shape = [span.taps for span in outer]
 
     @jax.checkpoint
     def row(index: jax.Array) -> jax.Array:
-        taps, part = h, x
+        taps, part, is_inside = h, x, jnp.asarray(True)
         places = jnp.unravel_index(index, shape)
         for axis, (span, place) in enumerate(zip(outer, places, strict=True), first):
             taps = lax.dynamic_slice_in_dim(taps, place, 1, axis)
             part = lax.dynamic_slice_in_dim(part, span.taps - 1 - place, span.outputs, axis)
-        return apply_fir(taps, part, last.outputs, last.taps - 1)
+            source = jnp.arange(span.outputs, dtype=place.dtype) + span.start - place
+            others = [other for other in range(x.ndim) if other != axis]
+            is_inside &= lax.expand_dims((source >= 0) & (source < span.length), others)
+        y = apply_fir(taps, part, last.outputs, last.start + margins[-1][0])
+        return jnp.where(is_inside, y, 0) if drops_padding else y
 
     return lax.fori_loop(1, math.prod(shape), lambda i, total: total + row(i), row(jnp.asarray(0)))
 

@@ -19,8 +19,8 @@ from jfft.signal._precision import alike, coefficients, restored
 
 _MODES = ("full", "same", "valid")
 _METHODS = {"auto": ("direct", "fft", "block"), "direct": ("direct",), "fft": ("fft", "block")}
-# SciPy's "auto" takes the direct sum only if an input or the result is smaller than this.
-_LARGEST_LOCAL_KERNEL = 4096
+# SciPy's "auto" takes the direct sum only for a kernel this short, or for this few terms in all.
+_MOST_LOCAL_TAPS, _MOST_LOCAL_TERMS = 1024, 2**24
 _BOUNDARIES = {
     **dict.fromkeys(["fill", "pad"], "constant"),
     **dict.fromkeys(["wrap", "circular"], "wrap"),
@@ -47,7 +47,7 @@ def convolve(
             padding; or "causal" for the start, as long as `in1`.
         method: "direct", "fft", or "auto" for whichever should be faster. "fft" spreads a NaN,
             an infinity or the rounding error of a huge outlier further than the kernel reaches.
-            "auto" does so only if both inputs and the result have over 4,096 samples.
+            "auto" does so only for kernels of over 1,024 samples, where SciPy's does too.
         axes: those to convolve over; by default all. The others are batches, and broadcast.
 
     Examples:
@@ -193,8 +193,9 @@ def choose_conv_method(
 
 def _is_local(spans: Spans) -> bool:
     """Return whether the "auto" method promises to keep damage local at these sizes."""
-    sizes = zip(*((span.length, span.taps, span.outputs) for span in spans), strict=True)
-    return min(map(math.prod, sizes), default=1) <= _LARGEST_LOCAL_KERNEL
+    shapes = [s.length for s in spans], [s.taps for s in spans], [s.outputs for s in spans]
+    smallest, middle, _ = sorted(map(math.prod, shapes))
+    return smallest <= _MOST_LOCAL_TAPS or smallest * middle <= _MOST_LOCAL_TERMS
 
 
 class _Layout(NamedTuple):

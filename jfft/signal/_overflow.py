@@ -6,7 +6,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from jfft import _arguments
+from jfft import _arguments, _compat
 
 
 def may_overflow(operands: Sequence[Any]) -> bool:
@@ -17,14 +17,18 @@ def may_overflow(operands: Sequence[Any]) -> bool:
     dtype = np.result_type(*(getattr(x, "dtype", type(x)) for x in operands[:2]))
     if jax.dtypes.canonicalize_dtype(dtype) == dtype:
         return False
-    values = [_arguments.known(x) for x in operands]
-    concrete = [x.astype(float) for x in values if x is not None]
-    if len(concrete) < len(operands):
+    if not all(map(_is_readable, operands)):
         return False
-    x, h, *fill = (abs(x) for x in concrete)
+    x, h, *fill = (abs(np.asarray(x) * 1.0) for x in operands)
     x_peak, h_peak = x.max(initial=0), h.max(initial=0)
     bound = min(x_peak * h.sum(), h_peak * x.sum()) + sum(value.max() * h.sum() for value in fill)
     return bool(max(bound, x_peak, h_peak) > np.iinfo(np.int32).max)
+
+
+def _is_readable(x: Any) -> bool:
+    if _compat.is_traced(x) or _arguments.is_ref(x):
+        return False
+    return not isinstance(x, jax.Array) or x.is_fully_addressable
 
 
 def has_wrapped(exact: jax.Array, rounded: jax.Array) -> bool:

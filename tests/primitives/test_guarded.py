@@ -1,6 +1,7 @@
 """A NaN, an infinity or an outlier spoils only the outputs that depend on it."""
 
 import functools
+import itertools
 
 import jax
 import jax.numpy as jnp
@@ -12,6 +13,7 @@ from jax.sharding import AxisType
 from jfft import signal, stream
 from jfft._primitives import damage
 from jfft._transforms import convolution
+from jfft.signal import _convolve
 from tests.helpers import collectives_in, cpu_mesh, fft_types, lowered, noise, sharded, widened
 
 # With damage, the first takes the direct sum and the second takes FFTs of layers.
@@ -97,6 +99,12 @@ def test_a_bad_pixel_stays_local(name, size, taps):
         assert_local(getattr(signal, name)(x, h, "same"), direct, x, h)
 
 
+def test_a_bad_pixel_stays_local_in_an_image_smaller_than_the_kernel():
+    x, h = noise((4, 5)), noise((6, 7), seed=1)
+    x[1, 2] = np.nan
+    assert_local(signal.convolve2d(x, h), scipy.signal.convolve2d, x, h)
+
+
 def one_chunk(x, h):
     operation = stream.convolve(h)
     return operation.step(operation.init(x), x)[1]
@@ -112,7 +120,7 @@ def one_chunk(x, h):
     ],
 )
 def test_every_function_whose_reference_is_direct(function, direct, dtypes):
-    x, h = noise(LENGTH, dtypes[0]), noise(LONG // 2, dtypes[1], seed=1)
+    x, h = noise(LENGTH, dtypes[0]), noise(1000, dtypes[1], seed=1)
     x = spoilt(x, {1000: np.nan, 7000: 1e12})
     assert_local(function(x, h), direct, x, h)
 
@@ -130,7 +138,7 @@ def test_damage_in_a_cotangent_stays_local(taps):
     cotangent = spoilt(noise(LENGTH, seed=2), {100: np.nan, 200: 1e12})
     dx, dh = jax.jit(lambda y: jax.vjp(lfilter, x, h)[1](y))(cotangent)
     assert_local(dx, lambda y, h: causal(y[::-1], h)[::-1], cotangent, h)
-    assert_local(dh, lambda y, x: causal(y[::-1], x)[::-1][:taps], cotangent, x)
+    assert_local(dh, lambda y, x: np.correlate(np.pad(y, (0, taps - 1)), x), cotangent, x)
 
 
 @pytest.mark.parametrize("has_direct", [False, True])
@@ -190,13 +198,25 @@ def test_clean_signals_take_the_fast_route(name):
     assert not jax.jit(damage.is_damaged, static_argnums=1)(x, 1)
 
 
-def test_only_auto_with_a_modest_kernel_looks_for_damage():
+@pytest.mark.parametrize("mode", ["full", "same", "valid"])
+def test_auto_is_local_wherever_scipy_takes_the_direct_sum(mode):
+    sizes = np.geomspace(1, 10**7, 60).astype(int).tolist()
+    for n, m in itertools.product(sizes, sizes):
+        for pair in [(n, m), (n + m, m)]:
+            if (
+                scipy.signal.choose_conv_method(*(np.broadcast_to(0.0, k) for k in pair), mode)
+                != "fft"
+            ):
+                assert _convolve._is_local((_convolve._span(*pair, mode),))
+
+
+def test_an_fft_that_may_spread_damage_does_not_look_for_it():
     def has_branch(taps, method):
         program = lowered(lambda x, h: signal.convolve(x, h, method=method), x, noise(taps))
         assert fft_types(program)
         return "stablehlo.case" in program
 
     x = noise(LENGTH)
-    assert has_branch(4096, "auto")
-    assert not has_branch(4097, "auto")
-    assert not has_branch(4096, "fft")
+    assert has_branch(1024, "auto")
+    assert not has_branch(1025, "auto")
+    assert not has_branch(1024, "fft")
