@@ -35,9 +35,8 @@ def _steps(h: jax.Array, x: jax.Array, *, fir: Fir, block: int) -> jax.Array:
     blocks = framing_of(fir, block).cut(x)
     taps = lax.broadcast_to_rank(pad_last(h, 0, block - fir.taps)[..., None, :], blocks.ndim)
     forward = Dft(Kind.REAL_TO_HALF, (x.ndim,), block, -1)
-    inverse = Dft(Kind.HALF_TO_REAL, (x.ndim,), block, +1, 1.0, 2)
-    # With the scale on the taps, the product is no larger than the result, and cannot overflow.
-    kept = inverse(forward(blocks) * forward(taps / block))[..., fir.taps - 1 :]
+    inverse = Dft(Kind.HALF_TO_REAL, (x.ndim,), block, +1, 1 / block, 2)
+    kept = inverse(forward(blocks) * forward(taps))[..., fir.taps - 1 :]
     return lax.collapse(kept, -2)[..., : fir.outputs]
 
 

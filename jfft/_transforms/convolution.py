@@ -204,11 +204,9 @@ def _direct(x: jax.Array, h: jax.Array, spans: Spans, drops_padding: bool) -> ja
 
 
 def _cyclic(x: jax.Array, h: jax.Array, lengths: list[int], axes: list[int]) -> jax.Array:
-    is_complex = jnp.iscomplexobj(x) or jnp.iscomplexobj(h)
-    forward, inverse = (fftn, ifftn) if is_complex else (rfftn, irfftn)
-    # With the scale on the kernel, the product is no larger than the result, and cannot overflow.
-    product = forward(x, lengths, axes) * forward(h, lengths, axes, "forward")
-    return inverse(product, lengths, axes, "forward")
+    if jnp.iscomplexobj(x) or jnp.iscomplexobj(h):
+        return ifftn(fftn(x, lengths, axes) * fftn(h, lengths, axes), lengths, axes)
+    return irfftn(rfftn(x, lengths, axes) * rfftn(h, lengths, axes), lengths, axes)
 
 
 def _by_fft(x: jax.Array, h: jax.Array, spans: Spans) -> jax.Array:

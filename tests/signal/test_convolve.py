@@ -134,7 +134,7 @@ def test_large_integers_stay_exact_if_the_result_fits():
     np.testing.assert_array_equal(result, np.int32([-1000, -3000]), strict=True)
 
 
-@pytest.mark.parametrize("scales", [(1e-21, 1), (1e19, 1), (1e19, 1e17)])
+@pytest.mark.parametrize("scales", [(1e-21, 1), (1e19, 1), (1e19, 1e-21), (1e-21, 1e-9)])
 def test_no_step_leaves_the_range_of_single_precision(scales):
     x, h = noise(4000) * np.float32(scales[0]), noise(1500, seed=1) * np.float32(scales[1] / 40)
     expected = np.convolve(x.astype(float), h.astype(float))
