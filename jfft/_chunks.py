@@ -66,6 +66,7 @@ class Synthesis:
     """The state is the sums, of frames and of squared windows, that later frames will add to."""
 
     grid: Grid
+    latency: int
 
     def init(self, caller: str, window: jax.Array, chunk: jax.Array) -> tuple[jax.Array, jax.Array]:
         spectra = short_time.spectra_last(caller, "chunk", chunk, (-2, -1))
@@ -76,7 +77,19 @@ class Synthesis:
             )
         overlap = max(self.grid.n_fft - self.grid.hop, 0)
         sums = zeros_last(spectra[..., 0].real, overlap)
-        return sums, zeros_last(window.astype(sums.dtype), overlap)
+        window = _arguments.to_real(caller, "window", window, like=spectra)
+        return sums, pad_last(self._fade_in(window), 0, overlap - self.latency)
+
+    def _fade_in(self, window: jax.Array) -> jax.Array:
+        """Return what to add to the sums of squared windows that come before the signal.
+
+        Those samples lie under nothing but the windows' tails, and dividing by so little magnifies
+        any change that was made to the spectra. So none is divided by less than the signal's first.
+        """
+        frames = self.latency // self.grid.hop + 1
+        framing = self.grid.transform(self.latency + 1, frames).framing
+        envelope = framing.add(lax.broadcast(gather_axes(window, [0]) ** 2, (frames,)))
+        return jnp.maximum(envelope[-1] - envelope[:-1], 0)
 
     def step(
         self, caller: str, window: jax.Array, chunk: jax.Array, *pending: jax.Array

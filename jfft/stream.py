@@ -125,7 +125,9 @@ def istft(
 ) -> Stream:
     """`jfft.audio.istft`. The latency counts samples.
 
-    A chunk has shape (..., bins, frames), and gives a hop of samples for each frame.
+    A chunk has shape (..., bins, frames), and gives a hop of samples for each frame. The samples
+    before the signal fade in. With `center=False` there are none, and the first samples are divided
+    by the tail of the window, as in `jfft.audio.istft`: spectra that were modified then click.
 
     Examples:
         >>> stream, chunk = jfft.stream.istft(512, 128), jnp.zeros((257, 2), complex)
@@ -140,4 +142,5 @@ def istft(
         known, grid.hop, _arguments.precision_of(known)
     ):
         inversion.warn_of_overlap(caller, grid.hop)
-    return Stream(caller, _chunks.Synthesis(grid._replace(is_centred=False)), values, grid.margin)
+    rule = _chunks.Synthesis(grid._replace(is_centred=False), grid.margin)
+    return Stream(caller, rule, values, grid.margin)

@@ -106,3 +106,15 @@ def test_gradients_equal_those_of_one_pass_and_a_sharded_batch_stays_local():
 def test_bad_arguments_are_named(call, message):
     with pytest.raises(ValueError, match=rf"jfft\.stream\.\w+: .*{message}"):
         call()
+
+
+@pytest.mark.parametrize(("hop", "win_length"), [(128, None), (256, None), (100, 400)])
+def test_istft_of_masked_spectra_starts_with_no_click(hop, win_length):
+    x, options = noise(4096, float), {"hop_length": hop, "win_length": win_length}
+    spectra = librosa.stft(x, n_fft=512, **options)
+    spectra *= np.random.default_rng(1).uniform(size=spectra.shape)
+    operation = stream.istft(512, **options)
+    _, chunks = jax.lax.scan(operation.step, operation.init(spectra[:, :1]), spectra.T[..., None])
+    lead_in, rest = np.split(np.ravel(chunks), [operation.latency])
+    assert abs(lead_in).max() < abs(x).max() / 4
+    assert_close(rest, librosa.istft(spectra, **options, length=len(rest)), ERROR)
