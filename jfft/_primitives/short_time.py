@@ -99,10 +99,11 @@ class ShortTime:
     def call_kernel(
         self, kernel: str, target: Target, result: Any, *operands: jax.Array, **attributes: int
     ) -> jax.Array:
-        """The operands start with the data and the window."""
+        """The operands start with the data and the window, which may differ for each row."""
         data, window, *others = operands
         batch = data.shape[: -2 if jnp.iscomplexobj(data) else -1]
-        if target.is_partitioned:  # The partitioner wants the batch axes on every operand.
+        # The partitioner wants the batch axes on every operand.
+        if target.is_partitioned and window.ndim == 1:
             window = lax.broadcast(window, batch)
         _, _, hop, frames, start = dataclasses.astuple(self.framing)
         line = self.n, self.sign, self.interior_weight

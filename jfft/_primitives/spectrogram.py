@@ -11,6 +11,8 @@ from jax import lax
 from jfft import _compat
 from jfft._primitives.batches import batch_leading, with_core
 from jfft._primitives.define import Target, bind, define_fused
+from jfft._primitives.polar import radius_of
+from jfft._primitives.scaling import magnitude_gain, power_gain
 from jfft._primitives.short_time import ShortTime
 
 # The kernel sums runs of this many frames, which keeps threads apart and rounding errors small.
@@ -22,12 +24,14 @@ class Spectrogram:
     """|S| or |S|^2 of shape (..., bins, frames), with the interior bins times a gain.
 
     That may then be summed over the frames, or else multiplied by filters of shape (bands, bins).
+    A result that fits in its dtype is right even where the squares on the way to it would not fit.
     """
 
     transform: ShortTime
     exponent: int = 2
     interior_gain: int = 1
     is_summed: bool = False
+    divisor: int = 1  # Of the sum over the frames.
 
     def __call__(self, x: jax.Array, window: jax.Array, *filters: jax.Array) -> jax.Array:
         return bind(spectrogram_p, x, window, *filters, spectrogram=self)
@@ -58,13 +62,25 @@ def apply_filters(levels: jax.Array, filters: jax.Array) -> jax.Array:
 
 
 def _steps(x: jax.Array, window: jax.Array, *filters: jax.Array, spectrogram: Spectrogram) -> Any:
-    spectra = spectrogram.transform.analyze(x, window)
-    power = lax.square(spectra.real) + lax.square(spectra.imag)
-    levels = power if spectrogram.exponent == 2 else root(power)
+    adds_powers = spectrogram.exponent == 2 and (filters or spectrogram.is_summed)
+    gain = power_gain(x, window) if adds_powers else None
+    spectra = spectrogram.transform.analyze(x if gain is None else x * gain, window)
+    if spectrogram.exponent == 2:
+        levels = lax.square(spectra.real) + lax.square(spectra.imag)
+    else:
+        levels = radius_of(spectra)
     levels = weigh_interior(levels, spectrogram.transform.n, spectrogram.interior_gain)
-    if filters:
-        return apply_filters(levels, *filters)
-    return levels.sum(-1) if spectrogram.is_summed else levels
+    return _finish(apply_filters(levels, *filters) if filters else levels, gain, spectrogram)
+
+
+def _finish(levels: jax.Array, gain: jax.Array | None, spectrogram: Spectrogram) -> jax.Array:
+    """Sum the frames if that is asked for, and then undo any gain that the signal was given."""
+    if spectrogram.is_summed:
+        levels = levels.sum(-1) / spectrogram.divisor
+    if gain is None:
+        return levels
+    gain = gain if spectrogram.is_summed else gain[..., None]
+    return levels / gain**spectrogram.exponent
 
 
 def _result(x: _compat.Aval, window: Any, *filters: Any, spectrogram: Spectrogram) -> _compat.Aval:
@@ -80,22 +96,32 @@ def _native(
     transform = spectrogram.transform
     if not transform.suits_kernel:
         return _steps(x, window, *filters, spectrogram=spectrogram)
-    if filters and target.is_partitioned:  # Every example would need a copy of the filters.
-        return apply_filters(_native(target, x, window, spectrogram=spectrogram), *filters)
 
+    gain = None
+    if spectrogram.exponent == 1:  # The kernel takes the root of a sum of squares.
+        gain = magnitude_gain(x, window)
+    elif filters or spectrogram.is_summed:
+        gain = power_gain(x, window)
+    # The gain goes into a window for each row, which saves a copy of the signal.
+    weights = window if gain is None else gain * lax.broadcast_to_rank(window, gain.ndim)
+
+    # On several devices, every example would need its own copy of the filters in the kernel.
+    fused = () if target.is_partitioned else filters
     pooled = _POOLED_FRAMES * spectrogram.is_summed
-    shape = _result(*map(jax.typeof, (x, window, *filters)), spectrogram=spectrogram).shape
+    shape = _result(*map(jax.typeof, (x, window, *fused)), spectrogram=spectrogram).shape
     shape = (*shape, -(-transform.framing.frames // pooled)) if pooled else shape
     levels = transform.call_kernel(
         "spectrogram",
         target,
         jax.ShapeDtypeStruct(shape, x.dtype),
-        *(x, window, *filters),
+        *(x, weights, *fused),
         exponent=spectrogram.exponent,
         interior_gain=spectrogram.interior_gain,
         pooled=pooled,
     )
-    return levels.sum(-1) if pooled else levels
+    if filters and not fused:
+        levels = apply_filters(levels, *filters)
+    return _finish(levels, gain, spectrogram)
 
 
 spectrogram_p: Any = define_fused(

@@ -1,8 +1,7 @@
 """The steps that the short-time transforms of every convention share."""
 
 import dataclasses
-from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -11,11 +10,12 @@ from jfft import _arguments
 from jfft._primitives.dft import Kind
 from jfft._primitives.short_time import ShortTime, windowed
 from jfft._sharded.gather import gather_axes
+from jfft._transforms.detrending import Detrender
 from jfft._transforms.signals import extend
 
-Detrender: TypeAlias = Callable[[jax.Array], jax.Array]
-
 TREND_TERMS = {"constant": 1, "c": 1, "linear": 2, "l": 2}
+
+_PERIODIC_MODES = ("reflect", "symmetric", "wrap")
 
 
 def as_trend(caller: str, name: str, detrend: Any) -> tuple[int, Detrender | None]:
@@ -40,9 +40,21 @@ def with_padding(
         return transform, x
     end = framing.start + framing.reach
     before, after = widths or (max(-framing.start, 0), max(end - framing.length, 0))
-    x = extend(x, before, after, mode)
+    x = (_repeat if mode in _PERIODIC_MODES else extend)(x, before, after, mode)
     framing = dataclasses.replace(framing, length=x.shape[-1], start=framing.start + before)
     return dataclasses.replace(transform, framing=framing), x
+
+
+def _repeat(x: jax.Array, before: int, after: int, mode: str) -> jax.Array:
+    """Like `extend`, whose program grows with each time that the signal fits into the padding."""
+    n = x.shape[-1]
+    if max(before, after) < n:
+        return extend(x, before, after, mode)
+    rest_of_period = {"reflect": max(n - 2, 0), "symmetric": n, "wrap": 0}[mode]
+    period = extend(x, 0, rest_of_period, mode)
+    first = -before % period.shape[-1]
+    stop = first + before + n + after
+    return jnp.tile(period, -(-stop // period.shape[-1]))[..., first:stop]
 
 
 def analyze(
@@ -58,13 +70,7 @@ def analyze(
         return transform.analyze(x, window)
     segments = transform.segments(x)
     if detrender is not None:
-        detrended = detrender(segments)
-        if jnp.shape(detrended) != segments.shape:
-            raise ValueError(
-                f"jfft: the detrend function turned frames of shape {segments.shape} into shape "
-                f"{jnp.shape(detrended)}. Pass one that keeps the shape."
-            )
-        segments = _arguments.to_precision(detrended, x)
+        segments = _arguments.to_precision(detrender(segments), x)
     if is_onesided:
         return transform.spectra_of(windowed(segments, window))
     return transform.spectra_of(windowed(_arguments.to_complex(segments), window), Kind.COMPLEX)
@@ -88,11 +94,10 @@ def spectra_last(caller: str, name: str, x: jax.Array, axes: tuple[int, int]) ->
     return jnp.moveaxis(gather_axes(x, resolved), resolved, (-2, -1))
 
 
-def with_unit_peak(x: jax.Array, axes: tuple[int, ...]) -> tuple[jax.Array, jax.Array]:
-    """x over its peak, and that peak as a constant: for a function that scales with x."""
+def peak_or_one(x: jax.Array, axes: tuple[int, ...]) -> jax.Array:
+    """Return the largest magnitude, or 1 for silence, as a constant to divide by."""
     peak = jnp.abs(jax.lax.stop_gradient(x)).max(axes, keepdims=True)
-    peak = jnp.where(peak > jnp.finfo(x.dtype).tiny, peak, 1)
-    return x / peak.astype(x.dtype), peak
+    return jnp.where(peak > jnp.finfo(x.dtype).tiny, peak, 1)
 
 
 def fit_bins(spectra: jax.Array, bins: int) -> jax.Array:

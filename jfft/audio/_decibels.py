@@ -16,6 +16,8 @@ from jfft._transforms.polar import magnitude
 
 _Reference: TypeAlias = ArrayLike | Callable[..., Any]
 
+_LEAST_POWER, _TOP_DB = 1e-10, 80.0  # The floors that librosa has by default.
+
 _ROUNDINGS = 256  # Of the precision: four in the last place of a level of 100 dB.
 
 
@@ -23,8 +25,8 @@ def power_to_db(
     S: ArrayLike,
     *,
     ref: _Reference = 1.0,
-    amin: ArrayLike = 1e-10,
-    top_db: float | None = 80.0,
+    amin: ArrayLike = _LEAST_POWER,
+    top_db: float | None = _TOP_DB,
     axes: Integers | None = None,
 ) -> jax.Array:
     """`10 * log10(S / ref)`, with a floor, as `librosa.power_to_db`.
@@ -52,7 +54,7 @@ def amplitude_to_db(
     *,
     ref: _Reference = 1.0,
     amin: ArrayLike = 1e-5,
-    top_db: float | None = 80.0,
+    top_db: float | None = _TOP_DB,
     axes: Integers | None = None,
 ) -> jax.Array:
     """`20 * log10(abs(S) / ref)`, with a floor, as `librosa.amplitude_to_db`.
@@ -86,6 +88,29 @@ def db_to_amplitude(S_db: ArrayLike, *, ref: ArrayLike = 1.0) -> jax.Array:
     return _revert("jfft.audio.db_to_amplitude", 20, S_db, ref)
 
 
+def power_to_db_after_gain(levels: jax.Array, gain: jax.Array, exponent: float) -> jax.Array:
+    """Return `power_to_db(levels / gain**exponent)`, where that quotient may be out of range."""
+    is_zero = levels < 8 * jnp.finfo(levels.dtype).tiny  # The derivative of the rest is finite.
+    logarithm = jnp.log(jnp.where(is_zero, 1, levels)) - exponent * jnp.log(gain)
+    decibels = jnp.where(is_zero, -np.inf, logarithm * (10 / math.log(10)))
+    decibels = jnp.maximum(decibels, 10 * math.log10(_LEAST_POWER))
+    return jnp.maximum(decibels, _peak(decibels, None) - _TOP_DB)
+
+
+def as_floor(caller: str, name: str, value: ArrayLike, x: Any) -> Any:
+    """Check the least level that is allowed before a logarithm, in the precision of x."""
+    floor, limits = _arguments.positive(caller, name, value), jnp.finfo(_arguments.precision_of(x))
+    known = _arguments.known(floor)
+    if known is None or float(known) >= float(limits.tiny):
+        return floor
+    _arguments.warn(
+        caller,
+        f"{name} is {known}, which does not fit in {limits.dtype}. Using {limits.tiny:.2g}. "
+        f"Rescale the input, or set jax_enable_x64 and pass it as float64.",
+    )
+    return float(limits.tiny)
+
+
 def _convert(
     caller: str,
     per_decade: int,
@@ -103,20 +128,47 @@ def _convert(
         raise ValueError(
             f"{caller}: top_db is {top_db}. Pass a range that is not negative, or None."
         )
-    finder = ref if callable(ref) else None
-    if getattr(finder, "__module__", None) == "numpy":  # NumPy's own would not take a tracer.
-        finder = getattr(jnp, getattr(finder, "__name__", ""), finder)
+    axes = None if axes is None else _arguments.static_ints(caller, "axes", axes)
+    finder = _as_jax_reduction(ref)
+    if callable(ref) and finder is None:
+        # A user's function may read something that changes, so no cached program may hold it.
+        levels = run(caller, _as_levels, levels, per_decade=per_decade)
+        ref = _find_reference(caller, ref, levels, axes)
     return run(
         caller,
         _to_decibels,
         levels,
         1.0 if callable(ref) else _arguments.as_signal(caller, "ref", ref),
-        _arguments.positive(caller, "amin", amin),
+        as_floor(caller, "amin", amin, levels),
         per_decade=per_decade,
         finder=finder,
         top_db=top_db,
-        axes=None if axes is None else _arguments.static_ints(caller, "axes", axes),
+        axes=axes,
     )
+
+
+def _as_jax_reduction(ref: _Reference) -> Callable[..., Any] | None:
+    """Return the function of `jax.numpy` that `ref` is or, being NumPy's, stands for."""
+    if callable(ref) and getattr(ref, "__module__", None) in ("numpy", "jax.numpy"):
+        return getattr(jnp, getattr(ref, "__name__", ""), None)
+    return None
+
+
+def _as_levels(caller: str, levels: jax.Array, *, per_decade: int) -> jax.Array:
+    levels = _arguments.to_inexact(caller, "S", levels)
+    if jnp.iscomplexobj(levels):
+        return magnitude(levels)
+    return jnp.abs(levels) if per_decade == 20 else levels
+
+
+def _find_reference(
+    caller: str, finder: Callable[..., Any], levels: jax.Array, axes: tuple[int, ...] | None
+) -> Any:
+    if 0 in levels.shape:
+        return 1.0
+    if not axes:
+        return finder(levels)
+    return finder(levels, axis=_arguments.resolve_axes(caller, axes, levels.shape), keepdims=True)
 
 
 def _to_decibels(
@@ -130,13 +182,10 @@ def _to_decibels(
     top_db: float | None,
     axes: tuple[int, ...] | None,
 ) -> jax.Array:
-    levels = _arguments.to_inexact(caller, "S", levels)
-    if jnp.iscomplexobj(levels):
-        levels = magnitude(levels)
-    levels = jnp.abs(levels) if per_decade == 20 else levels
+    levels = _as_levels(caller, levels, per_decade=per_decade)
     axes = None if axes is None else _arguments.resolve_axes(caller, axes, levels.shape)
-    if finder is not None and 0 not in levels.shape:
-        ref = jnp.asarray(finder(levels, axis=axes, keepdims=True) if axes else finder(levels))
+    if finder is not None:
+        ref = jnp.asarray(_find_reference(caller, finder, levels, axes))
     levels, ref = _alike(caller, "S", levels, jnp.abs(ref))
     amin = amin.astype(levels.dtype)
 
@@ -171,7 +220,8 @@ def _from_decibels(
     caller: str, decibels: jax.Array, ref: jax.Array, *, per_decade: int
 ) -> jax.Array:
     decibels, ref = _alike(caller, "S_db", _arguments.to_real(caller, "S_db", decibels), ref)
-    return (jnp.abs(ref) if per_decade == 20 else ref) * 10 ** (decibels / per_decade)
+    half = 10 ** (decibels / (2 * per_decade))  # The whole ratio may not fit where the result does.
+    return (jnp.abs(ref) if per_decade == 20 else ref) * half * half
 
 
 def _alike(caller: str, name: str, x: jax.Array, ref: jax.Array) -> tuple[jax.Array, jax.Array]:

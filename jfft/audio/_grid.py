@@ -77,9 +77,10 @@ class Grid(NamedTuple):
         if length >= self.n_fft:
             return
         problem = f"n_fft is {self.n_fft}, but {name} has {length} samples."
+        hint = time_axis_hint(name, y)
         if not self.is_centred:
-            raise ValueError(f"{caller}: {problem} Pass center=True, or a smaller n_fft.")
-        _arguments.warn(caller, f"{problem} Every frame holds padding.")
+            raise ValueError(f"{caller}: {problem} Pass center=True, or a smaller n_fft.{hint}")
+        _arguments.warn(caller, f"{problem} Every frame holds padding.{hint}")
 
     def check_invertible(self, caller: str, window: Any, spectra: Any, length: int) -> None:
         frames = spectra.shape[-1]
@@ -112,6 +113,29 @@ class Grid(NamedTuple):
         return inversion.invert(self.transform(length, spectra.shape[-1]), spectra, window)
 
 
+def time_axis_hint(name: str, y: Any) -> str:
+    """Return advice to append if a signal has an axis longer than its last, or else nothing."""
+    lengths = [n if isinstance(n, int) else 0 for n in y.shape]  # Symbolic sizes are batches.
+    if max(lengths) == lengths[-1]:
+        return ""
+    axis = lengths.index(max(lengths))
+    return (
+        f" Time is the last axis, and {name} has shape {y.shape}. "
+        f"If its time is on axis {axis}, pass jnp.moveaxis({name}, {axis}, -1)."
+    )
+
+
+def check_bins_axis(caller: str, name: str, spectra: Any, n_fft: int) -> None:
+    """Warn if a spectrogram has the bins of `n_fft` on its last axis, where the frames belong."""
+    bins = n_fft // 2 + 1
+    if spectra.shape[-1] == bins != spectra.shape[-2]:
+        _arguments.warn(
+            caller,
+            f"{name} has shape {spectra.shape}, but the {bins} bins of n_fft={n_fft} belong on "
+            f"axis -2 and the frames on axis -1. If they are the other way round, pass {name}.mT.",
+        )
+
+
 def of_spectra(
     caller: str, name: str, spectra: Any, n_fft: int | None, length: int | None, *options: Any
 ) -> tuple[Grid, int]:
@@ -119,6 +143,7 @@ def of_spectra(
     _arguments.resolve_axes(caller, (-2, -1), _arguments.shape_of(spectra))
     bins, frames = (length_along(caller, name, spectra, axis) for axis in (-2, -1))
     grid = Grid.of(caller, 2 * (bins - 1) if n_fft is None else n_fft, *options)
+    check_bins_axis(caller, name, spectra, grid.n_fft)
     if length is None:
         return grid, grid.length_of(frames)
     return grid, _arguments.static_length(caller, "length", length)

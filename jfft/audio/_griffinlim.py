@@ -11,7 +11,7 @@ from jfft._arguments import ArrayLike
 from jfft._memory.run import run
 from jfft._primitives.spectrogram import inverse_root
 from jfft._sharded.gather import gather_axes
-from jfft._transforms.short_time import with_unit_peak
+from jfft._transforms.short_time import peak_or_one
 from jfft.audio._grid import Grid, Window, of_spectra
 
 
@@ -101,7 +101,8 @@ def _recover(
 ) -> jax.Array:
     magnitudes = _arguments.to_real(caller, "S", magnitudes)
     magnitudes = gather_axes(magnitudes, range(magnitudes.ndim)[-2:])
-    magnitudes, peak = with_unit_peak(magnitudes, (-2, -1))
+    peak = peak_or_one(magnitudes, (-2, -1))  # The result scales with the magnitudes.
+    magnitudes = magnitudes / peak
     spectra = _arguments.to_complex(magnitudes)
     if is_random:
         key = jax.random.key(0) if key is None else key

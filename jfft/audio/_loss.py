@@ -1,6 +1,7 @@
 """The spectral loss of neural vocoders."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -9,9 +10,11 @@ from jax import lax
 from jfft import _arguments
 from jfft._arguments import ArrayLike
 from jfft._memory.run import run
+from jfft._primitives.scaling import finite_peak, safe_gain
 from jfft._primitives.spectrogram import Spectrogram, root
-from jfft._transforms.signals import length_along
-from jfft.audio._grid import Grid
+from jfft._transforms.signals import length_along, signal_last
+from jfft.audio._decibels import as_floor
+from jfft.audio._grid import Grid, time_axis_hint
 
 
 def multi_resolution_stft_loss(
@@ -59,18 +62,41 @@ def multi_resolution_stft_loss(
             f"{caller}: prediction has {lengths[0]} samples, but target has {lengths[1]}. "
             f"Crop or pad one of them."
         )
+    grids = tuple(
+        Grid.of(caller, n_fft, hop, size, center=True, pad_mode="reflect")
+        for n_fft, hop, size in zip(*columns, strict=True)
+    )
+    _check_layout(caller, signals, max(grid.margin for grid in grids))
     return run(
         caller,
         _loss,
         *signals.values(),
         _arguments.scalar(caller, "convergence_weight", convergence_weight),
         _arguments.scalar(caller, "log_weight", log_weight),
-        _arguments.positive(caller, "eps", eps),
-        grids=tuple(
-            Grid.of(caller, n_fft, hop, size, center=True, pad_mode="reflect")
-            for n_fft, hop, size in zip(*columns, strict=True)
-        ),
+        as_floor(caller, "eps", eps, signals["prediction"]),
+        grids=grids,
     )
+
+
+def _check_layout(caller: str, signals: dict[str, Any], margin: int) -> None:
+    """Warn of time on another axis than the last, and of a channel axis that one signal lacks."""
+    for name, x in signals.items():
+        if x.shape[-1] <= margin and (hint := time_axis_hint(name, x)):
+            problem = f"{name} has {x.shape[-1]} samples, so the frames are mostly padding."
+            _arguments.warn(caller, problem + hint)
+            return
+
+    shape = _arguments.broadcast_shapes(caller, **signals)
+    (short_name, short), (name, x) = sorted(signals.items(), key=lambda item: item[1].ndim)
+    stretched = [axis for axis in range(x.ndim) if x.shape[axis] != shape[axis]]
+    if short.ndim < x.ndim and stretched and any(n != 1 for n in x.shape[: -short.ndim]):
+        _arguments.warn(
+            caller,
+            f"{name} has shape {x.shape} and {short_name} has shape {short.shape}, so axis "
+            f"{stretched[0]} of {name} is broadcast, and each example is compared with every "
+            f"other. Pass {name}.squeeze({stretched[0]}), or give both as many axes if that is "
+            f"intended.",
+        )
 
 
 def _loss(
@@ -85,16 +111,30 @@ def _loss(
     rank = len(_arguments.broadcast_shapes(caller, prediction=prediction, target=target))
     convergence_weight, log_weight, eps = (value.astype(prediction.dtype) for value in scalars)
 
-    def power(grid: Grid, y: jax.Array) -> jax.Array:
+    def in_range(name: str, y: jax.Array) -> tuple[jax.Array, jax.Array]:
+        """The signal times a gain that keeps its powers within range, and that gain."""
+        y = lax.broadcast_to_rank(signal_last(caller, name, y, -1), rank)
+        gain = safe_gain(jnp.maximum(finite_peak(y), jnp.sqrt(eps)))
+        return y * gain, gain[..., None]
+
+    prediction, made_gain = in_range("prediction", prediction)
+    target, wanted_gain = in_range("target", target)
+    ratio = wanted_gain / made_gain
+
+    def power(grid: Grid, y: jax.Array, gain: jax.Array) -> jax.Array:
         window = jnp.asarray(grid.window(caller, "hann"))
-        transform, y, window = grid.prepare(caller, "y", lax.broadcast_to_rank(y, rank), window)
-        return jnp.maximum(Spectrogram(transform)(y, window), eps)
+        transform, y, window = grid.prepare(caller, "y", y, window)
+        floor = jnp.maximum(eps * gain * gain, jnp.finfo(y.dtype).tiny)
+        return jnp.maximum(Spectrogram(transform)(y, window), floor)
 
     def at(grid: Grid) -> jax.Array:
-        made, wanted = power(grid, prediction), power(grid, target)
-        error = ((jnp.sqrt(wanted) - jnp.sqrt(made)) ** 2).sum((-2, -1))
-        convergence = root(error / wanted.sum((-2, -1)))
-        gaps = jnp.log(wanted) - jnp.log(made)
+        made, wanted = power(grid, prediction, made_gain), power(grid, target, wanted_gain)
+        # The difference is taken with the gain of the louder signal.
+        shrink = 1 / jnp.maximum(ratio, 1)
+        error = (jnp.sqrt(wanted) * shrink - jnp.sqrt(made) * jnp.minimum(ratio, 1)) ** 2
+        norms = root(error.sum((-2, -1))), jnp.sqrt(wanted.sum((-2, -1)))
+        convergence = norms[0] / norms[1] * jnp.maximum(ratio, 1)[..., 0, 0]
+        gaps = jnp.log(wanted) - jnp.log(made) - 2 * jnp.log(ratio)
         # This is abs, with a derivative of zero where the two agree.
         distance = (jnp.sign(gaps) * gaps).mean((-2, -1)) / 2
         return convergence_weight * convergence + log_weight * distance

@@ -10,15 +10,16 @@ from jax import lax
 from jfft import _arguments
 from jfft._arguments import ArrayLike
 from jfft._memory.run import run
-from jfft._memory.task import UserCall
+from jfft._primitives.scaling import finite_peak, safe_gain
 from jfft._primitives.spectrogram import Spectrogram, apply_filters
 from jfft._sharded.gather import gather_axes
 from jfft._transforms.cosine import dct
 from jfft._transforms.fourier import Norm
 from jfft._transforms.polar import magnitude
-from jfft._transforms.signals import length_along
-from jfft.audio._decibels import power_to_db
-from jfft.audio._grid import Grid, Window
+from jfft._transforms.power_range import check_power
+from jfft._transforms.signals import length_along, signal_last
+from jfft.audio._decibels import power_to_db_after_gain
+from jfft.audio._grid import Grid, Window, check_bins_axis
 from jfft.audio._mel_filters import filter_bank
 
 
@@ -61,17 +62,28 @@ def melspectrogram(
         S = _arguments.as_signal(caller, "S", S)
         bins = length_along(caller, "S", S, -2)
         _arguments.check_static(caller, "n_fft", n_fft)
+        if n_fft not in (None, _MEL_OPTIONS["n_fft"]):  # The default says nothing about S.
+            check_bins_axis(caller, "S", S, n_fft)
         n_fft = n_fft if n_fft is not None and n_fft // 2 + 1 == bins else 2 * (bins - 1)
         return run(
             caller, _filter, S, filter_bank(caller, sr, n_fft, n_mels, fmin, fmax, htk, norm)
         )
 
     y = _arguments.as_signal(caller, "y", y)  # type: ignore[arg-type]
-    grid = Grid.of(caller, n_fft, hop_length, win_length, center, pad_mode)
-    grid.check_signal(caller, "y", y)
-    power = _arguments.positive(caller, "power", _arguments.static_float(caller, "power", power))
-    filters = filter_bank(caller, sr, n_fft, n_mels, fmin, fmax, htk, norm)
-    return run(caller, _measure, y, grid.window(caller, window), filters, grid=grid, power=power)
+    grid_options = n_fft, hop_length, win_length, window, center, pad_mode
+    operands, options = _checked(caller, y, sr, *grid_options, power, n_mels, fmin, fmax, htk, norm)
+    result = run(caller, _measure, *operands, **options)
+    if options["power"] > 1:
+        check_power(caller, result, (-2, -1), [y], -1, options["power"])
+    return result
+
+
+# What `mfcc` passes on, with the defaults of `melspectrogram`.
+_MEL_OPTIONS = {
+    name: default
+    for name, default in (melspectrogram.__kwdefaults__ or {}).items()
+    if name not in ("sr", "S", "norm")
+}
 
 
 def mfcc(
@@ -121,13 +133,35 @@ def mfcc(
         length_along(caller, "S", S, -2)
         return run(caller, _cepstrum, S, **options)
     y = _arguments.as_signal(caller, "y", y)  # type: ignore[arg-type]
-    if isinstance(kwargs.get("window"), list):
-        kwargs["window"] = _arguments.as_signal(caller, "window", kwargs["window"])
-    mel, operands = UserCall.split(
-        caller, melspectrogram, (y,), {"sr": sr, "norm": mel_norm, **kwargs}
-    )
-    operands = [_arguments.as_signal(caller, "an argument", operand) for operand in operands]
-    return run(caller, _cepstrum_of_signal, *operands, mel=mel, **options)
+    for name in kwargs.keys() - _MEL_OPTIONS.keys():
+        raise TypeError(f"{caller}: {name} is no argument. Pass any of {', '.join(_MEL_OPTIONS)}.")
+    operands, mel_options = _checked(caller, y, sr, norm=mel_norm, **(_MEL_OPTIONS | kwargs))
+    return run(caller, _cepstrum_of_signal, *operands, **mel_options, **options)
+
+
+def _checked(
+    caller: str,
+    y: Any,
+    sr: ArrayLike,
+    n_fft: int,
+    hop_length: int | None,
+    win_length: int | None,
+    window: Window,
+    center: bool,
+    pad_mode: str,
+    power: float,
+    n_mels: int,
+    fmin: ArrayLike,
+    fmax: ArrayLike | None,
+    htk: bool,
+    norm: str | float | None,
+) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    """Check the arguments of `melspectrogram`, and return those of `_measure`."""
+    grid = Grid.of(caller, n_fft, hop_length, win_length, center, pad_mode)
+    grid.check_signal(caller, "y", y)
+    power = _arguments.positive(caller, "power", _arguments.static_float(caller, "power", power))
+    filters = filter_bank(caller, sr, n_fft, n_mels, fmin, fmax, htk, norm)
+    return (y, grid.window(caller, window), filters), {"grid": grid, "power": power}
 
 
 def _check_has_input(caller: str, y: Any, S: Any) -> None:
@@ -151,9 +185,20 @@ def _measure(
 
 
 def _cepstrum_of_signal(
-    caller: str, *operands: jax.Array, mel: UserCall, **options: Any
+    caller: str,
+    y: jax.Array,
+    window: jax.Array,
+    filters: jax.Array,
+    *,
+    grid: Grid,
+    power: float,
+    **options: Any,
 ) -> jax.Array:
-    return _cepstrum(caller, power_to_db(mel(caller, *operands)), **options)
+    # The decibels of a very loud signal fit where its powers do not, so it is turned down first.
+    y = signal_last(caller, "y", _arguments.to_real(caller, "y", y), -1)
+    gain = jnp.minimum(safe_gain(finite_peak(y)), 1)
+    levels = _measure(caller, y * gain, window, filters, grid=grid, power=power)
+    return _cepstrum(caller, power_to_db_after_gain(levels, gain[..., None], power), **options)
 
 
 def _cepstrum(

@@ -1,16 +1,18 @@
 """The arguments that `stft`, `spectrogram` and `welch` have in common."""
 
+from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple, Self
 
 import jax
 import jax.numpy as jnp
 
 from jfft import _arguments
+from jfft._primitives.polar import radius_of
 from jfft._primitives.short_time import Framing, ShortTime
-from jfft._primitives.spectrogram import Spectrogram, root, weigh_interior
+from jfft._primitives.spectrogram import Spectrogram, weigh_interior
 from jfft._sharded.gather import gather_axes
-from jfft._transforms.frequencies import fftfreq, rfftfreq
-from jfft._transforms.short_time import Detrender, analyze, as_trend
+from jfft._transforms.detrending import Detrender, run_with_detrender
+from jfft._transforms.short_time import analyze, as_trend
 from jfft.signal._windows import Window, as_window, is_named, window_values
 
 _DEFAULT_SIZE = 256
@@ -79,17 +81,23 @@ class Segments(NamedTuple):
         n = fft_length(caller, "nfft", nfft, framing.size)
         return cls(ShortTime(framing, n, trend_terms=terms), detrender, is_onesided, is_density)
 
-    def scaled(
-        self, caller: str, x: jax.Array, window: jax.Array, fs: jax.Array
-    ) -> tuple[jax.Array, jax.Array]:
-        """The window with the scaling in it, and fs, in the precision of x."""
+    @property
+    def is_fused(self) -> bool:
+        """Whether levels can be found with no complex spectrogram in between."""
+        return self.is_onesided and self.detrender is None
+
+    def run(
+        self, caller: str, function: Callable[..., Any], *operands: Any, **options: Hashable
+    ) -> Any:
+        """Like `run`, for a function that takes these segments as an option."""
+        options |= {"analysis": function, "segments": self._replace(detrender=None)}
+        return run_with_detrender(caller, _apply, *operands, detrender=self.detrender, **options)
+
+    def scaled(self, caller: str, x: jax.Array, window: jax.Array, fs: jax.Array) -> jax.Array:
+        """The window with the scaling in it, in the precision of x."""
         window = _arguments.to_real(caller, "window", gather_axes(window, [0]), like=x)
         fs = _arguments.to_real(caller, "fs", fs, like=x)
-        return window / divisor(window, fs, self.is_density), fs
-
-    def frequencies(self, fs: jax.Array) -> jax.Array:
-        grid = rfftfreq if self.is_onesided else fftfreq
-        return grid(self.transform.n, dtype=fs.dtype) * fs
+        return window / divisor(window, fs, self.is_density)
 
     def spectra(self, x: jax.Array, window: jax.Array) -> jax.Array:
         return analyze(
@@ -100,14 +108,21 @@ class Segments(NamedTuple):
         """A one-sided power also counts that of the negative frequencies."""
         return weigh_interior(power, self.transform.n, 2) if self.is_onesided else power
 
-    def levels(
-        self, x: jax.Array, window: jax.Array, exponent: int, *, is_summed: bool = False
-    ) -> jax.Array:
-        """The magnitudes or the folded powers, of each frame or summed over all."""
-        if self.is_onesided and self.detrender is None:
+    def levels(self, x: jax.Array, window: jax.Array, exponent: int) -> jax.Array:
+        """The magnitudes or the folded powers of each frame."""
+        if self.is_fused:
             gain = 2 if exponent == 2 else 1
-            return Spectrogram(self.transform, exponent, gain, is_summed)(x, window)
+            return Spectrogram(self.transform, exponent, gain)(x, window)
         spectra = self.spectra(x, window)
-        power = spectra.real**2 + spectra.imag**2
-        levels = self.fold(power) if exponent == 2 else root(power)
-        return levels.sum(-1) if is_summed else levels
+        return self.fold(spectra.real**2 + spectra.imag**2) if exponent == 2 else radius_of(spectra)
+
+
+def _apply(
+    caller: str,
+    *operands: jax.Array,
+    analysis: Callable[..., Any],
+    segments: Segments,
+    detrender: Detrender | None,
+    **options: Any,
+) -> Any:
+    return analysis(caller, *operands, segments=segments._replace(detrender=detrender), **options)

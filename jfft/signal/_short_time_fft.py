@@ -10,10 +10,11 @@ from jfft import _arguments
 from jfft._arguments import ArrayLike
 from jfft._memory.run import run
 from jfft._transforms import inversion, short_time
-from jfft._transforms.frequencies import fftfreq, rfftfreq
-from jfft._transforms.ordering import fftshift
+from jfft._transforms.detrending import run_with_detrender
+from jfft._transforms.power_range import check_power
 from jfft._transforms.signals import length_along
 from jfft.signal import _slices
+from jfft.signal._coordinates import bin_frequencies
 from jfft.signal._segments import fft_length, hop_of
 from jfft.signal._slices import Slices
 from jfft.signal._windows import WindowName, checked_name, named_window
@@ -241,15 +242,15 @@ class ShortTimeFFT:
     @property
     def f(self) -> jax.Array:
         """The frequency of each bin."""
-        f = (rfftfreq if self.onesided_fft else fftfreq)(self.mfft, self.T)
-        return fftshift(f) if self.fft_mode == "centered" else f
+        f = bin_frequencies(self.mfft, self.fs, self.onesided_fft)
+        return jnp.asarray(np.fft.fftshift(f) if self.fft_mode == "centered" else f)
 
     def t(
         self, n: int, p0: int | None = None, p1: int | None = None, k_offset: int = 0
     ) -> jax.Array:
         """The time of each frame's centre, for a signal of `n` samples."""
         frames = self._slices.frames(f"{_CALLER}.t", n, p0, p1)
-        return (jnp.arange(frames.start, frames.stop, dtype=float) * self.hop + k_offset) / self.fs
+        return jnp.asarray(np.arange(frames.start, frames.stop) * self.delta_t + k_offset * self.T)
 
     def extent(
         self, n: int, axes_seq: str = "tf", center_bins: bool = False
@@ -290,8 +291,8 @@ class ShortTimeFFT:
     p_min = property(lambda self: self._slices.first)
     k_min = property(lambda self: self._slices.start_of(self.p_min))
     T = property(lambda self: 1 / self.fs)
-    delta_t = property(lambda self: self.hop / self.fs)
-    delta_f = property(lambda self: self.fs / self.mfft)
+    delta_t = property(lambda self: self.T * self.hop)
+    delta_f = property(lambda self: 1 / (self.mfft * self.T))
 
     def __repr__(self) -> str:
         names = ("m_num", "hop", "fs", "fft_mode", "mfft", "scaling", "phase_shift")
@@ -333,21 +334,27 @@ class ShortTimeFFT:
         axis: int,
     ) -> jax.Array:
         caller = f"{_CALLER}.{method}"
-        return run(
+        arrays = [_arguments.as_signal(caller, k, x) for k, x in zip("xy", signals, strict=False)]
+        axis = _arguments.static_int(caller, "axis", axis)
+        terms, detrender = short_time.as_trend(caller, "detr", detr)
+        result = run_with_detrender(
             caller,
             _slices.analyze,
-            self.win,
-            *(_arguments.as_signal(caller, k, x) for k, x in zip("xy", signals, strict=False)),
+            *(self.win, *arrays),
             slices=self._slices,
             bounds=tuple(
                 p if p is None else _arguments.static_int(caller, "p0 or p1", p) for p in (p0, p1)
             ),
             offset=_arguments.static_int(caller, "k_offset", k_offset),
-            trend=short_time.as_trend(caller, "detr", detr),
+            terms=terms,
+            detrender=detrender,
             padding=_arguments.choice(caller, "padding", padding, _slices.PADDINGS),
-            axis=_arguments.static_int(caller, "axis", axis),
+            axis=axis,
             is_power=method == "spectrogram",
         )
+        if method == "spectrogram":
+            check_power(caller, result, (axis % (result.ndim - 1), -1), arrays, axis)
+        return result
 
 
 def _checked_window(name: str, given: ArrayLike) -> Any:

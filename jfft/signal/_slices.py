@@ -11,6 +11,7 @@ from jfft._primitives.short_time import Framing, ShortTime
 from jfft._primitives.spectrogram import Spectrogram, weigh_interior
 from jfft._sharded.gather import gather_axes
 from jfft._transforms import inversion, short_time
+from jfft._transforms.detrending import Detrender
 from jfft._transforms.signals import signal_last
 
 PADDINGS = {"zeros": "constant", "edge": "edge", "even": "reflect", "odd": "odd"}
@@ -122,13 +123,12 @@ def analyze(
     slices: Slices,
     bounds: tuple[int | None, int | None],
     offset: int,
-    trend: tuple[int, short_time.Detrender | None],
+    terms: int,
+    detrender: Detrender | None,
     padding: str,
     axis: int,
     is_power: bool,
 ) -> jax.Array:
-    terms, detrender = trend
-
     def of(name: str, x: jax.Array, *, as_power: bool) -> jax.Array:
         x = signal_last(caller, name, x, axis)
         if slices.is_onesided and jnp.iscomplexobj(x):

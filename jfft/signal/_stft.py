@@ -9,10 +9,14 @@ import numpy as np
 from jfft import _arguments
 from jfft._arguments import ArrayLike
 from jfft._memory.run import run
+from jfft._primitives.polar import angle_of
+from jfft._primitives.scaling import spectral_bound
 from jfft._primitives.short_time import Framing, ShortTime
+from jfft._primitives.twofloat import lost_on_entry
 from jfft._transforms import inversion, short_time
-from jfft._transforms.polar import phase
+from jfft._transforms.power_range import check_power
 from jfft._transforms.signals import length_along, signal_last
+from jfft.signal._coordinates import bin_frequencies, frame_times, sample_times
 from jfft.signal._segments import Segments, choose_window, fft_length, hop_of
 from jfft.signal._windows import Window, as_window
 
@@ -77,9 +81,7 @@ def stft(
         _is_onesided(caller, x, return_onesided),
         _arguments.choice(caller, "scaling", scaling, ("spectrum", "psd")) == "psd",
     )
-    operands = x, window, _arguments.positive(caller, "fs", fs)
-    options = {"segments": segments, "axis": axis, "mode": "complex", "extension": extension}
-    return run(caller, _analyze, *operands, **options)
+    return _run_analysis(caller, x, window, fs, segments, axis, "complex", extension)
 
 
 def spectrogram(
@@ -104,7 +106,7 @@ def spectrogram(
         noverlap: by default an eighth of `nperseg`.
         scaling: "density" for power per unit of frequency, or "spectrum" for power.
         mode: "psd", "complex", "magnitude", "angle", or "phase" for the angle unwrapped along
-            frequency. Gradients are finite on silence.
+            frequency. Gradients are finite on silence, and where a signal dies away.
 
     Examples:
         >>> tone = jnp.sin(2 * jnp.pi * 25 * jnp.arange(1000) / 100)
@@ -126,9 +128,11 @@ def spectrogram(
         _is_onesided(caller, x, return_onesided),
         _arguments.choice(caller, "scaling", scaling, ("density", "spectrum")) == "density",
     )
-    operands = x, window, _arguments.positive(caller, "fs", fs)
     mode = _arguments.choice(caller, "mode", mode, _MODES)
-    return run(caller, _analyze, *operands, segments=segments, axis=axis, mode=mode, extension=None)
+    f, t, result = _run_analysis(caller, x, window, fs, segments, axis, mode, None)
+    if mode == "psd":
+        check_power(caller, result, (axis % x.ndim, -1), [x], axis)
+    return f, t, result
 
 
 def istft(
@@ -185,10 +189,11 @@ def istft(
     window = as_window(caller, window, size, "nperseg")
     remedy = "Extend the signal with a boundary, or use a window that is not zero at its ends."
     inversion.check_invertible(caller, window, framing, spectra, remedy)
+    fs = _arguments.positive(caller, "fs", fs)
     return run(
         caller,
         _synthesize,
-        *(spectra, window, _arguments.positive(caller, "fs", fs)),
+        *(spectra, window, fs, lost_on_entry(fs)),
         segments=Segments(transform, None, is_onesided, is_density),
         axes=(freq_axis, time_axis),
     )
@@ -203,11 +208,30 @@ def _is_onesided(caller: str, x: Any, return_onesided: bool) -> bool:
     return is_onesided
 
 
+def _run_analysis(
+    caller: str,
+    x: Any,
+    window: Any,
+    fs: ArrayLike,
+    segments: Segments,
+    axis: int,
+    mode: str,
+    extension: str | None,
+) -> _Triple:
+    fs, framing = _arguments.positive(caller, "fs", fs), segments.transform.framing
+    f = bin_frequencies(segments.transform.n, fs, segments.is_onesided)
+    t = frame_times(framing.frames, framing.size, framing.hop, fs, is_extended=bool(extension))
+    operands = x, window, fs, f, t
+    return segments.run(caller, _analyze, *operands, axis=axis, mode=mode, extension=extension)
+
+
 def _analyze(
     caller: str,
     x: jax.Array,
     window: jax.Array,
     fs: jax.Array,
+    frequencies: jax.Array,
+    times: jax.Array,
     *,
     segments: Segments,
     axis: int,
@@ -215,7 +239,7 @@ def _analyze(
     extension: str | None,
 ) -> _Triple:
     x = signal_last(caller, "x", x, axis)
-    window, fs = segments.scaled(caller, x, window, fs)
+    window = segments.scaled(caller, x, window, fs)
     framing = segments.transform.framing
     if extension:
         margins = -framing.start, -framing.start
@@ -226,11 +250,21 @@ def _analyze(
         result = segments.levels(x, window, exponent=2 if mode == "psd" else 1)
     else:
         result = segments.spectra(x, window)
-        result = result if mode == "complex" else phase(result)
+        result = result if mode == "complex" else angle_of(result, _faded_level(x, window))
         result = jnp.unwrap(result, axis=-2) if mode == "phase" else result
-    centres = jnp.arange(framing.frames, dtype=fs.dtype) * framing.hop
-    times = (centres if extension else centres + framing.size / 2) / fs
-    return segments.frequencies(fs), times, jnp.moveaxis(result, -2, axis % x.ndim)
+    result = jnp.moveaxis(result, -2, axis % x.ndim)
+    return frequencies.astype(window.dtype), times.astype(window.dtype), result
+
+
+def _faded_level(x: jax.Array, window: jax.Array) -> jax.Array:
+    """Return the magnitude under which a bin's angle has no gradient, for each row.
+
+    Such a bin is lost in the rounding of the row's peak, and is so small that its gradient,
+    1 / magnitude, could overflow in the rest of the backward pass.
+    """
+    limits = jnp.finfo(window.dtype)
+    rounding = spectral_bound(x, window)[..., None] * float(limits.eps)
+    return jnp.minimum(rounding, float(limits.tiny) ** (2 / 3))
 
 
 def _synthesize(
@@ -238,6 +272,7 @@ def _synthesize(
     spectra: jax.Array,
     window: jax.Array,
     fs: jax.Array,
+    fs_low: jax.Array,
     *,
     segments: Segments,
     axes: tuple[int, int],
@@ -245,8 +280,8 @@ def _synthesize(
     transform, is_onesided = segments.transform, segments.is_onesided
     spectra = short_time.spectra_last(caller, "Zxx", spectra, axes)
     spectra = short_time.fit_bins(spectra, transform.n // 2 + 1 if is_onesided else transform.n)
-    window, fs = segments.scaled(caller, spectra, window, fs)
+    window = segments.scaled(caller, spectra, window, fs)
     x = inversion.invert(transform, spectra, window, is_onesided=is_onesided)
     freq_axis, time_axis = axes
-    times = jnp.arange(x.shape[-1], dtype=fs.dtype) / fs
+    times = sample_times(x.shape[-1], fs, fs_low).astype(window.dtype)
     return times, jnp.moveaxis(x, -1, time_axis - (freq_axis < time_axis))

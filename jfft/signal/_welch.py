@@ -9,11 +9,14 @@ from jax import lax
 
 from jfft import _arguments
 from jfft._arguments import ArrayLike
-from jfft._memory.run import run
+from jfft._primitives.arrays import by_parts
+from jfft._primitives.scaling import power_gain
 from jfft._primitives.short_time import Framing
-from jfft._primitives.spectrogram import inverse_root
-from jfft._transforms.short_time import with_unit_peak
+from jfft._primitives.spectrogram import Spectrogram, inverse_root
+from jfft._transforms.power_range import check_power
+from jfft._transforms.short_time import peak_or_one
 from jfft._transforms.signals import extend, length_along, signal_last
+from jfft.signal._coordinates import bin_frequencies
 from jfft.signal._segments import Segments, choose_window, hop_of
 from jfft.signal._windows import Window
 
@@ -165,21 +168,26 @@ def _estimate(
         _arguments.static_flag(caller, "return_onesided", return_onesided) and is_real,
         _arguments.choice(caller, "scaling", scaling, ("density", "spectrum")) == "density",
     )
-    return run(
+    fs = _arguments.positive(caller, "fs", fs)
+    frequencies = bin_frequencies(segments.transform.n, fs, segments.is_onesided)
+    frequencies, estimate = segments.run(
         caller,
         _run_estimator,
-        *(window, _arguments.positive(caller, "fs", fs), *signals.values()),
+        *(window, fs, frequencies, *signals.values()),
         estimator=estimator,
-        segments=segments,
         axis=axis,
         is_median=_arguments.choice(caller, "average", average, ("mean", "median")) == "median",
     )
+    if estimator is not _coherence:
+        check_power(caller, estimate, (axis,), list(signals.values()), axis)
+    return frequencies, estimate
 
 
 def _run_estimator(
     caller: str,
     window: jax.Array,
     fs: jax.Array,
+    frequencies: jax.Array,
     *given: jax.Array,
     estimator: Any,
     segments: Segments,
@@ -194,24 +202,35 @@ def _run_estimator(
     signals = [
         lax.broadcast_to_rank(_arguments.to_precision(x, widest), rank) for x in named.values()
     ]
-    window, fs = segments.scaled(caller, widest, window, fs)
+    window = segments.scaled(caller, widest, window, fs)
     estimate = estimator(segments, window, is_median, *signals)
-    return segments.frequencies(fs), jnp.moveaxis(estimate, -1, axis)
+    return frequencies.astype(window.dtype), jnp.moveaxis(estimate, -1, axis)
 
 
 def _power(segments: Segments, window: jax.Array, is_median: bool, x: jax.Array) -> jax.Array:
     if is_median:
         return _median(segments.levels(x, window, 2))
-    return segments.levels(x, window, 2, is_summed=True) / segments.transform.framing.frames
+    if segments.is_fused:
+        frames = segments.transform.framing.frames
+        return Spectrogram(segments.transform, 2, 2, is_summed=True, divisor=frames)(x, window)
+    gain = power_gain(x, window)
+    spectra = _times(segments.spectra(x, window), gain[..., None])
+    return segments.fold(spectra.real**2 + spectra.imag**2).mean(-1) / gain**2
 
 
 def _cross(
     segments: Segments, window: jax.Array, is_median: bool, x: jax.Array, y: jax.Array
 ) -> jax.Array:
-    products = segments.fold(segments.spectra(x, window).conj() * segments.spectra(y, window))
-    if is_median:
-        return lax.complex(_median(products.real), _median(products.imag))
-    return products.mean(-1)
+    x_gain, y_gain = power_gain(x, window), power_gain(y, window)
+    first = _times(segments.spectra(x, window), x_gain[..., None])
+    second = _times(segments.spectra(y, window), y_gain[..., None])
+    products = segments.fold(first.conj() * second)
+    average = by_parts(_median, products) if is_median else products.mean(-1)
+    return _times(average, 1 / (x_gain * y_gain))
+
+
+def _times(z: jax.Array, gain: jax.Array) -> jax.Array:
+    return by_parts(lambda part: part * gain, z)
 
 
 def _coherence(
@@ -219,7 +238,8 @@ def _coherence(
 ) -> jax.Array:
     def normalized(x: jax.Array) -> jax.Array:
         """Dividing each by its own level keeps the product within range."""
-        spectra = segments.spectra(*(with_unit_peak(a, (-1,))[0] for a in (x, window)))
+        spectra = segments.spectra(x, window / peak_or_one(window, (0,)))
+        spectra = _times(spectra, 1 / peak_or_one(x, (-1,))[..., None])
         power = (spectra.real**2 + spectra.imag**2).sum(-1, keepdims=True)
         return spectra * inverse_root(power).astype(spectra.dtype)
 
@@ -231,4 +251,5 @@ def _coherence(
 def _median(values: jax.Array) -> jax.Array:
     """Over the frames, less the bias that it has for a periodogram of noise."""
     terms = np.arange(1, (values.shape[-1] - 1) // 2 * 2 + 2)
-    return jnp.median(values, -1) / float(np.sum((-1.0) ** (terms + 1) / terms))
+    bias = float(np.sum((-1.0) ** (terms + 1) / terms))
+    return jnp.median(values / 2, -1) * (2 / bias)  # It adds two values, which could overflow.

@@ -28,9 +28,10 @@ def torchaudio_mel(x):
 
 
 def whisper(x):
+    """Whisper takes its floor from all that it is given, and is given one clip at a time."""
     mel = librosa.filters.mel(sr=16000, n_fft=400, n_mels=80) @ power(x, 160)[..., :-1]
     logarithm = np.log10(np.maximum(mel, 1e-10))
-    return (np.maximum(logarithm, logarithm.max() - 8) + 4) / 4
+    return (np.maximum(logarithm, logarithm.max((-2, -1), keepdims=True) - 8) + 4) / 4
 
 
 MODELS = [
@@ -45,7 +46,7 @@ MODELS = [
 
 @pytest.mark.parametrize(("theirs", "model"), list(zip(CALLS, MODELS, strict=True)))
 def test_a_setting_carries_over(theirs, model):
-    x = noise((2, 5000)) * (np.arange(5000) < 4000)
+    x = noise((2, 5000)) * (np.arange(5000) < 4000) * np.float32([[1], [0.1]])
     result = eval(CALLS[theirs], {"jfft": jfft, "audio": jfft.audio, "x": x})
     assert_close(result, model(x.astype(float)), 1e-6)
 

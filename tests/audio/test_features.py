@@ -1,5 +1,7 @@
 """Mel features, decibels and the loss."""
 
+import warnings
+
 import jax
 import jax.numpy as jnp
 import librosa
@@ -10,7 +12,7 @@ from hypothesis import strategies as st
 from jax.test_util import check_grads
 
 from jfft import audio
-from tests.helpers import assert_close, noise
+from tests.helpers import assert_close, compilations, lowered, noise
 from tests.references import stft_loss
 
 pytestmark = [
@@ -166,6 +168,7 @@ Y = np.ones(4000)
         (lambda: audio.melspectrogram(), TypeError, "both None"),
         (lambda: audio.melspectrogram(Y, power=0), ValueError, "power is 0"),
         (lambda: audio.mfcc(Y, lifter=-1), ValueError, "lifter is -1"),
+        (lambda: audio.mfcc(Y, n_mel=3), TypeError, "n_mel is no argument"),
         (lambda: audio.power_to_db(Y, amin=0), ValueError, "amin is 0"),
         (lambda: audio.power_to_db(Y, top_db=-1), ValueError, "top_db is -1"),
         (lambda: audio.multi_resolution_stft_loss(Y, Y[1:]), ValueError, "target has 3999"),
@@ -181,3 +184,95 @@ def test_a_band_edge_may_be_a_jax_scalar_that_jit_closes_over():
     fmax = jnp.asarray(3000.0)
     mel = jax.jit(lambda y: audio.melspectrogram(y, n_fft=64, n_mels=4, fmax=fmax))
     assert_close(mel(Y), audio.melspectrogram(Y, n_fft=64, n_mels=4, fmax=3000))
+
+
+class Tensor:
+    """A mutable array of another library, hashed by identity as PyTorch's are."""
+
+    def __init__(self, values):
+        self.values = values
+
+    def __array__(self, dtype=None, copy=None):
+        return np.array(self.values, dtype)
+
+
+class Series(Tensor):
+    """One that cannot be hashed, as those of pandas cannot."""
+
+    __hash__ = None
+
+
+SMALL = {"n_fft": 32, "hop_length": 16, "n_mels": 4, "sr": 8000}
+
+
+@pytest.mark.parametrize("wrap", [Tensor, Series, lambda values: lambda n: values.copy()])
+def test_mfcc_sees_a_window_that_was_changed_in_place(wrap):
+    y, values = noise(400, float), np.hamming(32)
+    window = wrap(values)
+    for _ in range(2):
+        expected = librosa.feature.mfcc(y=y, window=values, dtype=float, **SMALL)
+        assert_close(audio.mfcc(y, window=window, **SMALL), expected, ERROR)
+        values **= 2
+
+
+def test_mfcc_takes_arguments_as_melspectrogram_does():
+    y = noise(400, float)
+    audio.mfcc(y, **SMALL)
+    with compilations() as compiled:
+        result = audio.mfcc(y, **SMALL | {"n_fft": np.array(32), "fmax": 3000.0})
+    assert not compiled
+    assert_close(result, librosa.feature.mfcc(y=y, fmax=3000, dtype=float, **SMALL), ERROR)
+    with pytest.raises(ValueError, match=r"^jfft\.audio\.mfcc: hop_length is 0"):
+        audio.mfcc(y, hop_length=0)
+
+
+def test_a_ref_function_is_called_afresh_and_a_new_one_compiles_nothing():
+    levels, state = np.array([1.0, 100.0]), {"index": 0}
+
+    def ref(levels):
+        return np.asarray(levels)[state["index"]]
+
+    assert_close(audio.power_to_db(levels, ref=ref), np.array([0, 20]), ERROR)
+    state["index"] = 1
+    assert_close(audio.power_to_db(levels, ref=ref), np.array([-20, 0]), ERROR)
+    with compilations() as compiled:
+        audio.power_to_db(levels, ref=lambda levels: ref(levels))
+    assert not compiled
+
+
+def trace(function, *shapes):
+    return jax.eval_shape(function, *(jax.ShapeDtypeStruct(shape, float) for shape in shapes))
+
+
+LOSS = audio.multi_resolution_stft_loss
+
+
+@pytest.mark.parametrize(
+    ("function", "shapes", "message"),
+    [
+        (LOSS, [(4, 8000, 1)] * 2, r"on axis 1, pass jnp.moveaxis\(prediction, 1, -1\)"),
+        (LOSS, [(8000, 2)] * 2, "on axis 0"),
+        (LOSS, [(4, 1, 8000), (4, 8000)], "axis 1 of prediction is broadcast"),
+        (LOSS, [(4, 8000), (4, 1, 8000)], "axis 1 of target is broadcast"),
+        (audio.stft, [(4, 8000, 1)], "stft: .*on axis 1"),
+        (audio.mfcc, [(8000, 2)], "mfcc: .*on axis 0"),
+        (lambda S: audio.istft(S, n_fft=64), [(50, 33)], "33 bins .* belong on axis -2"),
+        (lambda S: audio.melspectrogram(S=S, n_fft=64), [(50, 33)], "belong on axis -2"),
+    ],
+)
+def test_a_layout_slip_gets_a_warning_that_names_the_axis(function, shapes, message):
+    with pytest.warns(UserWarning, match=message):
+        trace(function, *shapes)
+
+
+@pytest.mark.parametrize(
+    "shapes", [[(4, 1, 3000), (1, 4, 3000)], [(4, 1, 3000), (3000,)], [(1, 1, 3000), (4, 3000)]]
+)
+def test_deliberate_broadcasting_in_the_loss_gets_no_warning(shapes):
+    with warnings.catch_warnings(action="error"):
+        trace(LOSS, *shapes)
+
+
+def test_the_program_of_the_loss_stays_small_for_a_short_signal():
+    short, long = (len(lowered(LOSS, np.ones(n), np.ones(n))) for n in (2, 8000))
+    assert short < 1.5 * long

@@ -85,7 +85,7 @@ def test_lost_samples_get_a_warning_that_names_the_cause():
 
 
 @pytest.mark.filterwarnings("ignore:n_fft=")
-@pytest.mark.parametrize("pad_mode", ["constant", "reflect"])
+@pytest.mark.parametrize("pad_mode", ["constant", "reflect", "symmetric"])
 def test_a_signal_shorter_than_its_frame(pad_mode):
     y, options = noise(5, float), {"n_fft": 32, "hop_length": 2, "pad_mode": pad_mode}
     with pytest.warns(UserWarning, match="n_fft is 32, but y has 5 samples"):

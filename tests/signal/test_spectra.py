@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jfft import signal
-from tests.helpers import assert_close, noise
+from tests.helpers import assert_close, compilations, noise
 from tests.references import overlap_add
 
 pytestmark = pytest.mark.usefixtures("x64")
@@ -260,3 +260,70 @@ def test_lengths_may_be_whole_floats():
     assert_close(signal.periodogram(x, nfft=64.0), signal.periodogram(x, nfft=64), 0)
     spectra = signal.stft(x, nperseg=64.0, nfft=128.0)[2]
     assert_close(signal.istft(spectra, nperseg=64.0, noverlap=32.0, nfft=128.0)[1], x, 1e-6)
+
+
+@pytest.mark.optimised
+@pytest.mark.parametrize("has_x64", [False, True])
+@pytest.mark.parametrize("fs", [110, 44100, 1000 / 3])
+def test_frequencies_and_times_are_scipys_rounded_once(fs, has_x64):
+    x = noise(3000)
+
+    def coordinates(module, x):
+        transform = module.ShortTimeFFT(np.ones(110), 33, fs, fft_mode="centered")
+        *axes, spectra = module.stft(x, fs, nperseg=110)
+        return [
+            *axes,
+            module.istft(spectra, fs)[0],
+            *module.spectrogram(x, fs, nperseg=75, return_onesided=False)[:2],
+            module.welch(x, fs, nperseg=110)[0],
+            transform.f,
+            transform.t(3000, k_offset=7),
+        ]
+
+    expected = coordinates(scipy.signal, x)
+    with jax.enable_x64(has_x64):
+        results = coordinates(signal, x), jax.jit(lambda x: coordinates(signal, x))(x)
+    for result in results:
+        for actual, wanted in zip(result, expected, strict=True):
+            np.testing.assert_array_equal(actual, wanted.astype(actual.dtype))
+
+
+def test_a_traced_sampling_rate_gives_the_same_frequencies_and_times():
+    def coordinates(fs):
+        f, t, spectra = signal.stft(noise(100, float), fs, nperseg=15, return_onesided=False)
+        return f, t, signal.istft(spectra, fs, input_onesided=False)[0]
+
+    values, slopes = jax.jvp(coordinates, [8.0], [1.0])
+    f, t, samples = coordinates(8.0)
+    assert_close([values, slopes], [f, t, samples, f / 8, -t / 8, -samples / 8], ERROR)
+
+
+@pytest.mark.parametrize(
+    "estimate",
+    [
+        lambda module, x, detrend: module.coherence(*x, nperseg=16, detrend=detrend)[1],
+        lambda module, x, detrend: module.ShortTimeFFT(np.ones(16), 8, 1).stft_detrend(
+            x[0], detrend
+        ),
+    ],
+    ids=["coherence", "ShortTimeFFT"],
+)
+def test_a_detrend_function_is_called_afresh_and_a_new_one_compiles_nothing(estimate):
+    x, baseline = 5 * noise((2, 100), float), np.zeros(1)
+
+    def detrend(frames):
+        return np.asarray(frames) - baseline
+
+    for baseline[0] in (1, 2):
+        assert_close(estimate(signal, x, detrend), estimate(scipy.signal, x, detrend), ERROR)
+    with compilations() as compiled:
+        estimate(signal, x, lambda frames: detrend(frames))
+    assert not compiled
+
+
+def test_a_detrend_function_is_differentiated_in_what_it_closes_over():
+    x = noise(100, float)
+    power = jax.jit(
+        jax.grad(lambda k: signal.welch(x, nperseg=16, detrend=lambda s: k * s)[1].sum())
+    )
+    assert_close(power(3.0), 6 * scipy.signal.welch(x, nperseg=16, detrend=False)[1].sum(), ERROR)

@@ -87,3 +87,12 @@ def test_bad_exponents_are_named():
         jfft.magnitude(np.ones(3), 1j)
     with pytest.raises(ValueError, match=r"z has shape \(3,\) and exponent has shape \(2,\)"):
         jfft.magnitude(np.ones(3), np.ones(2))
+
+
+def test_eps_drops_the_gradient_of_small_values_and_keeps_every_angle():
+    y = jnp.array([1e-30, 1e-3])
+    angles, pullback = jax.vjp(lambda x: jfft.phase(jax.lax.complex(x, y), eps=1e-12), 0 * y)
+    np.testing.assert_allclose(angles, np.pi / 2, rtol=1e-6)
+    np.testing.assert_allclose(pullback(jnp.ones(2))[0], [0, -1e3], rtol=1e-6)
+    with pytest.raises(ValueError, match="phase: eps is -1"):
+        jfft.phase(y, eps=-1)

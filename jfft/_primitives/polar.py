@@ -1,0 +1,63 @@
+"""The radius and angle of a point, with derivatives that square nothing.
+
+With x = r cos t and y = r sin t,
+
+    dr = cos t dx + sin t dy,    dt = (cos t dy - sin t dx) / r.
+
+The rules are written in r, cos t and sin t, which are all zero at the origin. That way nothing
+underflows before the true derivative overflows.
+"""
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+
+_Pair = tuple[jax.Array, jax.Array]
+_Triple = tuple[jax.Array, jax.Array, jax.Array]
+
+
+def radius_of(z: jax.Array) -> jax.Array:
+    """Return `abs(z)`, with a derivative of zero at zero."""
+    return _polar(z.real, z.imag)[0]
+
+
+def angle_of(z: jax.Array, eps: jax.Array) -> jax.Array:
+    """Return the angle of z, with a derivative of zero where `abs(z) <= eps`."""
+    return _angle(z.real, z.imag, eps)
+
+
+def is_zero(radius: jax.Array) -> jax.Array:
+    """Subnormal numbers count: their reciprocals overflow, and most backends flush them anyway."""
+    return radius < jnp.finfo(radius.dtype).tiny
+
+
+def _over(x: jax.Array, radius: jax.Array) -> jax.Array:
+    at_origin = is_zero(radius)
+    return jnp.where(at_origin, 0, x / jnp.where(at_origin, 1, radius))
+
+
+@jax.custom_jvp
+def _polar(x: jax.Array, y: jax.Array) -> _Triple:
+    radius = lax.abs(lax.complex(x, y))
+    return radius, _over(x, radius), _over(y, radius)
+
+
+@_polar.defjvp
+def _polar_jvp(parts: _Pair, tangents: _Pair) -> tuple[_Triple, _Triple]:
+    dx, dy = tangents
+    radius, cos, sin = _polar(*parts)
+    turn = _over(cos * dy - sin * dx, radius)
+    return (radius, cos, sin), (cos * dx + sin * dy, -sin * turn, cos * turn)
+
+
+@jax.custom_jvp
+def _angle(x: jax.Array, y: jax.Array, eps: jax.Array) -> jax.Array:
+    return lax.atan2(y, x)
+
+
+@_angle.defjvp
+def _angle_jvp(primals: _Triple, tangents: _Triple) -> _Pair:
+    (x, y, eps), (dx, dy, _) = primals, tangents
+    radius, cos, sin = _polar(x, y)
+    radius = jnp.where(radius <= eps, 0, radius)
+    return _angle(*primals), _over(cos, radius) * dy - _over(sin, radius) * dx
