@@ -23,7 +23,7 @@ from jfft._kernels import loader
 from tests import references
 from tests.contract import filter_cases, spectral_cases
 from tests.contract.cases import CASES
-from tests.helpers import assert_close, noise, widened
+from tests.helpers import assert_close, cpu_mesh, noise, sharded, widened
 
 SCALES = (1e-21, 1e19)
 LIMITS = np.finfo(np.float32)
@@ -308,12 +308,20 @@ def test_silence_gaps_and_small_units_that_fit_get_no_warning():
 
 
 def test_an_ordinary_call_does_not_read_its_result_and_leaves_its_input_donatable(monkeypatch):
-    x, read, device_get = jnp.array(X), [], jax.device_get
-    monkeypatch.setattr(jax, "device_get", lambda a: read.append(a.shape) or device_get(a))
+    x, read = jnp.array(X, device=jax.devices("cpu")[0]), []
+    monkeypatch.setattr(jax, "device_get", read.append)
     signal.welch(x)[1].block_until_ready()
-    assert read == [x.shape]
+    assert not read
     before = x.unsafe_buffer_pointer()
     assert jfft.add(x, x, out=x).unsafe_buffer_pointer() == before
+
+
+def test_arrays_that_need_a_copy_are_checked_on_the_first_call_with_their_shape():
+    x = sharded(X[:, :333] * np.float32(1e-21), cpu_mesh(rows=2), jax.P("rows"))
+    with pytest.warns(UserWarning, match="csd: .*jax_enable_x64"):
+        signal.csd(x, x)
+    with warnings.catch_warnings(action="error"):
+        signal.csd(x, x)
 
 
 def test_decibels_come_back_where_only_their_ratio_does_not_fit():

@@ -37,10 +37,10 @@ def check_power(
     """
     if not _compat.is_concrete(power) or power.size == 0:
         return
-    if not all(_is_cheap_to_read(caller, x) for x in signals):
+    if (on_host := _read_if_cheap(caller, signals)) is None:
         return
     limits = jnp.finfo(power.dtype)
-    rows = [_as_rows(np.asarray(jax.device_get(x)), axis) for x in signals]
+    rows = [_as_rows(x, axis) for x in on_host]
     low, high = (float(limit) ** (0.5 / exponent) for limit in (limits.tiny, limits.max))
     if all(_is_between(x, low, high) for x in rows):
         return
@@ -64,14 +64,21 @@ def check_power(
         _warn(caller, f"below {limits.tiny:.0e}", limits.dtype, "come back as zeros")
 
 
-def _is_cheap_to_read(caller: str, x: Any) -> bool:
-    """Host memory is. A copy from an accelerator stalls it, so that is made once for each shape."""
+def _read_if_cheap(caller: str, signals: Sequence[Any]) -> list[np.ndarray] | None:
+    """Return NumPy arrays, or None. A copy stalls a device, so one is made once for each shape."""
+    if all(map(_is_on_host, signals)):
+        return [np.asarray(x) for x in signals]
+    if any(_arguments.is_ref(x) or not getattr(x, "is_fully_addressable", True) for x in signals):
+        return None
+    is_first = next(_true_once(caller, *map(_arguments.shape_of, signals)), False)
+    return jax.device_get(list(signals)) if is_first else None
+
+
+def _is_on_host(x: Any) -> bool:
     if not isinstance(x, jax.Array):
         return not _arguments.is_ref(x)
     devices: set[Any] = x.sharding.device_set
-    if len(devices) == 1 and next(iter(devices)).platform == "cpu":
-        return True
-    return x.is_fully_addressable and next(_true_once(caller, x.shape, x.dtype), False)
+    return len(devices) == 1 and next(iter(devices)).platform == "cpu"
 
 
 @functools.lru_cache(maxsize=1024)
