@@ -19,7 +19,6 @@ import scipy.signal
 
 import jfft
 from jfft import audio, signal, stream
-from jfft._kernels import loader
 from tests import references
 from tests.contract import filter_cases, spectral_cases
 from tests.contract.cases import CASES
@@ -35,18 +34,6 @@ class Row(NamedTuple):
     signals: tuple[np.ndarray, ...]
     error: float = 2e-6
     degree: int | None = None  # The power of the scale that the result has, to check a gradient.
-
-
-@pytest.fixture(scope="module", params=["kernels", "portable"])
-def path(request):
-    if request.param == "kernels" and loader.load().library is None:
-        pytest.skip("the kernels are not loaded")
-    with pytest.MonkeyPatch.context() as patch:
-        if request.param == "portable":
-            patch.setattr(loader, "load", lambda: loader.Kernels("off"))
-        jax.clear_caches()
-        yield
-        jax.clear_caches()
 
 
 def row_of(case, scaled):

@@ -19,6 +19,7 @@ HANDLERS = {
     "short_time": "jfft_short_time_v1",
     "spectrogram": "jfft_spectrogram_v1",
     "cascade": "jfft_cascade_v2",
+    "settled": "jfft_settled_v1",
     "pullback": "jfft_pullback_v2",
     "varying": "jfft_varying_v1",
     "fir": "jfft_fir_v1",

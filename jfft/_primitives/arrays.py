@@ -25,6 +25,11 @@ def pad_last(x: jax.Array, before: int, after: int) -> jax.Array:
     return x if x.shape[-1] == length else jax.lax.pad(x, np.zeros((), x.dtype), padding)
 
 
+def reversed_if(is_reversed: bool, x: jax.Array) -> jax.Array:
+    """Reverse the last axis, or leave it as it is."""
+    return x[..., ::-1] if is_reversed else x
+
+
 def by_parts(function: Callable[[jax.Array], jax.Array], x: jax.Array) -> jax.Array:
     """A real linear function, extended to complex arrays."""
     return (

@@ -102,7 +102,8 @@ def on_host(*coefficients: Any) -> np.ndarray | None:
     """Return a concrete `sos`, or `b` and `a`, with the shape (..., sections, 2, order + 1)."""
     if not are_concrete(*coefficients):
         return None
-    arrays = [np.atleast_1d(np.asarray(c)) + np.float64(0) for c in coefficients]
+    known: list[Any] = list(map(_arguments.known, coefficients))
+    arrays = [np.atleast_1d(c) + np.float64(0) for c in known]
     if len(arrays) == 1:
         return arrays[0].reshape(*arrays[0].shape[:-1], 2, 3)
     section = np.zeros((1, 2, max(map(len, arrays))), np.result_type(*arrays))
@@ -111,7 +112,7 @@ def on_host(*coefficients: Any) -> np.ndarray | None:
     return section
 
 
-def tables_for(caller: str, signal: Any, axis: int, *coefficients: Any) -> tuple[np.ndarray, ...]:
+def tables_for(caller: str, signal: Any, axis: int, *coefficients: Any) -> tuple[Any, ...]:
     """Return tables for the portable lowering, if there is one real and concrete filter."""
     is_for_kernels = (
         not _compat.is_transforming() and jax.default_backend() == "cpu" and loader.load().library
@@ -123,9 +124,9 @@ def tables_for(caller: str, signal: Any, axis: int, *coefficients: Any) -> tuple
         return ()
     shape = _arguments.shape_of(signal)
     length = shape[_arguments.resolve_axis(caller, axis, shape)]
-    return lattice.lattice_tables(
-        sections, _arguments.static_int(caller, "the length of x", length)
-    )
+    tables = lattice.lattice_tables(sections, _arguments.static_int(caller, "x's length", length))
+    # An explicit transfer is one that `jax.transfer_guard` allows.
+    return tables if _compat.is_transforming() else jax.device_put(tables)
 
 
 def widest(signal: jax.Array, *arrays: jax.Array) -> jax.Array:

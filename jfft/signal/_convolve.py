@@ -161,7 +161,7 @@ def correlation_lags(in1_len: int, in2_len: int, mode: str = "full") -> jax.Arra
     length = _arguments.static_length(caller, "in1_len", in1_len)
     taps = _arguments.static_length(caller, "in2_len", in2_len)
     span = _span(length, taps, _arguments.choice(caller, "mode", mode, _MODES))
-    return jnp.arange(span.outputs) + (span.start - taps + 1)
+    return _arguments.as_constants(np.arange(span.outputs) + (span.start - taps + 1))
 
 
 def choose_conv_method(

@@ -50,7 +50,7 @@ def run_unrounded(
     function: Callable[..., Any],
     coefficients: Sequence[Any],
     *inputs: Any,
-    tables: Sequence[np.ndarray] = (),
+    tables: Sequence[Any] = (),
     **options: Hashable,
 ) -> Any:
     """Call `function(caller, *coefficients, *inputs, *tables, **options)` as one cached program.

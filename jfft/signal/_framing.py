@@ -27,7 +27,7 @@ def frame(x: ArrayLike, frame_length: int, hop_length: int, axis: int = -1) -> j
                [2, 3, 4, 5]], dtype=int32)
     """
     caller = "jfft.signal.frame"
-    x, axis = _arguments.as_array(caller, "x", x), _arguments.static_int(caller, "axis", axis)
+    x, axis = _arguments.as_exact(caller, "x", x), _arguments.static_int(caller, "axis", axis)
     size = _arguments.static_length(caller, "frame_length", frame_length)
     hop = _arguments.static_length(caller, "hop_length", hop_length)
     length = length_along(caller, "x", x, axis)
@@ -53,7 +53,7 @@ def overlap_add(frames: ArrayLike, hop_length: int, axis: int = -1) -> jax.Array
         Array([1, 1, 2, 2, 1, 1], dtype=int32)
     """
     caller = "jfft.signal.overlap_add"
-    frames = _arguments.as_array(caller, "frames", frames)
+    frames = _arguments.as_exact(caller, "frames", frames)
     axis = _arguments.static_int(caller, "axis", axis)
     hop = _arguments.static_length(caller, "hop_length", hop_length)
     count, size = (length_along(caller, "frames", frames, at) for at in _axes(axis))

@@ -165,7 +165,7 @@ def _lfilter(
     x = signal_last(caller, "x", signal, axis)
     b, a = _coefficients.normalized(caller, b, a, x)
     if tables:
-        y = apply_tabulated(_coefficients.as_section(b, a), tables, x, is_settled=False)
+        y = apply_tabulated(_coefficients.as_section(b, a), tables, x)
     else:
         y = polynomial_filter(b, a, x)
     return like_signal(y, signal, axis)
@@ -189,7 +189,7 @@ def _sosfilt(
     sections = _coefficients.as_sections(caller, sos, x)
     check_batches(caller, sos=sos.shape[:-2], x=x.shape[:-1])
     if tables:
-        return like_signal(apply_tabulated(sections, tables, x, is_settled=False), signal, axis)
+        return like_signal(apply_tabulated(sections, tables, x), signal, axis)
     return like_signal(fixed.from_rest(sections, x), signal, axis)
 
 

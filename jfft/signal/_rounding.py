@@ -121,7 +121,7 @@ def _product(factors: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 @functools.lru_cache(maxsize=64)
 def _holds_state(data: bytes, shape: tuple[int, ...]) -> bool:
-    """Filter noise for as long as the filter remembers, and follow the rounding of its state."""
+    """Filter noise on an offset until the filter settles, and follow the rounding of its state."""
     import scipy.signal  # It takes longer to import than all of jfft.
 
     sections = np.frombuffer(data, complex).reshape(shape)
@@ -129,7 +129,7 @@ def _holds_state(data: bytes, shape: tuple[int, ...]) -> bool:
     with np.errstate(all="ignore"):
         decay = 1 - abs(_poles(sections[:, 1])).max(initial=0)
         length = int(np.clip(4 / abs(decay), 256, 2**15))
-        y = np.random.default_rng(0).standard_normal((4, length))
+        y = np.random.default_rng(0).standard_normal((4, length)) + 1
         error = np.zeros_like(y)
         for b, a in sections:
             y, state = scipy.signal.lfilter(b, a, y, zi=np.zeros((len(y), len(a) - 1)))

@@ -250,7 +250,8 @@ class ShortTimeFFT:
     ) -> jax.Array:
         """The time of each frame's centre, for a signal of `n` samples."""
         frames = self._slices.frames(f"{_CALLER}.t", n, p0, p1)
-        return jnp.asarray(np.arange(frames.start, frames.stop) * self.delta_t + k_offset * self.T)
+        times = np.arange(frames.start, frames.stop) * self.delta_t + k_offset * self.T
+        return _arguments.as_constants(times)
 
     def extent(
         self, n: int, axes_seq: str = "tf", center_bins: bool = False

@@ -9,7 +9,8 @@ from jax import lax
 
 from jfft import _arguments
 from jfft._arguments import ArrayLike
-from jfft._primitives.recurrence import stateful
+from jfft._primitives.arrays import reversed_if
+from jfft._primitives.recurrence.settled import from_steady
 from jfft._primitives.recurrence.steady import steady_state
 from jfft._primitives.recurrence.tabulated import apply_tabulated
 from jfft._transforms.signals import extend, length_along, signal_last
@@ -115,16 +116,19 @@ def _default_edge(sos: Any) -> Any:
 
 
 def _there_and_back(
-    settled: Callable[[jax.Array], jax.Array], x: jax.Array, edge: int, mode: str
+    settled: Callable[[jax.Array, bool], jax.Array], x: jax.Array, edge: int, mode: str
 ) -> jax.Array:
-    y = settled(settled(extend(x, edge, edge, mode))[..., ::-1])[..., ::-1]
+    """`settled(x, is_backwards)` is one pass, which starts in the steady state."""
+    y = settled(settled(extend(x, edge, edge, mode), False), True)
     return y[..., edge : y.shape[-1] - edge]
 
 
-def _settled(sections: jax.Array, tables: tuple[jax.Array, ...], x: jax.Array) -> jax.Array:
+def _settled(
+    sections: jax.Array, tables: tuple[jax.Array, ...], x: jax.Array, is_backwards: bool
+) -> jax.Array:
     if tables:
-        return apply_tabulated(sections, tables, x, is_settled=True)
-    return stateful.from_steady(sections, x)
+        return apply_tabulated(sections, tables, x, is_settled=True, is_backwards=is_backwards)
+    return from_steady(sections, x, is_backwards)
 
 
 def _filtfilt(
@@ -141,12 +145,13 @@ def _filtfilt(
     b, a = _coefficients.normalized(caller, b, a, x)
     section = _coefficients.as_section(b, a)
 
-    def settled(x: jax.Array) -> jax.Array:
+    def settled(x: jax.Array, is_backwards: bool) -> jax.Array:
         if is_one_section(b, a):
-            return _settled(section, tables, x)
+            return _settled(section, tables, x, is_backwards)
+        x = reversed_if(is_backwards, x)
         first = _arguments.to_precision(x[..., :1], b)
         state = jnp.multiply(*alike(steady_state(section)[0], first))
-        return polynomial_filter(b, a, x, state)[0]
+        return reversed_if(is_backwards, polynomial_filter(b, a, x, state)[0])
 
     return like_signal(_there_and_back(settled, x, edge, mode), signal, axis)
 
@@ -165,9 +170,11 @@ def _sosfiltfilt(
     check_batches(caller, sos=sos.shape[:-2], x=x.shape[:-1])
     sections = _coefficients.as_sections(caller, sos, x)
 
-    def settled(x: jax.Array) -> jax.Array:
-        x = _held(x, edge, edge - _default_edge(sos)) if is_counted else x
-        return _settled(sections, tables, x)
+    def settled(x: jax.Array, is_backwards: bool) -> jax.Array:
+        if not is_counted:
+            return _settled(sections, tables, x, is_backwards)
+        x = _held(reversed_if(is_backwards, x), edge, edge - _default_edge(sos))
+        return reversed_if(is_backwards, from_steady(sections, x))
 
     return like_signal(_there_and_back(settled, x, edge, mode), signal, axis)
 

@@ -126,8 +126,9 @@ def test_coefficients_for_each_sample():
 
 
 @on_both_paths
-def test_a_state_that_float32_cannot_hold_stays_double():
-    b, a = scipy.signal.butter(4, 0.5, "high", fs=250)
+@pytest.mark.parametrize(("order", "cutoff"), [(4, 0.5), (3, 0.1)])
+def test_a_state_that_float32_cannot_hold_stays_double(order, cutoff):
+    b, a = scipy.signal.butter(order, cutoff, "high", fs=250)
     x, zi = X[0] + 100, signal.lfilter_zi(b, a)
     assert (type(zi), zi.dtype) == (np.ndarray, np.float64)
     state, parts = zi * x[0], []

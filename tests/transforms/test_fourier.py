@@ -153,7 +153,7 @@ ONES = np.ones((4, 6), np.float32)
         (lambda: jfft.fft(ONES, n=-1), ValueError, r"n is -1"),
         (lambda: jfft.fft(ONES, n=4.0), TypeError, r"n is 4.0. Pass an integer"),
         (lambda: jfft.fft(ONES, axis=2), np.exceptions.AxisError, r"axis 2 .* from -2 to 1"),
-        (lambda: jfft.fft(ONES, axis=None), TypeError, r"axis is None"),
+        (lambda: jfft.fft(ONES, axis=0.5), TypeError, r"axis is 0.5"),
         (lambda: jfft.fft(1.0), np.exceptions.AxisError, r"not a scalar"),
         (lambda: jfft.fft2(np.ones(4)), np.exceptions.AxisError, r"axis -2 .* at least 2 axes"),
         (lambda: jfft.fft(ONES, norm="unitary"), ValueError, r"norm is 'unitary'"),

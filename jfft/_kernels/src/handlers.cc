@@ -152,16 +152,31 @@ ffi::Error spectrogram(ffi::ThreadPool pool, Input signal, Input window, ffi::Re
   });
 }
 
+Cascade cascade_of(const Input& input, const Input& coefficients, bool is_backwards) {
+  return {size_of(input, 0, -1), last_size(input), size_of(coefficients, -3, -2),
+          last_size(coefficients) - 1, is_backwards};
+}
+
 // A filter that does not start at rest has its state as one more operand and one more result.
 ffi::Error cascade(ffi::ThreadPool pool, Input input, Input coefficients,
                    ffi::RemainingArgs initial, Output output, ffi::RemainingRets final,
                    bool is_backwards) {
   return guarded("recursive filter", input, [&](auto scalar) {
-    const Cascade filter{size_of(input, 0, -1), last_size(input), size_of(coefficients, -3, -2),
-                         last_size(coefficients) - 1, is_backwards};
+    const Cascade filter = cascade_of(input, coefficients, is_backwards);
     run_cascade(filter, data(double{}, coefficients), data(scalar, input),
                 optional(double{}, initial), data(scalar, *output), optional(double{}, final),
                 workers_on(pool));
+  });
+}
+
+ffi::Error settled(ffi::ThreadPool pool, Input input, Input coefficients, Output output,
+                   bool is_backwards) {
+  return guarded("recursive filter", input, [&](auto scalar) {
+    const Cascade filter = cascade_of(input, coefficients, is_backwards);
+    const double* sections = data(double{}, coefficients);
+    const std::vector<double> initial = settled_states(filter, sections, data(scalar, input));
+    run_cascade(filter, sections, data(scalar, input), initial.data(), data(scalar, *output),
+                nullptr, workers_on(pool));
   });
 }
 
@@ -169,8 +184,7 @@ ffi::Error pullback(ffi::ThreadPool pool, Input cotangent, Input input, Input co
                     ffi::RemainingArgs states, Output input_gradient, Output coefficient_gradient,
                     ffi::RemainingRets state_gradient, bool is_backwards) {
   return guarded("gradient of a recursive filter", input, [&](auto scalar) {
-    const Cascade filter{size_of(input, 0, -1), last_size(input), size_of(coefficients, -3, -2), 2,
-                         is_backwards};
+    const Cascade filter = cascade_of(input, coefficients, is_backwards);
     const Gradients<decltype(scalar)> gradients{
         data(scalar, cotangent), optional(double{}, states, 1), data(scalar, *input_gradient),
         data(double{}, *coefficient_gradient), optional(double{}, state_gradient)};
@@ -300,6 +314,10 @@ JFFT_HANDLER(jfft_cascade_v2, cascade,
                  .Ret<ffi::AnyBuffer>()
                  .RemainingRets()
                  .Attr<bool>("is_backwards"));
+
+JFFT_HANDLER(
+    jfft_settled_v1, settled,
+    with_pool().Arg<Input>().Arg<Input>().Ret<ffi::AnyBuffer>().Attr<bool>("is_backwards"));
 
 JFFT_HANDLER(jfft_pullback_v2, pullback,
              with_pool()

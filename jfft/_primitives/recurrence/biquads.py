@@ -24,7 +24,7 @@ from jfft._primitives.recurrence.by_blocks import (
     product,
 )
 from jfft._primitives.recurrence.steady import steady_gains, steady_state
-from jfft._primitives.recurrence.wide import Wide, identity, matmul, widened
+from jfft._primitives.recurrence.wide import Double, Wide, matmul, widened
 
 # The tables cost the cube of the number of sections that are joined.
 _MOST_JOINED = 8
@@ -36,12 +36,13 @@ def filter_biquads(
 ) -> tuple[jax.Array, Any]:
     """Return the output, and the final state if an initial one is given.
 
-    `sections` is (..., sections, 2, 3) and `state` is SciPy's, (..., sections, 2). All three arrays
-    have the same dtype and batch axes.
+    `sections` is (..., sections, 2, 3), and its batch axes may have size 1. `state` is SciPy's, of
+    shape (..., sections, 2). The results have their dtype, which may be wider than that of x.
     """
-    count = sections.shape[-3]
+    joined = functools.partial(_filter_joined, is_single=jnp.finfo(x.dtype).bits == 32)
+    x, count = x.astype(sections.dtype), sections.shape[-3]
     if count <= _MOST_JOINED:
-        return _filter_joined(sections, x, state)
+        return joined(sections, x, state)
 
     # Sections that pass their input through fill up the last of several equal parts.
     parts = -(-count // _MOST_JOINED)
@@ -52,22 +53,22 @@ def filter_biquads(
         state = pad_last(state.mT, 0, parts * size - count).mT
 
     def split(values: jax.Array) -> jax.Array:
-        batch, core = x.shape[:-1], values.shape[x.ndim :]
+        batch, core = values.shape[: x.ndim - 1], values.shape[x.ndim :]
         return jnp.moveaxis(values.reshape(*batch, parts, size, *core), len(batch), 0)
 
     steps = jax.tree.map(split, (sections, state))
-    y, final = lax.scan(lambda x, step: _filter_joined(step[0], x, step[1]), x, steps)
+    y, final = lax.scan(lambda x, step: joined(step[0], x, step[1]), x, steps)
     if final is None:
         return y, None
     return y, lax.collapse(jnp.moveaxis(final, 0, -3), -3, -1)[..., :count, :]
 
 
 def _filter_joined(
-    sections: jax.Array, x: jax.Array, state: jax.Array | None
+    sections: jax.Array, x: jax.Array, state: jax.Array | None, *, is_single: bool
 ) -> tuple[jax.Array, jax.Array | None]:
     blocks = -(-x.shape[-1] // BLOCK)
     tail = x.shape[-1] - BLOCK * (blocks - 1)
-    tables, scales, over_tail = _tables(sections, blocks, tail)
+    tables, scales, over_tail = _tables(sections, blocks, tail, is_single)
 
     # An integrator has no steady state, and a filter that passes an offset has no use for levels.
     has_levels = abs(tables.gain) < abs(tables.response).max(-1, keepdims=True)
@@ -96,7 +97,7 @@ def _centred(sections: jax.Array, state: jax.Array) -> jax.Array:
     return lax.collapse(jnp.stack([z0, z1 - sections[..., 1, 1] / 2 * z0], -1), -2)
 
 
-def _joined(sections: jax.Array) -> Wide:
+def _joined(sections: jax.Array, is_single: bool) -> Wide:
     """Return [[A, B], [C, D]] on the first two axes, followed by the batch axes."""
     count = sections.shape[-3]
     b, a = jnp.moveaxis(sections, (-2, -1, -3), (0, 1, 2))
@@ -110,6 +111,8 @@ def _joined(sections: jax.Array) -> Wide:
         *(one, zero, b0),
     ]
     entries = jax.tree.map(lambda *values: jnp.stack(values, 1), *own, zero, one)
+    if is_single:  # Only d and the drives cancel enough to need more than doubles.
+        entries = Double(entries.high)
 
     # Each section maps (states, its input) to (states, its output), and leaves other states alone.
     places = np.tile(len(own) + np.eye(2 * count + 1, dtype=np.int32), (count, 1, 1))
@@ -117,13 +120,15 @@ def _joined(sections: jax.Array) -> Wide:
         touched = [2 * index, 2 * index + 1, -1]
         matrix[np.ix_(touched, touched)] = np.arange(len(own)).reshape(3, 3)
     steps = entries.map(lambda values: jax.vmap(lambda row, at: row[at])(values, places))
-    start = identity(2 * count + 1, a[0, 0])
-    return lax.scan(lambda system, step: (matmul(step, system), None), start, steps)[0]
+    first, others = steps.map(lambda m: m[0]), steps.map(lambda m: m[1:])
+    return lax.scan(lambda system, step: (matmul(step, system), None), first, others)[0]
 
 
-def _tables(sections: jax.Array, blocks: int, tail: int) -> tuple[Tables, jax.Array, jax.Array]:
+def _tables(
+    sections: jax.Array, blocks: int, tail: int, is_single: bool
+) -> tuple[Tables, jax.Array, jax.Array]:
     """Return the tables, the scale of each state, and the transpose of A to the power `tail`."""
-    system, n = _joined(sections), 2 * sections.shape[-3]
+    system, n = _joined(sections, is_single), 2 * sections.shape[-3]
     a, b, c, d = (
         system.map(lambda m, at=(rows, columns): m[at])
         for rows in (slice(n), slice(n, None))

@@ -13,8 +13,8 @@ import jax.numpy as jnp
 from jax.interpreters import ad
 
 from jfft._kernels.call import call_kernel
-from jfft._primitives.batches import batch_aligned
 from jfft._primitives.define import Rule, Target, bind, define_fused
+from jfft._primitives.recurrence.sharing import batch_cascade
 
 _CORES = 1, 3, 2
 
@@ -43,7 +43,11 @@ def define_derivative(name: str, count: int, steps: Rule) -> Rule:
         return list(transposed(list(operands[count:])))
 
     def pull_native(
-        target: Target, *operands: jax.Array, moving: tuple[int, ...], is_backwards: bool = False
+        target: Target,
+        *operands: jax.Array,
+        moving: tuple[int, ...],
+        is_backwards: bool = False,
+        **params: Any,
     ) -> list[jax.Array]:
         x, cotangent = operands[0], operands[count]
         sections, *state = (values.astype(float) for values in operands[1:count])
@@ -59,7 +63,7 @@ def define_derivative(name: str, count: int, steps: Rule) -> Rule:
 
     def batch_push(operands: Sequence[Any], axes: Sequence[Any], **params: Any) -> Any:
         every = [*cores, *(cores[i] for i in params["moving"])]
-        return batch_aligned(lambda: push_p, every)(operands, axes, **params)
+        return batch_cascade(lambda: push_p, every)(operands, axes, **params)
 
     def transpose(
         other: Any, function: Rule, cotangents: Any, *operands: Any, **params: Any
@@ -88,7 +92,7 @@ def define_derivative(name: str, count: int, steps: Rule) -> Rule:
         f"{name}_pullback",
         steps=pull,
         result=lambda *avals, moving, **params: [avals[i].update(weak_type=False) for i in moving],
-        batch=batch_aligned(lambda: pull_p, cores + cores[::2]),
+        batch=batch_cascade(lambda: pull_p, cores + cores[::2]),
         native=pull_native,
         several=True,
         uses_doubles=True,

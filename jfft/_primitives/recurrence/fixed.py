@@ -20,21 +20,22 @@ from jax import lax
 
 from jfft._arguments import to_complex, to_precision
 from jfft._kernels.call import call_kernel
-from jfft._primitives.arrays import by_parts, pad_last
-from jfft._primitives.batches import align_batches, batch_aligned, zeros_last
+from jfft._primitives.arrays import by_parts, pad_last, reversed_if
+from jfft._primitives.batches import align_batches, zeros_last
 from jfft._primitives.define import Target, bind, define_recurrence, nonzero
 from jfft._primitives.fir import apply_fir
 from jfft._primitives.recurrence.biquads import filter_biquads
 from jfft._primitives.recurrence.by_chunks import filter_by_chunks
 from jfft._primitives.recurrence.derivative import are_real_biquads, define_derivative
+from jfft._primitives.recurrence.sharing import are_shared, batch_cascade, distinct
 
 
 def from_rest(sections: jax.Array, x: jax.Array) -> jax.Array:
     """Filter the last axis of x. Batch axes broadcast."""
+    is_shared = are_shared(sections)
     x, sections = align_batches((x, 1), (sections, 3))
-    if jnp.iscomplexobj(sections):
-        return apply_cascade(sections, to_complex(x))
-    return by_parts(functools.partial(apply_cascade, sections), x)
+    filtered = functools.partial(apply_cascade, sections, is_shared=is_shared)
+    return filtered(to_complex(x)) if jnp.iscomplexobj(sections) else by_parts(filtered, x)
 
 
 def feedback_only(a: jax.Array) -> jax.Array:
@@ -43,8 +44,10 @@ def feedback_only(a: jax.Array) -> jax.Array:
     return jnp.stack([unit, a], -2)[..., None, :, :]
 
 
-def apply_cascade(sections: jax.Array, x: jax.Array, is_backwards: bool = False) -> jax.Array:
-    return bind(recurrence_p, x, sections, is_backwards=is_backwards)
+def apply_cascade(
+    sections: jax.Array, x: jax.Array, *, is_shared: bool, is_backwards: bool = False
+) -> jax.Array:
+    return bind(recurrence_p, x, sections, is_shared=is_shared, is_backwards=is_backwards)
 
 
 def _jvp(x: jax.Array, sections: jax.Array, *tangents: Any, **params: Any) -> tuple[Any, Any]:
@@ -55,25 +58,25 @@ def _jvp(x: jax.Array, sections: jax.Array, *tangents: Any, **params: Any) -> tu
 
 
 def _by_sections(
-    operands: Sequence[jax.Array], tangents: dict[int, jax.Array], *, is_backwards: bool
+    operands: Sequence[jax.Array], tangents: dict[int, jax.Array], **params: bool
 ) -> tuple[jax.Array, jax.Array]:
     """The result and its tangent."""
     (signal, sections), d_sections = operands, tangents[1]
     x, dx = jax.tree.map(lambda x: to_precision(x, sections), (signal, tangents.get(0)))
 
     def convolve(taps: jax.Array, x: jax.Array) -> jax.Array:
-        if is_backwards:
+        if params["is_backwards"]:
             return apply_fir(taps[..., ::-1], x, x.shape[-1], offset=taps.shape[-1] - 1)
         return apply_fir(taps, x, x.shape[-1])
 
     def one(carry: tuple[jax.Array, Any], step: Sequence[jax.Array]) -> tuple[Any, None]:
         (x, dx), (section, change) = carry, step
         db, da = jnp.unstack(change, axis=-2)
-        y = apply_cascade(section[..., None, :, :], x, is_backwards)
+        y = apply_cascade(section[..., None, :, :], x, **params)
         # The leading 1 of a is not a variable.
         drive = convolve(db, x) + convolve(-pad_last(da[..., 1:], 1, 0), y)
-        dy = apply_cascade(feedback_only(section[..., 1, :]), drive, is_backwards)
-        passed = [] if dx is None else [apply_cascade(section[..., None, :, :], dx, is_backwards)]
+        dy = apply_cascade(feedback_only(section[..., 1, :]), drive, **params)
+        passed = [] if dx is None else [apply_cascade(section[..., None, :, :], dx, **params)]
         return (y, sum(passed, dy)), None
 
     steps = [jnp.moveaxis(values, -3, 0) for values in (sections, d_sections)]
@@ -84,30 +87,34 @@ def _by_sections(
     return y.astype(signal.dtype), dy.astype(signal.dtype)
 
 
-def _transpose(cotangent: jax.Array, sections: jax.Array, *, is_backwards: bool) -> jax.Array:
-    return apply_cascade(jnp.flip(sections, -3), cotangent, not is_backwards)
+def _transpose(cotangent: jax.Array, sections: jax.Array, **params: bool) -> jax.Array:
+    params["is_backwards"] = not params["is_backwards"]
+    return apply_cascade(jnp.flip(sections, -3), cotangent, **params)
 
 
 def _portable(
-    target: Target, signal: jax.Array, sections: jax.Array, *, is_backwards: bool
+    target: Target, signal: jax.Array, sections: jax.Array, *, is_shared: bool, is_backwards: bool
 ) -> jax.Array:
     if 0 in signal.shape:
         return signal
-    # If the compiler knew the coefficients, it would simplify the rounding errors away.
-    sections = lax.optimization_barrier(sections)
-    x = (signal[..., ::-1] if is_backwards else signal).astype(sections.dtype)
+    sections, x = distinct(target, sections, is_shared), reversed_if(is_backwards, signal)
     if sections.shape[-1] <= 3:
         y, _ = filter_biquads(pad_last(sections, 0, 3 - sections.shape[-1]), x)
     else:
-        steps = jnp.moveaxis(sections, (-3, -2, -1), (0, 1, 2))[..., None]
-        y, _ = lax.scan(lambda x, c: (filter_by_chunks(target, c[0], c[1], x), None), x, steps)
-    return (y[..., ::-1] if is_backwards else y).astype(signal.dtype)
+        y, _ = lax.scan(
+            lambda x, section: (filter_by_chunks(target, section[0], section[1], x), None),
+            x.astype(sections.dtype),
+            jnp.moveaxis(sections, (-3, -2, -1), (0, 1, 2))[..., None],
+        )
+    return reversed_if(is_backwards, y).astype(signal.dtype)
 
 
-def run_kernel(target: Target, x: jax.Array, *others: jax.Array, is_backwards: bool = False) -> Any:
+def run_kernel(
+    target: Target, x: jax.Array, *others: jax.Array, is_shared: bool, is_backwards: bool = False
+) -> Any:
     """The others are the sections and perhaps a state, which the kernel takes as doubles."""
     if jnp.iscomplexobj(x):
-        return _portable(target, x, others[0], is_backwards=is_backwards)
+        return _portable(target, x, others[0], is_shared=is_shared, is_backwards=is_backwards)
     sections, *state = (values.astype(float) for values in others)
     y, *final = call_kernel(
         "cascade",
@@ -123,7 +130,7 @@ recurrence_p: Any = define_recurrence(
     "jfft_recurrence",
     jvp=_jvp,
     transpose=_transpose,
-    batch=batch_aligned(lambda: recurrence_p, (1, 3)),
+    batch=batch_cascade(lambda: recurrence_p, (1, 3)),
     portable=_portable,
     native=run_kernel,
 )

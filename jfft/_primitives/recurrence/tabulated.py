@@ -10,7 +10,7 @@ from typing import Any
 
 import jax
 
-from jfft._primitives.arrays import by_parts
+from jfft._primitives.arrays import by_parts, reversed_if
 from jfft._primitives.batches import batch_leading
 from jfft._primitives.define import Target, bind, define_linear
 from jfft._primitives.recurrence.by_blocks import (
@@ -20,25 +20,34 @@ from jfft._primitives.recurrence.by_blocks import (
     keeping_the_past,
 )
 from jfft._primitives.recurrence.fixed import from_rest
-from jfft._primitives.recurrence.stateful import from_steady
+from jfft._primitives.recurrence.settled import from_steady
 
 
 def apply_tabulated(
-    sections: jax.Array, tables: Sequence[jax.Array], x: jax.Array, *, is_settled: bool
+    sections: jax.Array,
+    tables: Sequence[jax.Array],
+    x: jax.Array,
+    *,
+    is_settled: bool = False,
+    is_backwards: bool = False,
 ) -> jax.Array:
-    """Compute `from_steady(sections, x)` if `is_settled`, and otherwise `from_rest`."""
-
-    def of_real(x: jax.Array) -> jax.Array:
-        return bind(tabulated_p, x, sections, *tables, is_settled=is_settled, is_transposed=False)
-
-    return by_parts(of_real, x)
+    """Compute `from_rest(sections, x)`, or if `is_settled`, `from_steady` in either direction."""
+    params = {"is_settled": is_settled, "is_backwards": is_backwards, "is_transposed": False}
+    return by_parts(lambda x: bind(tabulated_p, x, sections, *tables, **params), x)
 
 
 def _steps(
-    x: jax.Array, sections: jax.Array, *tables: jax.Array, is_settled: bool, is_transposed: bool
+    x: jax.Array,
+    sections: jax.Array,
+    *tables: jax.Array,
+    is_settled: bool,
+    is_backwards: bool,
+    is_transposed: bool,
 ) -> jax.Array:
-    function = functools.partial(from_steady if is_settled else from_rest, sections)
-    return jax.linear_transpose(function, x)(x)[0] if is_transposed else function(x)
+    def filtered(x: jax.Array) -> jax.Array:
+        return from_steady(sections, x, is_backwards) if is_settled else from_rest(sections, x)
+
+    return jax.linear_transpose(filtered, x)(x)[0] if is_transposed else filtered(x)
 
 
 def _portable(
@@ -47,6 +56,7 @@ def _portable(
     sections: jax.Array,
     *arrays: jax.Array,
     is_settled: bool,
+    is_backwards: bool,
     is_transposed: bool,
 ) -> jax.Array:
     if 0 in x.shape:
@@ -58,12 +68,14 @@ def _portable(
         before = x[..., :1] if is_settled else None
         return filter_by_blocks(tables, Blocks.of(x, has_levels), before=before)[0]
 
-    def backwards(x: jax.Array) -> list[jax.Array]:
-        return [jax.linear_transpose(filtered, x)(x[..., ::-1])[0][..., ::-1]]
+    def causal(x: jax.Array) -> list[jax.Array]:
+        """The transpose of a causal filter is causal too, once time is reversed."""
+        if is_transposed:
+            return [jax.linear_transpose(filtered, x)(x[..., ::-1])[0][..., ::-1]]
+        return [filtered(x, blocks_offsets)]
 
-    if is_transposed:
-        return keeping_the_past(backwards, x[..., ::-1])[0][..., ::-1]
-    return keeping_the_past(lambda x: [filtered(x, blocks_offsets)], x)[0]
+    in_order = functools.partial(reversed_if, is_backwards != is_transposed)
+    return in_order(keeping_the_past(causal, in_order(x))[0])
 
 
 def _transpose(cotangent: jax.Array, x: Any, *fixed: jax.Array, **params: bool) -> list[jax.Array]:

@@ -4,6 +4,7 @@ That is A y = x with A banded, so dy = A^-1 (dx - dA y). The transpose of A has 
 moved along by its lag, and is solved backwards in time.
 """
 
+import functools
 from typing import Any
 
 import jax
@@ -12,7 +13,7 @@ from jax import lax
 from jax.interpreters import ad
 
 from jfft._kernels.call import call_kernel
-from jfft._primitives.arrays import by_parts, pad_last
+from jfft._primitives.arrays import by_parts, pad_last, reversed_if
 from jfft._primitives.batches import align_batches, batch_aligned
 from jfft._primitives.define import Target, bind, define_recurrence
 from jfft._primitives.recurrence.by_chunks import filter_by_chunks
@@ -60,7 +61,7 @@ def _portable(target: Target, x: jax.Array, a: jax.Array, *, is_backwards: bool)
         return x
     feedback = jnp.stack([jnp.ones_like(x), *_by_source(a, is_backwards)])
     unit = jnp.concatenate([jnp.ones_like(feedback[:1]), jnp.zeros_like(feedback[1:])])[..., :1]
-    in_order = (lambda values: values[..., ::-1]) if is_backwards else (lambda values: values)
+    in_order = functools.partial(reversed_if, is_backwards)
     unit, feedback = lax.optimization_barrier((unit, in_order(feedback)))
     return in_order(filter_by_chunks(target, unit, feedback, in_order(x)))
 

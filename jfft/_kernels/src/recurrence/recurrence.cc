@@ -1,6 +1,8 @@
 // Fills the lanes with segments of the rows if they are few, and then with the rest of each row.
 #include "recurrence/recurrence.h"
 
+#include <numeric>
+
 #include "recurrence/segments.h"
 
 namespace jfft {
@@ -31,6 +33,27 @@ void run_cascade(const Cascade& cascade, const double* coefficients, const T* in
     return lane(row, segments.place_of_rest(row), &states[row * n]);
   });
   if (final) std::copy(states.begin(), states.end(), final);
+}
+
+template <class T>
+std::vector<double> settled_states(const Cascade& cascade, const double* coefficients,
+                                   const T* input) {
+  const size_t order = cascade.order, first = cascade.is_backwards ? cascade.length - 1 : 0;
+  std::vector<double> states(cascade.rows * cascade.states());
+  for (size_t row = 0; row < cascade.rows && cascade.length > 0; ++row) {
+    double level = input[row * cascade.length + first];
+    for (size_t i = row * cascade.sections; i < (row + 1) * cascade.sections; ++i) {
+      const double *b = coefficients + 2 * (order + 1) * i, *a = b + order + 1;
+      const double gain = std::accumulate(b, a, 0.0) / std::accumulate(a, a + order + 1, 0.0);
+      double sum = 0;
+      for (size_t k = order; k > 0; --k) {
+        sum += b[k] - a[k] * gain;
+        states[i * order + k - 1] = sum * level;
+      }
+      level *= gain;
+    }
+  }
+  return states;
 }
 
 // Reading the coefficients takes most of the time here, so lanes would gain little.
@@ -67,6 +90,8 @@ template void run_cascade(const Cascade&, const double*, const float*, const dou
                           double*, const Workers&);
 template void run_cascade(const Cascade&, const double*, const double*, const double*, double*,
                           double*, const Workers&);
+template std::vector<double> settled_states(const Cascade&, const double*, const float*);
+template std::vector<double> settled_states(const Cascade&, const double*, const double*);
 template void run_varying(const Cascade&, const float*, const float*, float*, const Workers&);
 template void run_varying(const Cascade&, const double*, const double*, double*, const Workers&);
 

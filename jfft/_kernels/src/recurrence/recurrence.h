@@ -2,6 +2,8 @@
 // a cascade's coefficients and state, whatever the precision of the signal.
 #pragma once
 
+#include <vector>
+
 #include "support/workers.h"
 
 namespace jfft {
@@ -16,10 +18,15 @@ struct Cascade {
 };
 
 // `coefficients` is (rows, sections, 2, order + 1): b, then a, which starts with a 1. `initial`
-// and `final` are (rows, sections, order), or are both null for a filter that starts at rest.
+// and `final` are (rows, sections, order). The first is null for a filter that starts at rest, and
+// the second if it is not wanted.
 template <class T>
 void run_cascade(const Cascade&, const double* coefficients, const T* input, const double* initial,
                  T* output, double* final, const Workers&);
+
+// The state, (rows, sections, order), of a filter whose input has always been its first sample.
+template <class T>
+std::vector<double> settled_states(const Cascade&, const double* coefficients, const T* input);
 
 // The gradients of a cascade's operands or the cotangents of its results, in their shapes. The
 // state's are null for a filter that starts at rest.
