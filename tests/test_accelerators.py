@@ -8,6 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+import scipy.signal
 
 import jfft
 from jfft import audio, signal
@@ -37,6 +38,7 @@ PROGRAMS = {
     "halving": (lambda x: signal.resample_poly(x, 1, 2, -1), SIGNAL),
     "160/441": (lambda x: signal.resample_poly(x, 160, 441, -1), SIGNAL),
     "hilbert": (signal.hilbert, SIGNAL),
+    "concrete": (lambda x: signal.lfilter(*scipy.signal.butter(8, 0.2), x), SIGNAL),
     "sosfilt": (lambda x, sos: signal.sosfilt(sos, x), SIGNAL, SOS),
     "sections": (signal.sosfilt, SOS, SIGNAL),
     "sosfiltfilt": (lambda x, sos: signal.sosfiltfilt(sos, x), SIGNAL, SOS),
@@ -67,12 +69,15 @@ LIMITS = {
     "halving": ((0, 0, 0, 0, 1, 2), (0, 0, 1, 0, 1, 2)),
     "160/441": ((0, 0, 25, 0, 1, 3), (0, 0, 47, 0, 1, 3)),
     "hilbert": ((2, 0, 0, 0, 0, 0), (4, 0, 0, 0, 0, 0)),
-    "sosfilt": ((0, 5, 1, 0, 3, 18), (0, 10, 2, 0, 6, 18)),
-    "sections": ((0, 5, 1, 0, 3, 18), (0, 24, 4, 0, 16, 18)),
+    # The transposes of sections are those of their small tables, and none moves the signal.
+    "concrete": ((0, 9, 0, 0, 0, 0), (0, 27, 0, 0, 0, 0)),
+    "sosfilt": ((0, 31, 2, 0, 6, 18), (0, 62, 4, 0, 12, 18)),
+    "sections": ((0, 31, 2, 0, 6, 18), (0, 128, 8, 0, 25, 18)),
     # A third of the gradient's is a filter whose result is unused, which XLA removes.
-    "sosfiltfilt": ((0, 26, 4, 0, 14, 18), (0, 76, 12, 0, 42, 18)),
-    "lfilter": ((0, 3, 0, 0, 7, 64), (0, 6, 0, 0, 14, 64)),
-    "allpole": ((0, 3, 0, 0, 6, 64), (0, 6, 0, 0, 12, 64)),
+    "sosfiltfilt": ((0, 62, 4, 0, 12, 18), (0, 320, 20, 0, 56, 18)),
+    # Above order 2, a state is only accurate if it passes through the chunks in turn.
+    "lfilter": ((0, 4, 0, 0, 5, 174), (0, 8, 0, 0, 10, 174)),
+    "allpole": ((0, 3, 0, 0, 4, 13), (0, 6, 0, 0, 8, 13)),
 }
 
 

@@ -35,6 +35,8 @@ def filter_by_chunks(target: Target, b: jax.Array, a: jax.Array, x: jax.Array) -
     order, length = len(a) - 1, x.shape[-1]
     size = _chunk_size(target, order, length)
     chunks = -(-length // size)
+    # On a GPU each step is a launch, unless it is unrolled. Pairs of doubles compile too slowly.
+    unroll = 1 if target.is_cpu or jnp.finfo(a.dtype).bits == 64 else 4
 
     def by_step(values: jax.Array) -> jax.Array:
         if values.shape[-1] == 1 < length:
@@ -54,12 +56,16 @@ def filter_by_chunks(target: Target, b: jax.Array, a: jax.Array, x: jax.Array) -
         return state.plus(feedback.times(y)).map(lambda z: z[1:]), y.high[0, 0].astype(a.dtype)
 
     def run(state: Wide, inputs: jax.Array | None) -> tuple[Wide, jax.Array]:
-        return lax.scan(lambda z, step: advance(z, *step), state, (jnp.arange(size), inputs))
+        steps = jnp.arange(size), inputs
+        return lax.scan(lambda z, step: advance(z, *step), state, steps, unroll=unroll)
 
     start = widened(lax.broadcast(jnp.zeros_like(inputs[0]), (order, 1)))
     if chunks > 1:
         matrices, ends = run(identity(order, a[0, 0]), None)[0], run(start, inputs)[0]
-        start = (_starts_by_doubling if order <= _LOW_ORDER else _starts_in_turn)(matrices, ends)
+        if order <= _LOW_ORDER:
+            start = _starts_by_doubling(matrices, ends)
+        else:
+            start = _starts_in_turn(matrices, ends, unroll)
     return lax.collapse(jnp.moveaxis(run(start, inputs)[1], 0, -1), -2)[..., :length]
 
 
@@ -72,13 +78,13 @@ def _chunk_size(target: Target, order: int, length: int) -> int:
     return min(max(math.isqrt(length // 3), order), length)
 
 
-def _starts_in_turn(matrices: Wide, ends: Wide) -> Wide:
+def _starts_in_turn(matrices: Wide, ends: Wide, unroll: int) -> Wide:
     def step(state: Wide, chunk: jax.Array) -> tuple[Wide, Wide]:
         matrix, end = jax.tree.map(lambda m: m[..., chunk % m.shape[-1]], (matrices, ends))
         return matmul(matrix, state).plus(end), state
 
     rest = ends.map(lambda z: jnp.zeros_like(z[..., 0]))
-    _, starts = lax.scan(step, rest, jnp.arange(ends.high.shape[-1]))
+    _, starts = lax.scan(step, rest, jnp.arange(ends.high.shape[-1]), unroll=unroll)
     return starts.map(lambda z: jnp.moveaxis(z, 0, -1))
 
 
