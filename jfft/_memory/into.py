@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from jfft import _arguments
 from jfft._memory.run import Programs
 from jfft._memory.task import Task, UserCall, check_hashable
+from jfft._memory.whole import warn_if_rounded
 
 _Out = TypeVar("_Out")
 
@@ -41,6 +42,7 @@ def into(out: _Out, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> _Ou
     caller = "jfft.into"
     call, operands = UserCall.split(caller, fn, args, kwargs)
     check_hashable(caller, "fn", fn)
+    warn_if_rounded(caller, fn, args)
     for leaf in filter(None, call.leaves):
         check_hashable(caller, "an argument", leaf[1])
     operands = [_arguments.as_operand(caller, "an argument", operand) for operand in operands]

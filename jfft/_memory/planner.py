@@ -14,6 +14,7 @@ from jfft import _arguments, _compat
 from jfft._memory.placement import default_device, spec_of
 from jfft._memory.plan import Plan
 from jfft._memory.task import check_hashable
+from jfft._memory.whole import warn_if_rounded
 from jfft._program_cache import ProgramCache
 
 _CALLER = "jfft.plan"
@@ -48,6 +49,7 @@ def plan(fn: Callable[..., Any], /, *specs: Any, inplace: bool = False, **static
     check_hashable(_CALLER, "fn", fn)
     if "out" in static:
         raise TypeError(f"{_CALLER}: out is not fixed in a plan. Pass it when you call the plan.")
+    warn_if_rounded(_CALLER, fn, specs)
     specs = jax.tree.map(_as_spec, specs)
     if inplace and specs:
         _check_stays_put(specs[0], static.get("out_sharding"))

@@ -68,9 +68,7 @@ def _jvp(
     results, moving = in_double(function, *primals, linear=linear), nonzero(tangents)
     if moving.keys() <= set(linear):
         given = next(iter(moving.values()))
-        changes = {
-            i: zero_tangent(jax.typeof(primals[i]), given) for i in linear if i not in moving
-        }
+        changes = {i: _zeros_like(primals[i], given) for i in linear if i not in moving}
         operands = (dict(enumerate(primals)) | changes | moving).values()
         return results, in_double(function, *operands, linear=linear)
 
@@ -82,6 +80,12 @@ def _jvp(
 
     added = range(count, count + len(moving))
     return results, in_double(pushed, *primals, *moving.values(), linear=added)
+
+
+def _zeros_like(x: jax.Array, tangent: jax.Array) -> jax.Array:
+    """Packed doubles have no tangent, so their zeros must not seem to depend on one."""
+    is_packed = jnp.issubdtype(x.dtype, np.integer)
+    return jnp.zeros_like(x) if is_packed else zero_tangent(jax.typeof(x), tangent)
 
 
 def _transpose(

@@ -7,6 +7,7 @@ import numpy as np
 from jfft import _arguments, _parameters
 from jfft._arguments import ArrayLike
 from jfft.signal import _zeros_and_poles
+from jfft.signal._doubles import has_x64
 from jfft.signal._rounding import as_design
 
 _BANDS = {
@@ -136,8 +137,9 @@ def _with_scipy(caller: str, edges: Any, ripple: Any, fs: Any, **options: Any) -
     result = scipy.signal.iirfilter(
         order, edges, float(ripple), float(ripple), band, is_analog, family, output, rate
     )
-    spread = _with_gain_spread(result) if output == "sos" and not is_analog else None
-    return as_design(caller, result, output, is_analog=is_analog, for_single=spread)
+    if output == "sos" and not is_analog and not has_x64():
+        result = _with_gain_spread(result)
+    return as_design(caller, result, output, is_analog=is_analog)
 
 
 def _with_gain_spread(sos: np.ndarray) -> np.ndarray:

@@ -4,9 +4,11 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from jfft import _arguments
 from jfft._arguments import ArrayLike
+from jfft._memory.whole import needs_whole
 from jfft._primitives.arrays import pad_last
 from jfft._primitives.recurrence import fixed, stateful
 from jfft._primitives.recurrence.steady import steady_state
@@ -21,14 +23,15 @@ from jfft.signal._states import (
     check_batches,
     checked_state,
     from_back,
-    run_for_state,
     run_with_state,
+    steady_state_in_double,
 )
 
 # A numerator that has more taps than this, and than the denominator, is applied by convolution.
 _MOST_FUSED_TAPS = 16
 
 
+@needs_whole(1)
 def lfilter(
     b: ArrayLike, a: ArrayLike, x: ArrayLike, axis: int = -1, zi: ArrayLike | None = None
 ) -> Any:
@@ -61,6 +64,7 @@ def lfilter(
     return run_unrounded(caller, _lfilter, (b, a), x, tables=tables, axis=axis)
 
 
+@needs_whole(0)
 def sosfilt(sos: ArrayLike, x: ArrayLike, axis: int = -1, zi: ArrayLike | None = None) -> Any:
     """A cascade of second-order sections along one axis, as `scipy.signal.sosfilt`.
 
@@ -102,7 +106,8 @@ def lfilter_zi(b: ArrayLike, a: ArrayLike) -> Any:
     caller = "jfft.signal.lfilter_zi"
     b, a = _coefficients.as_polynomials(caller, b, a)
     _coefficients.check_steady(caller, a)
-    return run_for_state(caller, _lfilter_zi, (b, a), lambda: on_host(b, a))
+    state = steady_state_in_double((b, a), lambda: on_host(b, a))
+    return run_unrounded(caller, _lfilter_zi, (b, a)) if state is None else state[0]
 
 
 def sosfilt_zi(sos: ArrayLike) -> Any:
@@ -119,7 +124,8 @@ def sosfilt_zi(sos: ArrayLike) -> Any:
     caller = "jfft.signal.sosfilt_zi"
     sos = _coefficients.as_sos(caller, sos)
     _coefficients.check_steady(caller, sos, slice(3, None))
-    return run_for_state(caller, _sosfilt_zi, [sos], lambda: on_host(sos))
+    state = steady_state_in_double([sos], lambda: on_host(sos))
+    return run_unrounded(caller, _sosfilt_zi, [sos]) if state is None else np.moveaxis(state, -2, 0)
 
 
 def is_one_section(b: Any, a: Any) -> bool:

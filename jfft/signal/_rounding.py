@@ -7,6 +7,7 @@ import jax
 import numpy as np
 
 from jfft import _arguments
+from jfft._primitives.recurrence.lattice import HIGHEST_ORDER
 from jfft.signal._coefficients import SECTIONS_ADVICE
 from jfft.signal._doubles import has_x64, in_single
 
@@ -18,9 +19,7 @@ _OFFSETS = np.array([-2, -1, -0.5, 0, 0.5, 1, 2])
 _GRID_POINTS = 256
 
 
-def as_design(
-    caller: str, design: Any, output: str, *, is_analog: bool = False, for_single: Any = None
-) -> Any:
+def as_design(caller: str, design: Any, output: str, *, is_analog: bool = False) -> Any:
     """Return a design as JAX arrays, or as it is, with a warning, if rounding would spoil it.
 
     Args:
@@ -28,13 +27,14 @@ def as_design(
         design: NumPy doubles.
         output: their form, which is "ba", "zpk", "sos", or "biquads" for separate rows.
         is_analog: whether the filter is a function of s, and not of z.
-        for_single: the same filter in a form that suits single precision better, if there is one.
     """
     if has_x64():
         return _arguments.as_constants(design)
-    for_single = design if for_single is None else for_single
-    if _holds_response(for_single, output, is_analog):
-        return _arguments.as_constants(for_single)
+    rounded = jax.tree.map(_rounded, design)
+    if output == "ba" and not is_analog:
+        rounded = _rounded_numerator(design[0]), rounded[1]
+    if _holds_response(design, rounded, output, is_analog):
+        return _arguments.as_constants(rounded)
     is_long = output == "ba" and len(design[1]) > 3 and not is_analog
     _arguments.warn(
         caller,
@@ -45,11 +45,20 @@ def as_design(
     return design
 
 
-def _holds_response(design: Any, output: str, is_analog: bool) -> bool:
+def _rounded_numerator(b: np.ndarray) -> np.ndarray:
+    """Round b so that a filter that blocks an offset still does: its terms have to sum to zero."""
+    if not _rounded(b).sum() or abs(b.sum()) > 1e-12 * abs(b).max():
+        return _rounded(b)
+    unit = 2.0 * np.spacing(np.float32(abs(b).max())).item()
+    b = np.round(b / unit) * unit
+    b[abs(b).argmax()] -= b.sum()
+    return b
+
+
+def _holds_response(design: Any, rounded: Any, output: str, is_analog: bool) -> bool:
     """Whether rounding changes the response by under 0.1% of its peak, at every frequency."""
     with np.errstate(all="ignore"):
-        exact = _factors(design, output)
-        rounded = _factors(jax.tree.map(_rounded, design), output)
+        exact, rounded = _factors(design, output), _factors(rounded, output)
         points = _telling_points(_poles(exact[1]), is_analog)
         before, after = (_product(b, points) / _product(a, points) for b, a in (exact, rounded))
         return bool((abs(after - before).max(-1) <= TOLERANCE * abs(before).max(-1)).all())
@@ -60,7 +69,9 @@ def holds_state(sections: np.ndarray) -> bool:
 
     `sections` is (..., sections, 2, order + 1). Of a batch, the sharpest filter stands for all.
     """
-    if sections.size == 0 or not np.isfinite(sections).all():
+    # Longer denominators are delay lines, whose roots would take seconds to find.
+    is_design = sections[..., 1, 1:].any() and sections.shape[-1] <= HIGHEST_ORDER + 1
+    if not is_design or not np.isfinite(sections).all():
         return True
     filters = sections.reshape(-1, *sections.shape[-3:])
     if len(filters) > 1:

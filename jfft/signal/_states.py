@@ -10,6 +10,7 @@ import numpy as np
 from jfft import _arguments, _compat
 from jfft._arguments import ArrayLike
 from jfft._memory.run import run
+from jfft._primitives.recurrence.steady import steady_state
 from jfft.signal._coefficients import SECTIONS_ADVICE, is_single
 from jfft.signal._doubles import as_unrounded, has_x64, is_double, run_unrounded
 from jfft.signal._precision import coefficients, restored
@@ -37,7 +38,9 @@ def run_with_state(
         if is_double(zi) and (has_x64() or not _compat.is_transforming()):
             is_integer = not jnp.issubdtype(jax.dtypes.result_type(x), np.inexact)
             x = jnp.asarray(x[...], float if is_integer else None)
-            return _run_with_x64(caller, function, *filter_, x, zi, **options)
+            with jax.enable_x64(True):
+                y, final = run(caller, function, *filter_, x, zi, **options)
+            return y, final if has_x64() else np.array(final)
         _arguments.warn(
             caller,
             "rounding this filter's state to float32 changes its output by over 0.1%. Keep zi as "
@@ -49,27 +52,18 @@ def run_with_state(
     return run_unrounded(caller, _with_rounded_state, filter_, x, zi, call=inner)
 
 
-def run_for_state(
-    caller: str, function: Callable[..., Any], filter_: Sequence[Any], sections: Sections
-) -> Any:
-    """Call `function(caller, *filter_)` for a state, which stays double if the filter needs it."""
-    if not has_x64() and _needs_double_state(filter_, sections):
-        with jax.ensure_compile_time_eval():
-            return _run_with_x64(caller, function, *filter_)
-    return run_unrounded(caller, function, filter_)
+def steady_state_in_double(filter_: Sequence[Any], sections: Sections) -> np.ndarray | None:
+    """Return the steady state, (..., sections, order), if JAX would round it and must not."""
+    if has_x64() or not _needs_double_state(filter_, sections):
+        return None
+    on_host: Any = sections()
+    return steady_state(on_host / on_host[..., 1:, :1])
 
 
 def _needs_double_state(filter_: Sequence[Any], sections: Sections) -> bool:
     if not any(map(is_double, filter_)) or (on_host := sections()) is None:
         return False
     return not holds_state(on_host)
-
-
-def _run_with_x64(caller: str, function: Callable[..., Any], *operands: Any, **options: Any) -> Any:
-    """If the caller has x64 off, a result in double precision comes back as a NumPy array."""
-    with jax.enable_x64(True):
-        results = run(caller, function, *operands, **options)
-    return jax.tree.map(lambda y: np.array(y) if is_double(y) and not has_x64() else y, results)
 
 
 def _with_rounded_state(caller: str, *operands: jax.Array, call: Any) -> tuple[jax.Array, ...]:

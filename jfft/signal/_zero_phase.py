@@ -9,6 +9,7 @@ from jax import lax
 
 from jfft import _arguments
 from jfft._arguments import ArrayLike
+from jfft._memory.whole import needs_whole
 from jfft._primitives.arrays import reversed_if
 from jfft._primitives.recurrence.settled import from_steady
 from jfft._primitives.recurrence.steady import steady_state
@@ -23,6 +24,7 @@ from jfft.signal._states import check_batches, from_back
 _PADTYPES = {"odd": "odd", "even": "reflect", "constant": "edge", None: "edge"}
 
 
+@needs_whole(1)
 def filtfilt(
     b: ArrayLike,
     a: ArrayLike,
@@ -60,6 +62,7 @@ def filtfilt(
     )
 
 
+@needs_whole(0)
 def sosfiltfilt(
     sos: ArrayLike,
     x: ArrayLike,

@@ -10,6 +10,7 @@ import pytest
 import scipy.signal
 from jax.sharding import AxisType
 
+import jfft
 from jfft import saved_for_backward, signal
 from tests import references
 from tests.helpers import (
@@ -62,8 +63,9 @@ def test_sections_at_the_edges_of_the_band(band, fs):
     sos, x = scipy.signal.butter(4, band, "band", output="sos", fs=fs), noise(200_000)
     with rounds_badly():
         own = signal.butter(4, band, "band", output="sos", fs=fs)
-    np.testing.assert_array_equal(own, sos)
-    assert_close(signal.sosfilt(sos, x), scipy.signal.sosfilt(sos, x), BAR)
+    assert_close(
+        [signal.sosfilt(c, x) for c in (sos, own)], [scipy.signal.sosfilt(sos, x)] * 2, BAR
+    )
 
 
 @on_both_paths
@@ -207,8 +209,12 @@ def test_transformations_keep_the_digits(name):
 @on_both_paths
 def test_a_concrete_state_is_no_part_of_the_derivative():
     x, g = X[:2, :100]
-    _, tangent = jax.jvp(lambda x: signal.sosfilt(SOS[3:], x, zi=np.ones((1, 2)))[0], [x], [g])
-    assert_close(tangent, scipy.signal.sosfilt(SOS[3:], g), BAR)
+
+    def filtered(x):
+        return signal.sosfilt(SOS[3:], x, zi=np.ones((1, 2)))[0]
+
+    assert_close(jax.jvp(filtered, [x], [g])[1], scipy.signal.sosfilt(SOS[3:], g), BAR)
+    assert_close(jax.vjp(filtered, x)[1](g), scipy.signal.sosfilt(SOS[3:], g[::-1])[::-1], BAR)
 
 
 @on_both_paths
@@ -292,3 +298,44 @@ def test_sections_that_were_rounded_into_an_integrator_are_named():
     sos = scipy.signal.butter(2, 1, "high", fs=48000, output="sos")
     with pytest.raises(ValueError, match="too low for coefficients in float32"):
         signal.sosfiltfilt(np.float32(sos), X)
+
+
+def test_a_double_design_with_a_tiny_gain_survives_being_rounded():
+    with rounds_badly():
+        sos = signal.butter(16, 50, fs=48000, output="sos")
+    assert jax.jit(signal.sosfilt)(sos, jnp.ones(40_000))[-1] == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize("design", [(4, 0.05, "high"), (6, 0.3, "high"), (4, [0.3, 0.6], "band")])
+def test_a_float32_design_still_blocks_an_offset(design):
+    (b, a), x = signal.butter(*design), X[0] + 10_000
+    assert b.dtype == np.float32
+    expected = scipy.signal.lfilter(*scipy.signal.butter(*design), x)
+    assert_close(signal.lfilter(b, a, x)[1000:], expected[1000:], 1.5e-3)
+
+
+def test_a_double_steady_state_inside_shard_map():
+    mesh, spec = cpu_mesh(batch=4), jax.P("batch")
+    with jax.set_mesh(mesh):
+        scaled = jax.shard_map(
+            lambda x: x * np.float32(signal.lfilter_zi(B, A))[None], out_specs=spec
+        )
+        result = jax.jit(scaled)(sharded(X[:, :1], mesh, spec))
+    assert_close(result, X[:, :1] * scipy.signal.lfilter_zi(B, A), BAR)
+
+
+def test_the_states_of_a_delay_line_and_of_a_gain():
+    a, zi = np.r_[1, np.zeros(799), -0.3], noise(800, float)
+    assert_close(
+        signal.lfilter([1], a, X[0], zi=zi), scipy.signal.lfilter([1], a, X[0], zi=zi), BAR
+    )
+    assert signal.lfilter_zi([2.0], [1.0]).shape == (0,)
+
+
+def test_plans_and_into_say_that_they_round_coefficients():
+    with pytest.warns(UserWarning, match=r"jfft\.plan: .*filtfilt.*partial"):
+        jfft.plan(signal.filtfilt, B, A, X)
+    with pytest.warns(UserWarning, match=r"jfft\.into: .*sosfilt.*partial"):
+        jfft.into(jnp.zeros(X.shape), signal.sosfilt, SOS, X)
+    planned = jfft.plan(functools.partial(signal.filtfilt, B, A), X)
+    assert_close(planned(X), scipy.signal.filtfilt(B, A, widened(X)), BAR)

@@ -36,12 +36,12 @@ def _steps(x: jax.Array, sections: jax.Array, *, is_shared: bool, is_backwards: 
     return reversed_if(is_backwards, from_state(sections, x, state, is_shared)[0])
 
 
-def _native(target: Target, x: jax.Array, sections: jax.Array, **params: bool) -> jax.Array:
+def _native(target: Target, x: jax.Array, sections: jax.Array, **params: Any) -> jax.Array:
     doubles, attributes = sections.astype(float), {"is_backwards": params["is_backwards"]}
     return call_kernel("settled", x, x, doubles, batch_rank=x.ndim - 1, attributes=attributes)
 
 
-def _transpose(cotangent: Any, x: Any, sections: jax.Array, **params: bool) -> list[Any]:
+def _transpose(cotangent: Any, x: Any, sections: jax.Array, **params: Any) -> list[Any]:
     if isinstance(cotangent, ad.Zero):
         return [None, None]
     linear = functools.partial(_steps, sections=sections, **params)

@@ -42,7 +42,7 @@ def overhang(taps: jax.Array, x: jax.Array, count: int) -> jax.Array:
 
 
 def _steps(
-    signal: jax.Array, sections: jax.Array, state: jax.Array, **params: bool
+    signal: jax.Array, sections: jax.Array, state: jax.Array, **params: Any
 ) -> list[jax.Array]:
     """A state acts as an input to the feedback alone, and what is left over is the next state."""
     length, order = signal.shape[-1], state.shape[-1]
@@ -71,12 +71,12 @@ def _portable(
 
 
 def _tangents(
-    operands: Sequence[jax.Array], tangents: dict[int, jax.Array], **params: bool
+    operands: Sequence[jax.Array], tangents: dict[int, jax.Array], **params: Any
 ) -> list[jax.Array]:
     return jvp_in(functools.partial(_steps, **params), operands, tangents)[1]
 
 
-def _jvp(primals: Sequence[Any], tangents: Sequence[Any], **params: bool) -> tuple[Any, Any]:
+def _jvp(primals: Sequence[Any], tangents: Sequence[Any], **params: Any) -> tuple[Any, Any]:
     moving = nonzero(tangents)
     if not are_real_biquads(primals[1]):
         return jvp_in(functools.partial(_steps, **params), primals, moving)
@@ -90,7 +90,7 @@ def _jvp(primals: Sequence[Any], tangents: Sequence[Any], **params: bool) -> tup
     return bind(stateful_p, *primals, **params), bind(stateful_p, dx, primals[1], d_state, **params)
 
 
-def _transpose(cotangents: Sequence[Any], *operands: Any, **params: bool) -> list[Any]:
+def _transpose(cotangents: Sequence[Any], *operands: Any, **params: Any) -> list[Any]:
     """Being linear, the filter is its own derivative at zero."""
     at = [
         ad.instantiate_zeros(ad.Zero(x.aval)) if ad.is_undefined_primal(x) else x for x in operands
