@@ -41,12 +41,11 @@ def run_with_state(
             with jax.enable_x64(True):
                 y, final = run(caller, function, *filter_, x, zi, **options)
             return y, final if has_x64() else np.array(final)
+        advice = SECTIONS_ADVICE if len(filter_) > 1 else ""
         _arguments.warn(
             caller,
-            "rounding this filter's state to float32 changes its output by over 0.1%. Keep zi as "
-            "a float64 NumPy array outside jit, or as a float64 array with jax_enable_x64. "
-            + SECTIONS_ADVICE
-            * (len(filter_) > 1),
+            f"rounding this filter's state to float32 changes its output by over 0.1%. Keep zi as "
+            f"a float64 NumPy array outside jit, or as float64 with jax_enable_x64. {advice}",
         )
     inner = function, tuple(options.items())
     return run_unrounded(caller, _with_rounded_state, filter_, x, zi, call=inner)
