@@ -95,12 +95,23 @@ def as_signal(caller: str, name: str, value: ArrayLike) -> Any:
 
 
 def as_operand(caller: str, name: str, value: ArrayLike) -> Any:
-    """Like `as_signal`, but integers stay integers unless JAX's type cannot hold their values."""
+    """Like `as_signal`, but integers stay integers if int32 or uint32 can hold their values."""
     if isinstance(value, jax.Array):
         return value
     array = as_array(caller, name, value)
     check_range(caller, name, array)
-    return array.astype(float) if would_wrap(array) else array
+    if not would_wrap(array):
+        return array
+    return array.astype(np.uint32) if fits(array, np.uint32) else to_floats(caller, name, array)
+
+
+def to_floats(caller: str, name: str, integers: np.ndarray) -> np.ndarray:
+    """Convert integers that are too wide for JAX, and warn if that changes a value."""
+    floats = integers.astype(np.float32)
+    with np.errstate(invalid="ignore"):  # The largest integers round up, out of their own range.
+        if (floats.astype(integers.dtype) != integers).any():
+            _warn_of_rounding(caller, name)
+    return floats
 
 
 def as_exact(caller: str, name: str, value: ArrayLike) -> Any:
@@ -109,22 +120,44 @@ def as_exact(caller: str, name: str, value: ArrayLike) -> Any:
         return value
     array = as_array(caller, name, value)
     if would_wrap(array):
-        warn(
-            caller,
-            f"{name} has integers that need more than 32 bits, so they are rounded to float32. "
-            f"To keep them exact, set jax_enable_x64.",
-        )
+        _warn_of_rounding(caller, name)
         return array.astype(float)
     check_range(caller, name, array)
     return array
 
 
+def _warn_of_rounding(caller: str, name: str) -> None:
+    warn(
+        caller,
+        f"{name} has integers that need more than 32 bits, so they are rounded to float32. "
+        f"To keep them exact, set jax_enable_x64.",
+    )
+
+
+def is_wide_integer(array: Any) -> bool:
+    """Return whether it is a NumPy array of 64-bit integers, which JAX takes in 32 bits."""
+    return _is_narrowed(array, "iu")
+
+
 def would_wrap(array: Any) -> bool:
     """Return whether NumPy integers change their values on the way into JAX."""
-    if not _is_narrowed(array, "iu") or not array.size:
-        return False
-    limits = np.iinfo(jax.dtypes.canonicalize_dtype(array.dtype))
-    return bool(array.min() < limits.min or array.max() > limits.max)
+    return is_wide_integer(array) and not fits(array, array.dtype)
+
+
+def fits(array: np.ndarray, dtype: Any) -> bool:
+    """Return whether JAX's form of an integer dtype holds all of these values."""
+    limits = jnp.iinfo(jax.dtypes.canonicalize_dtype(dtype))
+    return not array.size or limits.min <= array.min().item() <= array.max().item() <= limits.max
+
+
+def check_no_wrap(caller: str, unwrapped: np.ndarray, dtype: np.dtype) -> None:
+    """Warn if a result that NumPy would hold in 64 bits does not fit in its integer dtype."""
+    if not fits(unwrapped, dtype):
+        warn(
+            caller,
+            f"the result has integers that {dtype} cannot hold, so they wrap. Pass floats, or set "
+            f"jax_enable_x64.",
+        )
 
 
 def check_range(caller: str, name: str, array: Any) -> None:
@@ -184,6 +217,13 @@ def as_constants(tree: Any) -> Any:
     """NumPy arrays as JAX arrays, whose values are still known under jit."""
     with jax.ensure_compile_time_eval():
         return jax.tree.map(_as_constant, tree)
+
+
+def past_guard(tree: Any) -> Any:
+    """Return operands that jfft made on the host, in a form that a transfer guard lets through."""
+    config: Any = jax.config
+    is_guarded = config.jax_transfer_guard_host_to_device not in (None, "allow")
+    return as_constants(tree) if is_guarded else tree  # A call's own transfer is the faster one.
 
 
 def _as_constant(value: Any) -> jax.Array:

@@ -66,7 +66,7 @@ class Synthesis:
     """The state is the sums, of frames and of squared windows, that later frames will add to."""
 
     grid: Grid
-    latency: int
+    latency: int = 0  # A pickle from a version with no fade-in lacks this field.
 
     def init(self, caller: str, window: jax.Array, chunk: jax.Array) -> tuple[jax.Array, jax.Array]:
         spectra = short_time.spectra_last(caller, "chunk", chunk, (-2, -1))

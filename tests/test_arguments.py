@@ -97,3 +97,65 @@ def test_constants_pass_the_transfer_guard_under_jit():
     with jax.transfer_guard("disallow"):
         guarded = jax.jit(constants_inside)(x)
     assert_close(guarded, constants_inside(x), 1e-5)
+
+
+@pytest.mark.filterwarnings("error")
+def test_integers_that_fit_uint32_stay_exact():
+    def unsigned(x):
+        return x.astype(np.uint32)
+
+    word, base = np.array([0xDEADBEEF]), jnp.zeros(2, np.uint32)
+    plan = jfft.plan(unsigned, word)
+    assert jfft.into(jnp.zeros(1, np.uint32), unsigned, word).tolist() == [0xDEADBEEF]
+    assert plan(word).tolist() == [0xDEADBEEF]
+    assert plan(np.array([7])).tolist() == [7]
+    assert jfft.slice_scatter(base, word, 0, 0, 1).tolist() == [0xDEADBEEF, 0]
+    assert jfft.select_scatter(base, word[0], 0, 1).tolist() == [0, 0xDEADBEEF]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("call", "too_large"),
+    [
+        (lambda n: jfft.multiply(np.array([n, 1]), np.array([n, 2**30])), 50_000),
+        (lambda n: jfft.subtract(np.array([-n]), n), 2**30 + 5),
+        (lambda n: jfft.signal.overlap_add(np.full((4, 2), n), 1), 2**30 + 5),
+    ],
+)
+def test_a_result_that_wraps_only_with_x64_off_gets_a_warning(call, too_large):
+    with pytest.warns(UserWarning, match="int32 cannot hold, so they wrap"):
+        call(too_large)
+    fitting = call(too_large * 3 // 4)
+    with jax.enable_x64(True):
+        np.testing.assert_array_equal(fitting, call(too_large * 3 // 4))
+        call(too_large)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_tiny_number_gets_a_warning_as_a_factor_but_not_as_a_term():
+    x = jnp.ones(2)
+    assert jfft.add(x, 1e-300).tolist() == jfft.subtract(x, 1e-300).tolist() == [1, 1]
+    with pytest.warns(UserWarning, match="x2 .* underflows"):
+        jfft.multiply(x, 1e-300)
+
+
+def test_offsets_and_coordinates_pass_the_transfer_guard_in_eager_code():
+    x, src, square = jnp.arange(256.0), jnp.ones(5), jnp.zeros((5, 5))
+    fs, window = jnp.asarray(8.0), jnp.ones(64)
+
+    def results():
+        f, t, spectra = jfft.signal.stft(x, fs, window, 64)
+        return [
+            jfft.slice_scatter(x, src, 0, 3, 8),
+            jfft.select_scatter(square, src, 0, 2),
+            jfft.diagonal_scatter(square, src),
+            jfft.as_strided(x, (3,), (2,), 4),
+            *(f, t, spectra),
+            *jfft.signal.welch(x, fs, window),
+            *jfft.signal.istft(spectra, fs, window),
+        ]
+
+    with jax.transfer_guard("disallow"):
+        guarded = results()
+    for actual, expected in zip(guarded, results(), strict=True):
+        np.testing.assert_array_equal(actual, expected, strict=True)

@@ -343,3 +343,14 @@ def test_gradients_are_finite_where_a_signal_dies_away(feature):
     y = X[0] * np.exp(np.arange(4000, dtype=np.float32) / -40)
     gradient = jax.jit(jax.grad(lambda y: 1e3 * jnp.cos(feature(y)).sum()))(y)
     assert 0 < abs(gradient).max() < np.inf
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_sound_after_the_last_frame_is_no_underflow():
+    assert not signal.welch(np.r_[np.zeros(999), 1.0])[1].any()
+    with pytest.warns(UserWarning, match="come back as zeros"):
+        signal.welch(np.r_[1e-25 * noise(999, float), 1.0])
+
+
+def test_whole_decades_of_decibels_are_exact():
+    assert audio.db_to_power(30.0) == audio.db_to_amplitude(60.0) == 1000

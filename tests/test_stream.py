@@ -1,5 +1,7 @@
 """Chunks joined equal one pass, after the latency."""
 
+import pickle
+
 import jax
 import jax.numpy as jnp
 import librosa
@@ -118,3 +120,10 @@ def test_istft_of_masked_spectra_starts_with_no_click(hop, win_length):
     lead_in, rest = np.split(np.ravel(chunks), [operation.latency])
     assert abs(lead_in).max() < abs(x).max() / 4
     assert_close(rest, librosa.istft(spectra, **options, length=len(rest)), ERROR)
+
+
+def test_an_istft_that_was_pickled_with_no_fade_in_still_runs():
+    old, chunk = stream.istft(16, 4), noise((9, 4), complex)
+    del vars(old._rule)["latency"]
+    old, unfaded = pickle.loads(pickle.dumps(old)), stream.istft(16, 4, center=False)
+    assert_close(old.step(old.init(chunk), chunk), unfaded.step(unfaded.init(chunk), chunk), ERROR)

@@ -1,9 +1,11 @@
 """The functional form of `+=` and its kin."""
 
 from collections.abc import Callable
+from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from jfft import _arguments
 from jfft._arguments import ArrayLike, Out
@@ -64,8 +66,21 @@ def divide(x1: ArrayLike, x2: ArrayLike, *, out: Out = None) -> jax.Array:
 def _elementwise(
     caller: str, operation: Callable[..., jax.Array], x1: ArrayLike, x2: ArrayLike, out: Out
 ) -> jax.Array:
-    operands = _arguments.as_exact(caller, "x1", x1), _arguments.as_exact(caller, "x2", x2)
-    return run(caller, _combine, *operands, out=out, operation=operation)
+    convert = _as_term if operation in (jnp.add, jnp.subtract) else _arguments.as_exact
+    operands = convert(caller, "x1", x1), convert(caller, "x2", x2)
+    result = run(caller, _combine, *operands, out=out, operation=operation)
+    is_on_host = all(isinstance(x, np.ndarray | int) for x in operands)
+    is_wide = is_on_host and any(map(_arguments.is_wide_integer, operands))
+    if is_wide and jnp.issubdtype(result.dtype, np.integer):
+        unwrapped = getattr(np, operation.__name__)(*operands, dtype=float)
+        _arguments.check_no_wrap(caller, unwrapped, result.dtype)
+    return result
+
+
+def _as_term(caller: str, name: str, value: ArrayLike) -> Any:
+    """A small number may underflow with no warning, since a sum would lose it anyway."""
+    is_small = isinstance(value, float) and abs(value) < 1
+    return value if is_small else _arguments.as_exact(caller, name, value)
 
 
 def _combine(

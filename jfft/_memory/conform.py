@@ -23,15 +23,20 @@ def conformed(caller: str, operands: Sequence[Any], specs: Sequence[Any]) -> lis
 
 
 def _from_host(caller: str, name: str, value: Any, spec: jax.ShapeDtypeStruct) -> Any:
+    array = _arguments.as_array(caller, name, value)
     if jnp.issubdtype(spec.dtype, np.integer):
-        array = _arguments.as_array(caller, name, value)
+        is_unsigned = spec.dtype == np.uint32 and _arguments.is_wide_integer(array)
+        if is_unsigned and _arguments.fits(array, np.uint32):
+            return array.astype(np.uint32)
         if _arguments.would_wrap(array):
             raise ValueError(
                 f"{caller}: {name} has integers that {spec.dtype} cannot hold. Plan for floats and "
                 f"pass it as floats, or set jax_enable_x64."
             )
         return array
-    array = _arguments.as_operand(caller, name, value)
+    if _arguments.would_wrap(array):
+        array = _arguments.to_floats(caller, name, array)
+    _arguments.check_range(caller, name, array)
     if _arguments.is_ref(array) or not _is_promoted(array, spec.dtype):
         return array
     number = np.asarray(array, spec.dtype)

@@ -27,8 +27,8 @@ def into(out: _Out, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> _Ou
             shapes, so define it outside a loop. The last 64 programs are kept, until
             `jfft.plan_cache.clear()`.
         args: floats and the arrays of any library are traced, and `fn` gets the value of a Ref.
-            Integers in a NumPy array become floats if JAX's integers cannot hold them. Anything
-            else is static, and must be hashable and never change.
+            With x64 off, NumPy's int64 becomes the first of int32, uint32 and float32 that has the
+            range. Anything else is static, and must be hashable and never change.
         kwargs: the same, except that floats are static too.
 
     Examples:

@@ -53,6 +53,9 @@ def check_power(
     is_too_small = (peaks < limits.tiny / limits.eps) & (levels.min(power_axes) < limits.tiny)
     if not (is_too_large | is_too_small).any():
         return
+    # With no small sample, a zero is exact, as when the only sound comes after the last frame.
+    has_small_sample = [((x != 0) & (np.abs(x) <= low)).any(-1) for x in rows]
+    is_too_small = is_too_small & functools.reduce(np.logical_or, has_small_sample)
     for x in rows:
         is_too_large = is_too_large & np.isfinite(x).all(-1)
         # Silence has no power to lose, and neither has a constant once its trend is removed.

@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jfft import _compat
+from jfft import _arguments, _compat
 from jfft._arguments import ArrayLike, as_exact
 from jfft._memory.run import run
 from jfft._primitives.strided import by_slices, pair
@@ -20,7 +20,12 @@ _LARGEST_OFFSET = np.iinfo(np.int32).max  # That an operand can hold with x64 of
 
 
 def as_operands(caller: str, base: ArrayLike, src: ArrayLike) -> list[Any]:
-    return [as_exact(caller, "base", base), as_exact(caller, "src", src)]
+    target, values = as_exact(caller, "base", base), _arguments.as_array(caller, "src", src)
+    if _arguments.would_wrap(values):
+        dtype = getattr(target, "dtype", type(target))
+        if jnp.issubdtype(dtype, np.integer) and _arguments.fits(values, dtype):
+            values = values.astype(dtype)
+    return [target, as_exact(caller, "src", values)]
 
 
 def scatter(
@@ -34,7 +39,7 @@ def scatter(
     return result
 
 
-def detached(view: View, length: int, *operands: Any) -> tuple[View, tuple[int, ...]]:
+def detached(view: View, length: int, *operands: Any) -> tuple[View, tuple[Any, ...]]:
     """Return the view and its offsets apart in eager code, so that a loop over them compiles once.
 
     Under `jit` the view keeps its offsets, from which XLA makes a better program. `length` is that
@@ -43,7 +48,8 @@ def detached(view: View, length: int, *operands: Any) -> tuple[View, tuple[int, 
     if 0 in view.shape or length > _LARGEST_OFFSET or not _compat.runs_at_once(operands):
         return view, ()
     is_box = by_slices.as_box(view, length) is not None
-    return View(view.axes, (0,) * len(view.axes), view.shape, view.strides, is_box), view.offsets
+    at_origin = View(view.axes, (0,) * len(view.axes), view.shape, view.strides, is_box)
+    return at_origin, _arguments.past_guard(view.offsets)
 
 
 def fitted(caller: str, src: jax.Array, shape: tuple[int, ...], dtype: np.dtype) -> jax.Array:

@@ -88,6 +88,7 @@ def select_scatter(
             return scatter(
                 caller, _select_known, *operands, out=out, axis=axis, index=index % length
             )
+        index = _arguments.past_guard(index)
     # In eager code even a known index is an operand, so that a loop over indices compiles once.
     return scatter(caller, _select_scatter, *operands, index, out=out, axis=axis)
 

@@ -18,6 +18,8 @@ _Reference: TypeAlias = ArrayLike | Callable[..., Any]
 
 _LEAST_POWER, _TOP_DB = 1e-10, 80.0  # The floors that librosa has by default.
 
+_MOST_DECADES = 30  # Of a ratio that fits in float32 with room to spare.
+
 _ROUNDINGS = 256  # Of the precision: four in the last place of a level of 100 dB.
 
 
@@ -220,8 +222,11 @@ def _from_decibels(
     caller: str, decibels: jax.Array, ref: jax.Array, *, per_decade: int
 ) -> jax.Array:
     decibels, ref = _alike(caller, "S_db", _arguments.to_real(caller, "S_db", decibels), ref)
-    half = 10 ** (decibels / (2 * per_decade))  # The whole ratio may not fit where the result does.
-    return (jnp.abs(ref) if per_decade == 20 else ref) * half * half
+    decades = decibels / per_decade
+    # An extreme ratio may not fit where the result does, so its square root is applied twice.
+    is_extreme = jnp.abs(decades) > _MOST_DECADES
+    factor = 10 ** jnp.where(is_extreme, decades / 2, decades)
+    return (jnp.abs(ref) if per_decade == 20 else ref) * factor * jnp.where(is_extreme, factor, 1)
 
 
 def _alike(caller: str, name: str, x: jax.Array, ref: jax.Array) -> tuple[jax.Array, jax.Array]:

@@ -2,6 +2,7 @@
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from jfft import _arguments
 from jfft._arguments import ArrayLike
@@ -58,7 +59,13 @@ def overlap_add(frames: ArrayLike, hop_length: int, axis: int = -1) -> jax.Array
     hop = _arguments.static_length(caller, "hop_length", hop_length)
     count, size = (length_along(caller, "frames", frames, at) for at in _axes(axis))
     framing = Framing((count - 1) * hop + size, size, hop, count)
-    return run(caller, _overlap_add, frames, framing=framing, axis=axis)
+    result = run(caller, _overlap_add, frames, framing=framing, axis=axis)
+    terms = -(-size // hop)  # The most that one sum has.
+    if _arguments.is_wide_integer(frames) and not _arguments.fits(frames * terms, result.dtype):
+        sums = run(caller, _overlap_add, frames.astype(np.float32), framing=framing, axis=axis)
+        if (unwrapped := _arguments.known(sums)) is not None:
+            _arguments.check_no_wrap(caller, unwrapped, result.dtype)
+    return result
 
 
 def _axes(axis: int) -> tuple[int, int]:

@@ -193,7 +193,7 @@ def istft(
     return run(
         caller,
         _synthesize,
-        *(spectra, window, fs, lost_on_entry(fs)),
+        *(spectra, window, fs, _arguments.past_guard(lost_on_entry(fs))),
         segments=Segments(transform, None, is_onesided, is_density),
         axes=(freq_axis, time_axis),
     )
@@ -221,7 +221,7 @@ def _run_analysis(
     fs, framing = _arguments.positive(caller, "fs", fs), segments.transform.framing
     f = bin_frequencies(segments.transform.n, fs, segments.is_onesided)
     t = frame_times(framing.frames, framing.size, framing.hop, fs, is_extended=bool(extension))
-    operands = x, window, fs, f, t
+    operands = x, window, fs, *_arguments.past_guard((f, t))
     return segments.run(caller, _analyze, *operands, axis=axis, mode=mode, extension=extension)
 
 

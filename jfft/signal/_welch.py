@@ -173,7 +173,7 @@ def _estimate(
     frequencies, estimate = segments.run(
         caller,
         _run_estimator,
-        *(window, fs, frequencies, *signals.values()),
+        *(window, fs, _arguments.past_guard(frequencies), *signals.values()),
         estimator=estimator,
         axis=axis,
         is_median=_arguments.choice(caller, "average", average, ("mean", "median")) == "median",

@@ -370,5 +370,6 @@ def test_into_reads_a_mutable_array_again():
 
 def test_into_does_not_wrap_wide_integers():
     x = np.array([2**32 + 1, 0, 0, 0])
-    assert_close(jfft.into(jnp.zeros(3, np.complex64), jfft.rfft, x), np.fft.rfft(x))
+    with pytest.warns(UserWarning, match="rounded to float32"):
+        assert_close(jfft.into(jnp.zeros(3, np.complex64), jfft.rfft, x), np.fft.rfft(x))
     assert jfft.into(jnp.zeros(2, int), jfft.fftshift, np.array([1, 2])).tolist() == [2, 1]

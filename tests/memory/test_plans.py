@@ -316,7 +316,10 @@ def test_takes_numpy_arrays_as_the_function_does():
 
 def test_does_not_wrap_wide_integers():
     wide = np.array([2**32 + 1, 0, 0, 0])
-    assert_close(jfft.plan(jfft.rfft, wide)(wide), np.fft.rfft(wide))
+    plan = jfft.plan(jfft.rfft, wide - wide % 2)
+    with pytest.warns(UserWarning, match="argument 0 .* rounded to float32"):
+        assert_close(plan(wide), np.fft.rfft(wide))
+    assert_close(plan(wide // 2), np.fft.rfft(wide // 2))
     with pytest.raises(ValueError, match="argument 0 has integers that int32 cannot hold"):
         jfft.plan(jfft.rfft, np.arange(4))(wide)
 
