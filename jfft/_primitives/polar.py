@@ -8,9 +8,16 @@ The rules are written in r, cos t and sin t, which are all zero at the origin. T
 underflows before the true derivative overflows.
 """
 
+from collections.abc import Sequence
+from typing import Any
+
 import jax
 import jax.numpy as jnp
 from jax import lax
+from jax.experimental.jet import jet
+
+from jfft import _compat
+from jfft._primitives.define import define_fused
 
 _Pair = tuple[jax.Array, jax.Array]
 _Triple = tuple[jax.Array, jax.Array, jax.Array]
@@ -18,7 +25,7 @@ _Triple = tuple[jax.Array, jax.Array, jax.Array]
 
 def radius_of(z: jax.Array) -> jax.Array:
     """Return `abs(z)`, with a derivative of zero at zero."""
-    return _polar(z.real, z.imag)[0]
+    return radius_p.bind(z)
 
 
 def angle_of(z: jax.Array, eps: jax.Array) -> jax.Array:
@@ -61,3 +68,23 @@ def _angle_jvp(primals: _Triple, tangents: _Triple) -> _Pair:
     radius, cos, sin = _polar(x, y)
     radius = jnp.where(radius <= eps, 0, radius)
     return _angle(*primals), _over(cos, radius) * dy - _over(sin, radius) * dx
+
+
+def _radius_series(primals: Sequence[jax.Array], series: Sequence[Any]) -> tuple[jax.Array, Any]:
+    """Expand the root of a sum of squares, in units of the radius so that they stay in range."""
+    (z,), (terms,) = primals, series
+    radius = radius_of(z)
+    point = jnp.where(is_zero(radius), 1, _over(z.real, radius)), _over(z.imag, radius)
+    motion = [_over(t.real, radius) for t in terms], [_over(t.imag, radius) for t in terms]
+    _, relative = jet(lambda x, y: lax.sqrt(x * x + y * y), point, motion, factorial_scaled=False)
+    return radius, [radius * term for term in relative]
+
+
+# This is a primitive because `jet` cannot pass through a `custom_jvp`.
+radius_p = define_fused(
+    "jfft_radius",
+    steps=lambda z: _polar(z.real, z.imag)[0],
+    result=lambda z: z.update(dtype=jnp.finfo(z.dtype).dtype),
+    batch=lambda operands, axes: (radius_of(*operands), axes[0]),
+)
+_compat.define_taylor_rule(radius_p, _radius_series)

@@ -2,8 +2,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from jax.experimental.jet import jet
 
 import jfft
+from tests.helpers import assert_close, noise
 
 pytestmark = pytest.mark.optimised
 
@@ -96,3 +98,15 @@ def test_eps_drops_the_gradient_of_small_values_and_keeps_every_angle():
     np.testing.assert_allclose(pullback(jnp.ones(2))[0], [0, -1e3], rtol=1e-6)
     with pytest.raises(ValueError, match="phase: eps is -1"):
         jfft.phase(y, eps=-1)
+
+
+def test_taylor_series_of_magnitudes_agree_with_nested_derivatives():
+    def levels(x):
+        options = {"nperseg": 16, "mode": "magnitude", "return_onesided": False, "detrend": False}
+        return jfft.signal.spectrogram(x, **options)[2]
+
+    x, direction = jnp.asarray(noise((2, 64)))
+    x = x.at[:16].set(0)
+    _, series = jet(levels, (x,), ((direction, 0 * direction),))
+    expected = jax.jvp(lambda x: jax.jvp(levels, (x,), (direction,))[1], (x,), (direction,))
+    assert_close(tuple(series), expected, 1e-5)
