@@ -139,12 +139,21 @@ def define_bilinear(name: str, *, transposes: tuple[Rule, Rule], **rules: Any) -
             for operand, transpose in zip(operands, transposes, strict=True)
         ]
 
+    def taylor(primals: Sequence[Any], series: Sequence[Any], **params: Any) -> tuple[Any, Any]:
+        a, b = ([primal, *terms] for primal, terms in zip(primals, series, strict=True))
+        value, *terms = (
+            sum(bind(primitive, a[i], b[order - i], **params) for i in range(order + 1))
+            for order in range(len(a))
+        )
+        return value, terms
+
     ad.defjvp(
         primitive,
         lambda da, a, b, **params: bind(primitive, da, b, **params),
         lambda db, a, b, **params: bind(primitive, a, db, **params),
     )
     ad.primitive_transposes[primitive] = transposed
+    _compat.define_taylor_rule(primitive, taylor)
     return primitive
 
 

@@ -10,6 +10,7 @@ primitive takes any two, in that order, and gives the third: the convolution or 
 
 import dataclasses
 import functools
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -38,6 +39,17 @@ class Guarded:
     @property
     def rank(self) -> int:
         return len(self.shapes[0])
+
+    def is_damaged(self, role: str, array: jax.Array) -> jax.Array:
+        """Return whether the array of that role calls for the slower route.
+
+        A short kernel has no outliers, however steeply it decays. Its largest tap is a term of most
+        outputs, so it sets the scale of the result.
+        """
+        _, taps, outputs = map(math.prod, self.shapes)
+        if role == "h" and 4 * taps <= outputs:
+            return ~jnp.isfinite(array).all()
+        return damage.is_damaged(array, self.rank)
 
     def __call__(self, x: jax.Array, h: jax.Array) -> jax.Array:
         if jnp.iscomplexobj(x) == jnp.iscomplexobj(h):
@@ -107,7 +119,7 @@ def _portable(
     # The devices of an automatic mesh could only agree on a branch by communicating.
     if target.is_partitioned and any(damage.has_batch(x, form.rank) for x in (a, b)):
         return careful(a, b)
-    is_damaged = damage.is_damaged(a, form.rank) | damage.is_damaged(b, form.rank)
+    is_damaged = jnp.logical_or(*map(form.is_damaged, _given(wanted), (a, b)))
     return lax.cond(is_damaged, careful, fast, a, b)
 
 

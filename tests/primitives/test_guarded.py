@@ -8,13 +8,23 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 import scipy.signal
+from jax.experimental.jet import jet
 from jax.sharding import AxisType
 
 from jfft import signal, stream
 from jfft._primitives import damage
 from jfft._transforms import convolution
 from jfft.signal import _convolve
-from tests.helpers import collectives_in, cpu_mesh, fft_types, lowered, noise, sharded, widened
+from tests.helpers import (
+    assert_close,
+    collectives_in,
+    cpu_mesh,
+    fft_types,
+    lowered,
+    noise,
+    sharded,
+    widened,
+)
 
 # With damage, the first takes the direct sum and the second takes FFTs of layers.
 SHORT, LONG = 300, 8000
@@ -74,8 +84,15 @@ def test_damage_in_either_operand_stays_local(taps, is_portable):
     assert fft_types(lowered(lfilter, x, h))
     function = portable(lfilter, x, h) if is_portable else jax.jit(lfilter)
     for changes in DAMAGE:
-        for pair in [(spoilt(x, changes, 5000), h), (x, spoilt(h, changes))]:
+        # A short kernel has no outliers.
+        in_kernel = {i: v for i, v in changes.items() if taps == LONG or not np.isfinite(v)}
+        for pair in [(spoilt(x, changes, 5000), h), (x, spoilt(h, in_kernel))]:
             assert_local(function(*pair), causal, *pair)
+
+
+def test_an_outlier_stays_local_in_a_signal_shorter_than_the_kernel():
+    x, h = spoilt(noise(3000), {2000: 1e12}), noise(LONG, seed=1)
+    assert_local(jax.jit(lfilter)(x, h), causal, x, h)
 
 
 def test_a_nan_reaches_exactly_as_far_as_the_taps():
@@ -157,6 +174,20 @@ def test_derivatives_to_second_order_with_batches_that_broadcast(has_direct, x64
         np.testing.assert_allclose(a, b, rtol=1e-9)
 
 
+@pytest.mark.parametrize(
+    ("function", "shapes"),
+    [(signal.convolve2d, [(128, 128), (9, 9)]), (signal.convolve, [4000, 1000])],
+)
+def test_taylor_series_follow_the_product_rule(function, shapes):
+    (x, dx), (h, dh) = ([noise(shape, seed=seed) for seed in (0, 1)] for shape in shapes)
+    assert "jfft_guarded" in str(jax.make_jaxpr(function)(x, h))
+    value, (first, second) = jet(function, (x, h), ((dx, 0 * dx), (dh, 0 * dh)))
+    assert_close(value, function(x, h))
+    assert_close(first, function(dx, h) + function(x, dh))
+    assert_close(second, 2 * function(dx, dh))
+    assert_close(jet(lambda x: function(x, h), (x,), ((dx,),))[1][0], function(dx, h))
+
+
 def test_vmap_keeps_the_branch():
     x, h = noise((2, LENGTH)), noise((2, LONG), seed=1)
     x[1, 5000] = np.nan
@@ -196,6 +227,25 @@ CLEAN = {
 def test_clean_signals_take_the_fast_route(name):
     x = jnp.asarray(CLEAN[name], np.float32)
     assert not jax.jit(damage.is_damaged, static_argnums=1)(x, 1)
+
+
+@pytest.mark.parametrize("rank", [1, 2])
+def test_steep_kernels_take_the_fast_route_forwards_and_backwards(rank):
+    spans = (convolution.Span(128, 31, 15, 128),) * rank
+    fast, shapes = convolution._Method("fft", spans), tuple((n,) * rank for n in (128, 31, 128))
+    guarded = convolution.Guarded(fast, lambda x, h: fast(x, h) * np.nan, shapes)
+
+    @jax.jit
+    def is_fast(x, h):
+        y, pull_back = jax.vjp(guarded, x, h)
+        return jnp.array([jnp.isfinite(a).all() for a in (y, *pull_back(x))])
+
+    x, offsets = noise(shapes[0]), np.arange(-15, 16)
+    for taps in (np.exp(-(offsets**2) / 8), np.exp(-3.0 * abs(offsets)), np.sinc(offsets)):
+        h = (np.outer(taps, taps) if rank == 2 else taps).astype(np.float32)
+        assert is_fast(x, h).all()
+    x.flat[50] = 1e12
+    assert not is_fast(x, h).any()
 
 
 @pytest.mark.parametrize("mode", ["full", "same", "valid"])
