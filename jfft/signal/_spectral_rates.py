@@ -17,7 +17,7 @@ from jfft._transforms.signals import length_along, signal_last
 from jfft.signal._precision import alike, coefficients, restored
 from jfft.signal._windows import is_named, named_window
 
-_LARGEST_TIME_ERROR = 0.01  # As a fraction of the time between samples.
+_LARGEST_TIME_ERROR = 0.25  # As a fraction of the time between samples.
 
 
 def resample(
@@ -35,7 +35,7 @@ def resample(
         num: the length of the result.
         t: the evenly spaced times of `x`. With it, the result is `(y, new_times)`. If `t` holds
             NumPy doubles or integers, x64 is off, and single precision would move the new times by
-            over 1% of their spacing, they are a float64 NumPy array.
+            over a quarter of their spacing, they are a float64 NumPy array.
         axis: the time axis, which is by default the first.
         window: a taper for the spectrum: a name for `get_window`, an array in the order of
             `fftfreq`, or a function of those frequencies. Differentiable.

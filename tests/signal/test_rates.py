@@ -88,8 +88,9 @@ def test_resample_keeps_times_that_single_precision_would_merge(t):
     assert abs(times - expected).max() <= 1e-9 * (expected[1] - expected[0])
 
 
-def test_resample_returns_other_times_as_a_jax_array():
-    x, t = noise(48000), np.arange(48000) / 48000
+@pytest.mark.parametrize("start", [0, 120])
+def test_resample_returns_other_times_as_a_jax_array(start):
+    x, t = noise(48000), start + np.arange(48000) / 48000
     with jax.enable_x64(False):
         times = signal.resample(x, 16000, t)[1]
     assert isinstance(times, jax.Array)
