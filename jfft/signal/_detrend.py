@@ -1,5 +1,7 @@
 """Removal of a mean or a piecewise linear trend."""
 
+import itertools
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -11,6 +13,9 @@ from jfft._primitives.piecewise_trend import remove_piecewise_trend
 from jfft._primitives.short_time import remove_trend
 from jfft._transforms.short_time import TREND_TERMS
 from jfft._transforms.signals import length_along, signal_last
+
+# Up to this many pieces are sliced out, which runs faster but compiles for each set of breakpoints.
+_MOST_SLICES = 8
 
 
 def detrend(data: ArrayLike, axis: int = -1, type: str = "linear", bp: Integers = 0) -> jax.Array:
@@ -34,18 +39,26 @@ def detrend(data: ArrayLike, axis: int = -1, type: str = "linear", bp: Integers 
     breaks = _arguments.static_ints(caller, "bp", bp) if terms == 2 else ()
     if not all(0 <= index <= length for index in breaks):
         raise ValueError(f"{caller}: bp is {breaks}. Pass indices from 0 to the length, {length}.")
-    bounds = np.unique([0, *breaks, length])
-    if len(bounds) == 2:
-        return run(caller, _detrend, data, axis=axis, terms=terms)
+    bounds = tuple(sorted({0, *breaks, length}))
+    if len(bounds) - 1 <= _MOST_SLICES:
+        return run(caller, _detrend_slices, data, axis=axis, terms=terms, bounds=bounds)
     # The bounds are an operand, padded to a power of two, so that new ones rarely compile anything.
     padded = np.pad(bounds, (0, (1 << (len(bounds) - 1).bit_length()) - len(bounds)), "edge")
-    return run(caller, _detrend_pieces, data, padded.astype(np.int32), axis=axis)
+    with jax.transfer_guard_device_to_device("allow"):  # The bounds follow the data to its devices.
+        return run(
+            caller, _detrend_pieces, data, jax.device_put(padded.astype(np.int32)), axis=axis
+        )
 
 
-def _detrend(caller: str, data: jax.Array, *, axis: int, terms: int) -> jax.Array:
-    # The mean of a large offset is rounded, so it comes off twice.
-    centred = remove_trend(signal_last(caller, "data", data, axis), 1)
-    return jnp.moveaxis(remove_trend(centred, terms), -1, axis)
+def _detrend_slices(
+    caller: str, data: jax.Array, *, axis: int, terms: int, bounds: tuple[int, ...]
+) -> jax.Array:
+    x = signal_last(caller, "data", data, axis)
+    pieces = (x[..., start:stop] for start, stop in itertools.pairwise(bounds))
+    # The mean of a large offset is rounded, so it comes off twice. Dividing before the sum keeps
+    # XLA from fusing the division into some uses of the first mean, which would round them apart.
+    centred = (piece - (piece / piece.shape[-1]).sum(-1, keepdims=True) for piece in pieces)
+    return jnp.moveaxis(jnp.concatenate([remove_trend(c, terms) for c in centred], -1), -1, axis)
 
 
 def _detrend_pieces(caller: str, data: jax.Array, bounds: jax.Array, *, axis: int) -> jax.Array:
