@@ -57,7 +57,7 @@ def main() -> None:
     print(
         f"{'PyTorch':<13}{torch.__version__}, {'with' if torch.cuda.is_available() else 'no'} GPU"
     )
-    # Compiling 3,000 programs takes a quarter of an hour or more.
+    # Compiling 3,000 programs takes several minutes.
     names = options.names or [name for name in reports if name != "lengths"]
     outcomes = [reports[name]() for name in names]
     if any(outcomes):
