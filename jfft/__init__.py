@@ -1,6 +1,14 @@
 """Differentiable signal processing for JAX."""
 
-from jfft import audio, distributed, plan_cache, planar, signal, stream
+from jfft import (
+    _old_pickles,  # noqa: F401
+    audio,
+    distributed,
+    plan_cache,
+    planar,
+    signal,
+    stream,
+)
 from jfft._config import __version__, show_config
 from jfft._memory.arithmetic import add, divide, multiply, subtract
 from jfft._memory.into import into

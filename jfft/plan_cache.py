@@ -3,11 +3,11 @@
 A plan that you hold goes on working after it has left the cache.
 """
 
-from jfft import _arguments
+from jfft._core.arguments import static_int
+from jfft._core.program_cache import CacheInfo as _CacheInfo
 from jfft._kernels import loader
 from jfft._memory.into import PROGRAMS as _PROGRAMS
 from jfft._memory.planner import CACHE as _CACHE
-from jfft._program_cache import CacheInfo as _CacheInfo
 
 __all__ = ["clear", "info", "resize"]
 
@@ -45,7 +45,7 @@ def resize(n: int) -> None:
         >>> jfft.plan_cache.resize(64)
     """
     caller = "jfft.plan_cache.resize"
-    n = _arguments.static_int(caller, "n", n)
+    n = static_int(caller, "n", n)
     if n < 0:
         raise ValueError(f"{caller}: n is {n}. Pass a number of plans that is not negative.")
     _CACHE.resize(n)

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 import jfft
-from jfft import _arguments
+from jfft._core.arrays import as_array, as_signal
+from jfft._core.host import concrete_or_none
 from tests.contract.cases import CASES
 from tests.helpers import assert_close
 
@@ -57,9 +58,9 @@ def test_doubles_that_float32_cannot_hold_get_a_warning(x, fault):
     with pytest.warns(UserWarning, match=f"magnitude in z .* {fault} .* Rescale .*x64"):
         jfft.magnitude(x)
     with warnings.catch_warnings(action="error"):
-        np.testing.assert_array_equal(_arguments.known(_arguments.as_array("f", "x", x)), x)
+        np.testing.assert_array_equal(concrete_or_none(as_array("f", "x", x)), x)
         with jax.enable_x64(True):
-            _arguments.as_signal("f", "x", x)
+            as_signal("f", "x", x)
 
 
 @pytest.mark.parametrize(
@@ -67,7 +68,7 @@ def test_doubles_that_float32_cannot_hold_get_a_warning(x, fault):
 )
 def test_other_values_get_no_warning(x):
     with warnings.catch_warnings(action="error"):
-        _arguments.as_signal("f", "x", x)
+        as_signal("f", "x", x)
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,10 @@ import pytest
 from jax.extend.backend import get_backend
 
 import jfft
-from jfft import _compat, _program_cache
-from jfft._memory import run
+from jfft._core import compat, program_cache
+from jfft._core.program_cache import ProgramCache
+from jfft._dispatch import run
 from jfft._memory.into import PROGRAMS
-from jfft._program_cache import ProgramCache
 from tests.helpers import compilations
 
 SOS = np.array([[0.25, 0.5, 0.25, 1, -0.5, 0.25]])
@@ -42,7 +42,7 @@ ROUTES = {
 def _small_caches(monkeypatch):
     monkeypatch.setattr(run, "_PROGRAMS", run.Programs(capacity=2))
     monkeypatch.setattr(PROGRAMS, "_programs", ProgramCache(capacity=2))
-    monkeypatch.setattr(_compat, "_PRIMITIVES", ProgramCache(capacity=2))
+    monkeypatch.setattr(compat, "_PRIMITIVES", ProgramCache(capacity=2))
 
 
 @pytest.mark.usefixtures("_small_caches")
@@ -73,7 +73,7 @@ def test_the_cache_shrinks_when_memory_maps_run_short(monkeypatch):
     cache = ProgramCache(capacity=100)
     for key in range(100):
         cache.find_or_make(key, str, key)
-    monkeypatch.setattr(_program_cache, "_maps_are_short", lambda: True)
+    monkeypatch.setattr(program_cache, "_maps_are_short", lambda: True)
     for key in range(100, 200):
         cache.find_or_make(key, str, key)
     assert 16 <= cache.info().currsize <= 24

@@ -14,7 +14,7 @@ import numpy as np
 from jax.extend.core import Primitive
 from jax.interpreters import mlir
 
-from jfft import _compat
+from jfft._core import compat
 from jfft._kernels.loader import HANDLERS
 
 
@@ -42,7 +42,7 @@ def call_kernel(
     results = _kernel_p.bind(
         *operands,
         handler=HANDLERS[kernel],
-        results=tuple(_compat.Aval(x.shape, x.dtype) for x in (result if several else [result])),
+        results=tuple(compat.Aval(x.shape, x.dtype) for x in (result if several else [result])),
         batch_rank=batch_rank,
         in_place=in_place,
         attributes=tuple(attributes.items()),
@@ -62,19 +62,19 @@ def _sharding_rule(shapes: Sequence[tuple[int, ...]], batch_rank: int, count: in
 
 
 def _lower(
-    context: _compat.LoweringContext,
+    context: compat.LoweringContext,
     *operands: Any,
     handler: str,
-    results: tuple[_compat.Aval, ...],
+    results: tuple[compat.Aval, ...],
     batch_rank: int,
     in_place: bool,
     attributes: tuple[tuple[str, Any], ...],
 ) -> Any:
     options: dict[str, Any] = {"operand_output_aliases": {0: 0} if in_place else None}
-    if batch_rank and _compat.is_partitioned(context):
+    if batch_rank and compat.is_partitioned(context):
         avals: list[Any] = [*context.avals_in, *results]
         rule = _sharding_rule([aval.shape for aval in avals], batch_rank, len(operands))
-        options["extra_attributes"] = _compat.batch_attributes(batch_rank, rule)
+        options["extra_attributes"] = compat.batch_attributes(batch_rank, rule)
     values = {k: np.array(v, np.int64) if isinstance(v, tuple) else v for k, v in attributes}
     return jax.ffi.ffi_lowering(handler, **options)(context, *operands, **values)
 

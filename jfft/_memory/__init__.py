@@ -1,1 +1,1 @@
-"""Where results go: running a call as one program, `out=`, and plans."""
+"""The public functions that decide where results go: `into`, plans and in-place arithmetic."""

@@ -7,9 +7,9 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jfft import _arguments
-from jfft._arguments import ArrayLike, Out
-from jfft._memory.run import run
+from jfft._core.arrays import ArrayLike, Out, as_exact, check_no_wrap, is_wide_integer
+from jfft._core.axes import broadcast_shapes
+from jfft._dispatch.run import run
 
 
 def add(x1: ArrayLike, x2: ArrayLike, *, out: Out = None) -> jax.Array:
@@ -66,25 +66,25 @@ def divide(x1: ArrayLike, x2: ArrayLike, *, out: Out = None) -> jax.Array:
 def _elementwise(
     caller: str, operation: Callable[..., jax.Array], x1: ArrayLike, x2: ArrayLike, out: Out
 ) -> jax.Array:
-    convert = _as_term if operation in (jnp.add, jnp.subtract) else _arguments.as_exact
+    convert = _as_term if operation in (jnp.add, jnp.subtract) else as_exact
     operands = convert(caller, "x1", x1), convert(caller, "x2", x2)
     result = run(caller, _combine, *operands, out=out, operation=operation)
     is_on_host = all(isinstance(x, np.ndarray | int) for x in operands)
-    is_wide = is_on_host and any(map(_arguments.is_wide_integer, operands))
+    is_wide = is_on_host and any(map(is_wide_integer, operands))
     if is_wide and jnp.issubdtype(result.dtype, np.integer):
         unwrapped = getattr(np, operation.__name__)(*operands, dtype=float)
-        _arguments.check_no_wrap(caller, unwrapped, result.dtype)
+        check_no_wrap(caller, unwrapped, result.dtype)
     return result
 
 
 def _as_term(caller: str, name: str, value: ArrayLike) -> Any:
     """A small number may underflow with no warning, since a sum would lose it anyway."""
     is_small = isinstance(value, float) and abs(value) < 1
-    return value if is_small else _arguments.as_exact(caller, name, value)
+    return value if is_small else as_exact(caller, name, value)
 
 
 def _combine(
     caller: str, x1: jax.Array, x2: jax.Array, *, operation: Callable[..., jax.Array]
 ) -> jax.Array:
-    _arguments.broadcast_shapes(caller, x1=x1, x2=x2)
+    broadcast_shapes(caller, x1=x1, x2=x2)
     return operation(x1, x2)

@@ -7,7 +7,16 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jfft import _arguments
+from jfft._core.arrays import (
+    as_array,
+    check_range,
+    fits_in,
+    is_ref,
+    is_wide_integer,
+    shape_of,
+    to_floats,
+    would_wrap,
+)
 
 
 def conformed(caller: str, operands: Sequence[Any], specs: Sequence[Any]) -> list[Any]:
@@ -23,21 +32,21 @@ def conformed(caller: str, operands: Sequence[Any], specs: Sequence[Any]) -> lis
 
 
 def _from_host(caller: str, name: str, value: Any, spec: jax.ShapeDtypeStruct) -> Any:
-    array = _arguments.as_array(caller, name, value)
+    array = as_array(caller, name, value)
     if jnp.issubdtype(spec.dtype, np.integer):
-        is_unsigned = spec.dtype == np.uint32 and _arguments.is_wide_integer(array)
-        if is_unsigned and _arguments.fits(array, np.uint32):
+        is_unsigned = spec.dtype == np.uint32 and is_wide_integer(array)
+        if is_unsigned and fits_in(array, np.uint32):
             return array.astype(np.uint32)
-        if _arguments.would_wrap(array):
+        if would_wrap(array):
             raise ValueError(
                 f"{caller}: {name} has integers that {spec.dtype} cannot hold. Plan for floats and "
                 f"pass it as floats, or set jax_enable_x64."
             )
         return array
-    if _arguments.would_wrap(array):
-        array = _arguments.to_floats(caller, name, array)
-    _arguments.check_range(caller, name, array)
-    if _arguments.is_ref(array) or not _is_promoted(array, spec.dtype):
+    if would_wrap(array):
+        array = to_floats(caller, name, array)
+    check_range(caller, name, array)
+    if is_ref(array) or not _is_promoted(array, spec.dtype):
         return array
     number = np.asarray(array, spec.dtype)
     return number.item() if spec.weak_type else number
@@ -45,6 +54,6 @@ def _from_host(caller: str, name: str, value: Any, spec: jax.ShapeDtypeStruct) -
 
 def _is_promoted(x: Any, dtype: Any) -> bool:
     """Return whether x is one number of a kind that `dtype` holds, as a float holds 0."""
-    if _arguments.shape_of(x) or not jnp.issubdtype(dtype, np.inexact):
+    if shape_of(x) or not jnp.issubdtype(dtype, np.inexact):
         return False
     return jnp.issubdtype(dtype, np.complexfloating) or not np.iscomplexobj(x)

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from jfft import _arguments
-from jfft._memory.run import Programs
-from jfft._memory.task import Task, UserCall, check_hashable
-from jfft._memory.whole import warn_if_rounded
+from jfft._core.arrays import as_operand
+from jfft._dispatch.rounding import warn_if_rounded
+from jfft._dispatch.run import Programs
+from jfft._dispatch.task import Task
+from jfft._memory.user_call import UserCall, check_hashable
 
 _Out = TypeVar("_Out")
 
@@ -45,5 +46,5 @@ def into(out: _Out, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> _Ou
     warn_if_rounded(caller, fn, args)
     for leaf in filter(None, call.leaves):
         check_hashable(caller, "an argument", leaf[1])
-    operands = [_arguments.as_operand(caller, "an argument", operand) for operand in operands]
+    operands = [as_operand(caller, "an argument", operand) for operand in operands]
     return PROGRAMS.run(Task(caller, call), operands, out)

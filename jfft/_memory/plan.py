@@ -9,15 +9,15 @@ import jax
 import jax.numpy as jnp
 from jax.extend.core import jaxpr_as_fun
 
-from jfft import _compat
-from jfft._arguments import is_ref
-from jfft._memory.buffers import Buffers, check_not_consumed
+from jfft._core import compat
+from jfft._core.arrays import is_ref
+from jfft._dispatch.buffers import Buffers, check_not_consumed
+from jfft._dispatch.placement import spec_of
+from jfft._dispatch.run import Programs, donate, may_donate
+from jfft._dispatch.task import Task
+from jfft._dispatch.visibility import revealing
+from jfft._dispatch.writer import Writer, check_fit, wrong_sharding
 from jfft._memory.conform import conformed
-from jfft._memory.placement import spec_of
-from jfft._memory.run import Programs, donate, may_donate
-from jfft._memory.task import Task
-from jfft._memory.visibility import revealing
-from jfft._memory.writer import Writer, check_fit, wrong_sharding
 from jfft._primitives.tie import tie
 
 
@@ -103,8 +103,8 @@ class Plan:
             args: one for each spec.
             out: a buffer for the result, as in `jfft.into`.
         """
-        is_plain = out is None and not self._inplace and not _compat.is_transforming()
-        if is_plain and all(_compat.is_concrete(x) and not x.is_deleted() for x in args):
+        is_plain = out is None and not self._inplace and not compat.is_transforming()
+        if is_plain and all(compat.is_concrete(x) and not x.is_deleted() for x in args):
             try:
                 return self._program(*args)
             except (TypeError, ValueError):
@@ -126,7 +126,7 @@ class Plan:
                 )
             out = args[0]
 
-        is_eager = not _compat.is_transforming() if out is None else may_donate()
+        is_eager = not compat.is_transforming() if out is None else may_donate()
         if not is_eager or any(map(is_ref, operands)) or any(map(is_ref, jax.tree.leaves(out))):
             self._check_arguments(operands)
             return self._nested.run(self._task, operands, out, self._whole)
@@ -272,7 +272,7 @@ def _function_of(fn: Callable[..., Any], jaxpr: Any, arguments: Any, results: An
 
     def replay(caller: str, *operands: jax.Array) -> Any:
         # Inside shard_map, the trace would lack the casts that make its constants vary.
-        if any(map(_compat.varying_axes, operands)):
+        if any(map(compat.varying_axes, operands)):
             return fn(*arguments.unflatten(operands))
         return results.unflatten(jaxpr_as_fun(jaxpr)(*operands))
 

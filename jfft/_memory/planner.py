@@ -10,12 +10,13 @@ import jax
 import numpy as np
 from jax.sharding import make_single_device_sharding
 
-from jfft import _arguments, _compat
-from jfft._memory.placement import default_device, spec_of
+from jfft._core import compat
+from jfft._core.arrays import as_array, as_operand, is_array_like
+from jfft._core.program_cache import ProgramCache
+from jfft._dispatch.placement import default_device, spec_of
+from jfft._dispatch.rounding import warn_if_rounded
 from jfft._memory.plan import Plan
-from jfft._memory.task import check_hashable
-from jfft._memory.whole import warn_if_rounded
-from jfft._program_cache import ProgramCache
+from jfft._memory.user_call import check_hashable
 
 _CALLER = "jfft.plan"
 
@@ -70,7 +71,7 @@ def _make(
 
     name = getattr(getattr(fn, "func", fn), "__name__", type(fn).__name__)
     options = ", ".join(f"{k}={'...' if _is_array(v) else repr(v)}" for k, v in static.items())
-    with _compat.outside_transformations():
+    with compat.outside_transformations():
         # The plan is found by the values of these, so the caller must not change or consume them.
         static = jax.tree.map(lambda leaf: leaf.copy() if _is_array(leaf) else leaf, static)
         made = Plan(name, bound, specs, options, inplace)
@@ -100,7 +101,7 @@ def _requires_out(fn: Callable[..., Any]) -> bool:
 
 def _as_spec(leaf: Any) -> jax.ShapeDtypeStruct:
     is_spec = isinstance(leaf, jax.ShapeDtypeStruct)
-    spec = leaf if is_spec else spec_of(_arguments.as_operand(_CALLER, "a spec", leaf))
+    spec = leaf if is_spec else spec_of(as_operand(_CALLER, "a spec", leaf))
     is_default = spec.sharding == make_single_device_sharding(default_device())
     return jax.ShapeDtypeStruct(
         spec.shape,
@@ -115,8 +116,8 @@ def _with_numpy_arrays(name: str, value: Any) -> Any:
 
     def convert(leaf: Any) -> Any:
         is_text = isinstance(leaf, np.ndarray) and leaf.dtype.kind in "SU"
-        is_converted = _arguments.is_array_like(leaf) and not is_text
-        return _arguments.as_array(_CALLER, name, leaf) if is_converted else leaf
+        is_converted = is_array_like(leaf) and not is_text
+        return as_array(_CALLER, name, leaf) if is_converted else leaf
 
     return jax.tree.map(convert, value)
 
@@ -125,7 +126,7 @@ def _freeze(name: str, value: Any) -> Hashable:
     """A key that is equal for equal values of the same type."""
 
     def freeze(leaf: Any) -> tuple[Any, ...]:
-        if _compat.is_traced(leaf):
+        if compat.is_traced(leaf):
             raise TypeError(
                 f"{_CALLER}: {name} is traced, but keyword arguments are fixed in the plan. "
                 f"Make it a positional argument of fn."

@@ -6,9 +6,9 @@ from typing import Any
 import jax
 from jax.extend.core import Var, primitives
 
-from jfft._arguments import as_operand
-from jfft._memory.placement import spec_of
-from jfft._memory.task import UserCall
+from jfft._core.arrays import as_operand
+from jfft._dispatch.placement import spec_of
+from jfft._memory.user_call import UserCall
 
 
 def saved_for_backward(fn: Callable[..., Any], *args: Any) -> list[jax.ShapeDtypeStruct]:

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.extend.core import Primitive
 
-from jfft import _compat
+from jfft._core import compat
 from jfft._primitives.define import Rule, bind, vary_alike
 
 
@@ -38,7 +38,7 @@ def align_batches(*pairs: tuple[jax.Array, int], keeps_cores: bool = False) -> l
     shape = jnp.broadcast_shapes(*(x.shape[: x.ndim - core] for x, core in pairs))
     parts, mesh = [None] * len(shape), None
     for x, core in pairs:
-        for back, part in enumerate(reversed(_compat.partitions(x)[: x.ndim - core]), 1):
+        for back, part in enumerate(reversed(compat.partitions(x)[: x.ndim - core]), 1):
             if part is not None and parts[-back] is None:
                 parts[-back], mesh = part, jax.typeof(x).sharding.mesh
 
@@ -46,14 +46,14 @@ def align_batches(*pairs: tuple[jax.Array, int], keeps_cores: bool = False) -> l
         full = (*shape, *x.shape[x.ndim - core :])
         wanted = (
             *parts,
-            *(_compat.partitions(x)[x.ndim - core :] if keeps_cores else [None] * core),
+            *(compat.partitions(x)[x.ndim - core :] if keeps_cores else [None] * core),
         )
         on = jax.typeof(x).sharding.mesh if mesh is None else mesh
         sharding = jax.NamedSharding(on, jax.P(*wanted)) if any(wanted) else None
         if x.shape == full:
-            is_placed = sharding is None or _compat.partitions(x) == wanted
+            is_placed = sharding is None or compat.partitions(x) == wanted
             return x if is_placed else jax.reshard(x, sharding)
-        return _compat.broadcast(x, full, sharding)
+        return compat.broadcast(x, full, sharding)
 
     return [aligned(x, core) for x, core in pairs]
 
@@ -70,11 +70,11 @@ def batch_aligned(primitive: Callable[[], Primitive], cores: Sequence[int]) -> R
     return batch
 
 
-def with_core(x: _compat.Aval, rank: int, core: Sequence[int], dtype: Any) -> _compat.Aval:
+def with_core(x: compat.Aval, rank: int, core: Sequence[int], dtype: Any) -> compat.Aval:
     """x with its last `rank` axes, which are not sharded, replaced by others."""
     batch = x.ndim - rank
-    parts = *_compat.partitions(x)[:batch], *[None] * len(core)
-    sharding = _compat.with_partitions(x.sharding, parts)
+    parts = *compat.partitions(x)[:batch], *[None] * len(core)
+    sharding = compat.with_partitions(x.sharding, parts)
     return x.update(
         shape=(*x.shape[:batch], *core), dtype=dtype, sharding=sharding, weak_type=False
     )
@@ -88,5 +88,5 @@ def zeros_last(like: jax.Array, length: int) -> jax.Array:
 def zeros_core(like: jax.Array, rank: int, core: Sequence[int]) -> jax.Array:
     """The same, with other axes in place of the last `rank`."""
     aval = with_core(jax.typeof(like), rank, core, like.dtype)
-    zeros = _compat.broadcast(np.zeros((), like.dtype), aval.shape, aval.sharding)
+    zeros = compat.broadcast(np.zeros((), like.dtype), aval.shape, aval.sharding)
     return vary_alike(zeros, like)[0]

@@ -9,7 +9,7 @@ import jax
 from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
 
-from jfft import _compat
+from jfft._core import compat
 from jfft._kernels import loader
 from jfft._primitives.tie import zero_tangent
 
@@ -52,14 +52,14 @@ def define(
     """
     primitive = Primitive(name)
     primitive.multiple_results = several
-    primitive.def_impl(functools.partial(_compat.apply_primitive, primitive))
+    primitive.def_impl(functools.partial(compat.apply_primitive, primitive))
     primitive.def_abstract_eval(result)
     batching.primitive_batchers[primitive] = batch
 
-    def lower(is_cpu: bool, context: _compat.LoweringContext, *operands: Any, **params: Any) -> Any:
-        target = Target(is_cpu, _compat.is_partitioned(context), _compat.is_manual(context))
+    def lower(is_cpu: bool, context: compat.LoweringContext, *operands: Any, **params: Any) -> Any:
+        target = Target(is_cpu, compat.is_partitioned(context), compat.is_manual(context))
         # An export has to load where jfft is not installed.
-        wants_kernel = is_cpu and not _compat.is_for_export(context)
+        wants_kernel = is_cpu and not compat.is_for_export(context)
         if (mesh := _explicit_mesh(context)) is not None:
             rule = _on_each_shard(
                 functools.partial(bind, primitive, **params), mesh, context, several
@@ -69,7 +69,7 @@ def define(
         else:
             rule = functools.partial(portable, target, **params)
         if uses_doubles:
-            return _compat.lower_with_x64(rule, context, operands, several)
+            return compat.lower_with_x64(rule, context, operands, several)
         return mlir.lower_fun(rule, multiple_results=several)(context, *operands)
 
     mlir.register_lowering(primitive, functools.partial(lower, False))
@@ -117,7 +117,7 @@ def define_linear(
 
     ad.primitive_jvps[primitive] = jvp
     ad.primitive_transposes[primitive] = transposed
-    _compat.define_taylor_rule(primitive, taylor)
+    compat.define_taylor_rule(primitive, taylor)
     return primitive
 
 
@@ -153,7 +153,7 @@ def define_bilinear(name: str, *, transposes: tuple[Rule, Rule], **rules: Any) -
         lambda db, a, b, **params: bind(primitive, a, db, **params),
     )
     ad.primitive_transposes[primitive] = transposed
-    _compat.define_taylor_rule(primitive, taylor)
+    compat.define_taylor_rule(primitive, taylor)
     return primitive
 
 
@@ -224,7 +224,7 @@ def vary_alike(*arrays: jax.Array) -> list[jax.Array]:
     Inside `shard_map`, these casts transpose into the sum over devices. Without them, a primitive's
     values are right and the gradient of a replicated operand is silently wrong.
     """
-    varying = [_compat.varying_axes(x) for x in arrays]
+    varying = [compat.varying_axes(x) for x in arrays]
     every = frozenset().union(*varying)
     return [
         x if axes == every else jax.lax.pcast(x, tuple(every - axes), to="varying")
@@ -232,7 +232,7 @@ def vary_alike(*arrays: jax.Array) -> list[jax.Array]:
     ]
 
 
-def _explicit_mesh(context: _compat.LoweringContext) -> Any:
+def _explicit_mesh(context: compat.LoweringContext) -> Any:
     """The mesh with explicit axes that any operand is on, or None."""
     avals: Sequence[Any] = context.avals_in
     return next((aval.sharding.mesh for aval in avals if aval.sharding.mesh.explicit_axes), None)

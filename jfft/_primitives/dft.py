@@ -26,7 +26,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from jfft import _compat
+from jfft._core import compat
 from jfft._kernels import loader
 from jfft._kernels.call import call_kernel
 from jfft._primitives.arrays import by_parts
@@ -72,7 +72,7 @@ def negate_indices(x: jax.Array, axes: tuple[int, ...]) -> jax.Array:
     return jnp.roll(jnp.flip(x, axes), (1,) * len(axes), axes) if axes else x
 
 
-def _result(x: _compat.Aval, *, dft: Dft, in_place: bool = False) -> _compat.Aval:
+def _result(x: compat.Aval, *, dft: Dft, in_place: bool = False) -> compat.Aval:
     shape = list(x.shape)
     shape[dft.axes[-1]] = dft.n // 2 + 1 if dft.kind is Kind.REAL_TO_HALF else dft.n
     real = jnp.finfo(x.dtype).dtype

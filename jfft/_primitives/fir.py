@@ -16,7 +16,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from jfft import _compat
+from jfft._core import compat
 from jfft._kernels.call import call_kernel
 from jfft._primitives.arrays import by_parts, pad_last
 from jfft._primitives.batches import align_batches, batch_aligned, with_core
@@ -231,7 +231,7 @@ def _lags_native(target: Target, y: jax.Array, x: jax.Array, *, fir: Fir) -> jax
     ).sum(-2)
 
 
-def result_of(length: str, other: Any, x: _compat.Aval, *, fir: Fir) -> _compat.Aval:
+def result_of(length: str, other: Any, x: compat.Aval, *, fir: Fir) -> compat.Aval:
     return with_core(x, 1, [getattr(fir, length)], x.dtype)
 
 

@@ -18,7 +18,7 @@ import jax
 import jax.numpy as jnp
 from jax import lax
 
-from jfft import _compat
+from jfft._core import compat
 from jfft._primitives import damage
 from jfft._primitives.arrays import by_parts
 from jfft._primitives.batches import align_batches, with_core, zeros_core
@@ -70,7 +70,7 @@ def _bind(form: Guarded, wanted: str, **arrays: jax.Array) -> jax.Array:
     return bind(guarded_p, *operands, form=form, wanted=wanted)
 
 
-def _result(*operands: _compat.Aval, form: Guarded, wanted: str) -> _compat.Aval:
+def _result(*operands: compat.Aval, form: Guarded, wanted: str) -> compat.Aval:
     batched = operands[wanted == "x"]  # It is not the kernel.
     return with_core(batched, form.rank, form.shapes[_ROLES.index(wanted)], batched.dtype)
 

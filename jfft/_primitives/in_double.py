@@ -17,7 +17,7 @@ from jax import lax
 from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
 
-from jfft import _compat
+from jfft._core import compat
 from jfft._primitives.define import bind, jvp_in, nonzero
 from jfft._primitives.tie import zero_tangent
 
@@ -59,7 +59,7 @@ def _results(*avals: Any, function: Function, linear: tuple[int, ...]) -> list[A
 
 
 def _lower(context: Any, *operands: Any, function: Function, linear: tuple[int, ...]) -> Any:
-    return _compat.lower_with_x64(function, context, operands, several=True)
+    return compat.lower_with_x64(function, context, operands, several=True)
 
 
 def _jvp(
@@ -119,7 +119,7 @@ def _batch(
 
 _in_double_p = Primitive("jfft_in_double")
 _in_double_p.multiple_results = True
-_in_double_p.def_impl(functools.partial(_compat.apply_primitive, _in_double_p))
+_in_double_p.def_impl(functools.partial(compat.apply_primitive, _in_double_p))
 _in_double_p.def_abstract_eval(_results)
 ad.primitive_jvps[_in_double_p] = _jvp
 ad.primitive_transposes[_in_double_p] = _transpose

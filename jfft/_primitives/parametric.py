@@ -13,7 +13,7 @@ import jax.numpy as jnp
 from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
 
-from jfft import _compat
+from jfft._core import compat
 from jfft._primitives.define import bind
 
 # For each vmap, from the outside in: 0 or None for each operand.
@@ -90,7 +90,7 @@ def _batch(
 
 
 _parametric_p = Primitive("jfft_parametric")
-_parametric_p.def_impl(functools.partial(_compat.apply_primitive, _parametric_p))
+_parametric_p.def_impl(functools.partial(compat.apply_primitive, _parametric_p))
 _parametric_p.def_abstract_eval(_result)
 ad.primitive_jvps[_parametric_p] = _jvp
 ad.primitive_transposes[_parametric_p] = _transpose

@@ -11,8 +11,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
+from jfft._core.twofloat import TwoFloat, exact_sum
 from jfft._primitives.stored import stored
-from jfft._primitives.twofloat import TwoFloat, exact_sum
 
 # To 35 digits, as two doubles need.
 TURNS_PER_RADIAN = Fraction("0.15915494309189533576888376337251436")

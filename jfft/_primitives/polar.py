@@ -16,7 +16,7 @@ import jax.numpy as jnp
 from jax import lax
 from jax.experimental.jet import jet
 
-from jfft import _compat
+from jfft._core import compat
 from jfft._primitives.define import define_fused
 
 _Pair = tuple[jax.Array, jax.Array]
@@ -87,4 +87,4 @@ radius_p = define_fused(
     result=lambda z: z.update(dtype=jnp.finfo(z.dtype).dtype),
     batch=lambda operands, axes: (radius_of(*operands), axes[0]),
 )
-_compat.define_taylor_rule(radius_p, _radius_series)
+compat.define_taylor_rule(radius_p, _radius_series)

@@ -16,7 +16,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from jfft import _compat
+from jfft._core import compat
 from jfft._kernels.call import call_kernel
 from jfft._primitives.arrays import pad_last
 from jfft._primitives.batches import batch_leading, with_core, zeros_last
@@ -137,7 +137,7 @@ def windowed(segments: jax.Array, window: jax.Array) -> jax.Array:
     return segments * lax.broadcast_to_rank(window.astype(segments.dtype), segments.ndim)
 
 
-def _result(data: _compat.Aval, window: Any, *, transform: ShortTime) -> _compat.Aval:
+def _result(data: compat.Aval, window: Any, *, transform: ShortTime) -> compat.Aval:
     if jnp.issubdtype(data.dtype, np.complexfloating):
         return with_core(data, 2, [transform.framing.length], window.dtype)
     core = transform.n // 2 + 1, transform.framing.frames

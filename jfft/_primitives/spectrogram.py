@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from jfft import _compat
+from jfft._core import compat
 from jfft._primitives.batches import batch_leading, with_core
 from jfft._primitives.define import Target, bind, define_fused
 from jfft._primitives.polar import radius_of
@@ -83,7 +83,7 @@ def _finish(levels: jax.Array, gain: jax.Array | None, spectrogram: Spectrogram)
     return levels / gain**spectrogram.exponent
 
 
-def _result(x: _compat.Aval, window: Any, *filters: Any, spectrogram: Spectrogram) -> _compat.Aval:
+def _result(x: compat.Aval, window: Any, *filters: Any, spectrogram: Spectrogram) -> compat.Aval:
     transform = spectrogram.transform
     lines = filters[0].shape[0] if filters else transform.n // 2 + 1
     core = [lines] if spectrogram.is_summed else [lines, transform.framing.frames]

@@ -9,7 +9,7 @@ import numpy as np
 from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
 
-from jfft import _compat
+from jfft._core import compat
 
 
 def tie(value: jax.typing.ArrayLike, anchor: jax.Array) -> jax.Array:
@@ -19,7 +19,7 @@ def tie(value: jax.typing.ArrayLike, anchor: jax.Array) -> jax.Array:
 
 def zero_tangent(aval: Any, beside: jax.Array) -> jax.Array:
     """Zeros that are made along with another tangent, and so are not kept as a residual."""
-    return _compat.broadcast(tie(np.zeros((), aval.dtype), beside), aval.shape, aval.sharding)
+    return compat.broadcast(tie(np.zeros((), aval.dtype), beside), aval.shape, aval.sharding)
 
 
 def _jvp(primals: Sequence[Any], tangents: Sequence[Any]) -> tuple[Any, Any]:
@@ -31,10 +31,10 @@ def _transpose(cotangent: Any, value: Any, anchor: Any) -> list[Any]:
 
 
 tie_p = Primitive("jfft_tie")
-tie_p.def_impl(functools.partial(_compat.apply_primitive, tie_p))
+tie_p.def_impl(functools.partial(compat.apply_primitive, tie_p))
 tie_p.def_abstract_eval(lambda value, anchor: value)
 ad.primitive_jvps[tie_p] = _jvp
 ad.primitive_transposes[tie_p] = _transpose
 batching.primitive_batchers[tie_p] = lambda operands, axes: (tie(*operands), axes[0])
-_compat.define_taylor_rule(tie_p, _jvp)
+compat.define_taylor_rule(tie_p, _jvp)
 mlir.register_lowering(tie_p, lambda context, value, anchor: [value])

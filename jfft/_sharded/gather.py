@@ -4,13 +4,13 @@ from collections.abc import Collection
 
 import jax
 
-from jfft import _compat
+from jfft._core import compat
 
 
 def gather_axes(x: jax.Array, axes: Collection[int]) -> jax.Array:
     """x with none of the axes split over an explicit mesh. An automatic mesh needs no help."""
     sharding = jax.typeof(x).sharding
-    parts = _compat.partitions(x)
+    parts = compat.partitions(x)
     whole = tuple(None if axis in axes else part for axis, part in enumerate(parts))
     # XLA's FFT also refuses an array that is marked as a partial sum, or as the adjoint of one.
     if whole == parts and not (sharding.spec.unreduced or sharding.spec.reduced):
@@ -19,6 +19,6 @@ def gather_axes(x: jax.Array, axes: Collection[int]) -> jax.Array:
 
 
 def reshard_like(x: jax.Array, model: jax.Array) -> jax.Array:
-    if _compat.partitions(x) == _compat.partitions(model):
+    if compat.partitions(x) == compat.partitions(model):
         return x
     return jax.reshard(x, jax.typeof(model).sharding)

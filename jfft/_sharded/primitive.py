@@ -14,7 +14,7 @@ import numpy as np
 from jax.extend.core import Primitive
 from jax.interpreters import ad, mlir
 
-from jfft import _compat
+from jfft._core import compat
 from jfft._primitives.dft import Kind
 from jfft._sharded.layout import Layout, layout_of, partition_spec, placed, restricted
 from jfft._sharded.route import Route
@@ -27,7 +27,7 @@ def follow(route: Route, x: jax.Array) -> jax.Array:
     return y if route.target == route.last else placed(y, route.mesh, route.target)
 
 
-def _result(x: _compat.Aval, *, route: Route, batch: Layout, is_transposed: bool) -> _compat.Aval:
+def _result(x: compat.Aval, *, route: Route, batch: Layout, is_transposed: bool) -> compat.Aval:
     """`batch` is the layout of the leading axes that `vmap` has added."""
     problem = route.problem
     if is_transposed:
@@ -40,7 +40,7 @@ def _result(x: _compat.Aval, *, route: Route, batch: Layout, is_transposed: bool
     return x.update(
         shape=(*x.shape[: len(batch)], *shape),
         dtype=real if is_real else np.promote_types(real, np.complex64),
-        sharding=_compat.with_partitions(x.sharding, spec.partitions),
+        sharding=compat.with_partitions(x.sharding, spec.partitions),
         weak_type=False,
     )
 
@@ -73,8 +73,8 @@ def _open(x: jax.Array, *, route: Route, batch: Layout, is_transposed: bool) -> 
 
 
 route_p = Primitive("jfft_route")
-route_p.def_impl(functools.partial(_compat.apply_primitive, route_p))
+route_p.def_impl(functools.partial(compat.apply_primitive, route_p))
 route_p.def_abstract_eval(_result)
 ad.deflinear2(route_p, _transpose)
-_compat.define_mapped_rule(route_p, _batch)
+compat.define_mapped_rule(route_p, _batch)
 mlir.register_lowering(route_p, mlir.lower_fun(_open, multiple_results=False))

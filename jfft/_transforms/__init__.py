@@ -1,1 +1,1 @@
-"""Public transforms: each checks its arguments, then binds a primitive."""
+"""The transforms at the top of `jfft`. Each checks its arguments and runs one program."""

@@ -2,8 +2,9 @@
 
 import jax
 
-from jfft._arguments import ArrayLike, Integers, Out
-from jfft._transforms.fourier import Fourier, Norm
+from jfft._core.arguments import Integers
+from jfft._core.arrays import ArrayLike, Out
+from jfft._ops.fourier import Fourier, Norm
 
 
 def fft(

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import jax
 
-from jfft import _arguments
-from jfft._arguments import ArrayLike, Integers, Out
-from jfft._memory.run import run
+from jfft._core.arguments import Integers, static_flag, static_int
+from jfft._core.arrays import ArrayLike, Out, as_signal
+from jfft._core.dtypes import to_inexact
+from jfft._dispatch.run import run
+from jfft._ops.fourier import Fourier, Norm
 from jfft._primitives.arrays import by_parts, resize
 from jfft._primitives.cosine import Cosine
 from jfft._sharded.gather import gather_axes
-from jfft._transforms.fourier import Fourier, Norm
 
 
 def dct(
@@ -209,7 +210,7 @@ def _run(
     is_inverse: bool = False,
 ) -> jax.Array:
     caller = call.caller
-    type = _arguments.static_int(caller, "type", type)
+    type = static_int(caller, "type", type)
     if type not in (1, 2, 3, 4):
         raise ValueError(f"{caller}: type is {type}. Pass 1, 2, 3 or 4.")
     if orthogonalize is None:
@@ -218,15 +219,15 @@ def _run(
         {2: 3, 3: 2}.get(type, type) if is_inverse else type,
         is_sine,
         is_inverse,
-        _arguments.static_flag(caller, "orthogonalize", orthogonalize),
+        static_flag(caller, "orthogonalize", orthogonalize),
     )
-    x = _arguments.as_signal(caller, "x", x)
+    x = as_signal(caller, "x", x)
     return run(caller, _transform, x, out=out, call=call, variant=variant)
 
 
 def _transform(caller: str, x: jax.Array, *, call: Fourier, variant: _Variant) -> jax.Array:
     axes, lengths = call.resolve(x.shape)
-    x = gather_axes(_arguments.to_inexact(caller, "x", x), axes)
+    x = gather_axes(to_inexact(caller, "x", x), axes)
     x = resize(x, dict(zip(axes, lengths, strict=True)))
     for axis in reversed(axes):
         x = by_parts(_along(call, variant, axis, x.shape[axis]), x)

@@ -7,9 +7,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax.typing import DTypeLike
 
-from jfft import _arguments
-from jfft._arguments import ArrayLike
-from jfft._memory.run import run
+from jfft._core.arguments import int_if_whole, static_length
+from jfft._core.arrays import ArrayLike, as_array, check_range, is_ref, shape_of
+from jfft._core.dtypes import computing_dtype, to_inexact
+from jfft._dispatch.run import run
 
 _Placement: TypeAlias = "jax.Device | jax.sharding.Sharding | None"
 
@@ -50,12 +51,12 @@ def rfftfreq(
 def _frequencies(
     caller: str, n: int, d: ArrayLike, dtype: DTypeLike | None, device: _Placement, *, is_half: bool
 ) -> jax.Array:
-    n = _arguments.static_length(caller, "n", _arguments.whole(n))
+    n = static_length(caller, "n", int_if_whole(n))
     dtype = jax.dtypes.canonicalize_dtype(float if dtype is None else dtype)
     if not jnp.issubdtype(dtype, np.inexact):
         raise TypeError(f"{caller}: dtype is {dtype}. Pass a floating-point dtype.")
-    d = _arguments.as_array(caller, "d", d)
-    if _arguments.shape_of(d)[-1:] not in ((), (1,)):
+    d = as_array(caller, "d", d)
+    if shape_of(d)[-1:] not in ((), (1,)):
         raise ValueError(
             f"{caller}: d has shape {d.shape}. Pass a real scalar, or several along further axes, "
             f"as in d[:, None]."
@@ -71,12 +72,12 @@ def spacing_or_extent(caller: str, d: Any, n: Any) -> tuple[Any, bool]:
     The product has to be formed before `d` is rounded: 110 * (1 / 110) is 1 in double precision,
     which makes the frequencies whole numbers, but 110 * float32(1 / 110) is not.
     """
-    if isinstance(d, jax.Array) or _arguments.is_ref(d):
+    if isinstance(d, jax.Array) or is_ref(d):
         return d, False
     if not np.all(d):
         raise ValueError(f"{caller}: d is {d}. Pass the spacing of the samples, which is not zero.")
     extent = np.asarray(np.multiply(d, np.asarray(n, float)))
-    _arguments.check_range(caller, "n * d", extent)
+    check_range(caller, "n * d", extent)
     return extent, True
 
 
@@ -84,13 +85,13 @@ def grid(
     caller: str, d: jax.Array, *, n: int, dtype: np.dtype, is_half: bool, is_extent: bool
 ) -> jax.Array:
     """Return the frequencies, from the two results of `spacing_or_extent`."""
-    d = _arguments.to_inexact(caller, "d", d)
+    d = to_inexact(caller, "d", d)
     if jnp.iscomplexobj(d):
         raise ValueError(f"{caller}: d has dtype {d.dtype}. Pass a real scalar.")
     cycles = jnp.arange(n // 2 + 1 if is_half else n)
     if not is_half:
         cycles = jnp.where(cycles < (n + 1) // 2, cycles, cycles - n)
-    precision = jnp.finfo(_arguments.computing_dtype(dtype)).dtype
+    precision = jnp.finfo(computing_dtype(dtype)).dtype
     extent = d if is_extent else d.astype(np.promote_types(d.dtype, precision)) * float(n)
     cycles = jax.lax.broadcast_to_rank(cycles.astype(precision), max(d.ndim, 1))
     return (cycles / extent.astype(precision)).astype(dtype)

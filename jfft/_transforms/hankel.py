@@ -13,12 +13,19 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jfft import _arguments, _compat, _parameters
-from jfft._arguments import ArrayLike, Out
-from jfft._memory.run import run
-from jfft._transforms.log_gamma import is_pole, log_gamma
+from jfft._core import compat
+from jfft._core.arguments import real_scalar
+from jfft._core.arrays import ArrayLike, Out, as_signal
+from jfft._core.axes import length_along
+from jfft._core.dtypes import to_precision, to_real
+from jfft._core.errors import warn
+from jfft._core.host import concrete_or_none
+from jfft._core.parameters import all_concrete
+from jfft._dispatch.run import run
+from jfft._ops.formulas import evaluate
+from jfft._ops.log_gamma import is_pole, log_gamma
+from jfft._ops.signals import signal_last
 from jfft._transforms.real import irfft, rfft
-from jfft._transforms.signals import length_along, signal_last
 
 _LN2 = math.log(2)
 
@@ -88,44 +95,44 @@ def fhtoffset(
     """
     caller = "jfft.fhtoffset"
     parameters = _checked(caller, dln=dln, mu=mu, initial=initial, bias=bias)
-    if (known := _parameters.all_known(*parameters)) is not None:
+    if (known := all_concrete(*parameters)) is not None:
         return float(_low_ringing(np, *known))
-    return _parameters.evaluate(caller, _low_ringing, *parameters)
+    return evaluate(caller, _low_ringing, *parameters)
 
 
 def _checked(caller: str, **given: ArrayLike) -> list[Any]:
-    parameters = {name: _arguments.scalar(caller, name, value) for name, value in given.items()}
+    parameters = {name: real_scalar(caller, name, value) for name, value in given.items()}
     for name, parameter in parameters.items():
-        known = _arguments.known(parameter)
+        known = concrete_or_none(parameter)
         if known is not None and (not np.isfinite(known) or (name == "dln" and known == 0)):
             wanted = "a spacing that is finite and not zero" if name == "dln" else "a finite number"
             raise ValueError(f"{caller}: {name} is {known}. Pass {wanted}.")
     # The phases are large, so they take double precision if that is on.
-    return [x.astype(float) if _compat.is_traced(x) else x for x in parameters.values()]
+    return [x.astype(float) if compat.is_traced(x) else x for x in parameters.values()]
 
 
 def _run(
     caller: str, name: str, x: ArrayLike, out: Out, is_inverse: bool, **given: ArrayLike
 ) -> jax.Array:
-    x, parameters = _arguments.as_signal(caller, name, x), _checked(caller, **given)
+    x, parameters = as_signal(caller, name, x), _checked(caller, **given)
     _, mu, _, bias = parameters
-    if (known := _parameters.all_known(mu, bias)) is not None:
+    if (known := all_concrete(mu, bias)) is not None:
         plus, minus = (is_pole(np, each) for each in _arguments_of_gamma(*known))
         if plus != minus and minus == is_inverse:
-            _arguments.warn(
+            warn(
                 caller,
                 f"the transform is singular for mu={known[0]} and bias={known[1]}, so its constant "
                 f"term is left out. Pass another bias.",
             )
     n = length_along(caller, name, x, -1)
-    factors = _parameters.evaluate(caller, _factors, *parameters, n=n, is_inverse=is_inverse)
+    factors = evaluate(caller, _factors, *parameters, n=n, is_inverse=is_inverse)
     return run(caller, _transform, x, *factors, out=out, name=name)
 
 
 def _transform(caller: str, x: jax.Array, *factors: jax.Array, name: str) -> jax.Array:
-    x = signal_last(caller, name, _arguments.to_real(caller, name, x), -1)
+    x = signal_last(caller, name, to_real(caller, name, x), -1)
     before, u, after = (
-        jax.lax.broadcast_to_rank(_arguments.to_precision(factor, x), x.ndim) for factor in factors
+        jax.lax.broadcast_to_rank(to_precision(factor, x), x.ndim) for factor in factors
     )
     return jnp.flip(irfft(rfft(x * before) * u, x.shape[-1]), -1) * after
 

@@ -2,7 +2,7 @@
 
 import scipy.fft
 
-from jfft import _arguments
+from jfft._core.arguments import static_flag, static_int
 
 
 def next_fast_len(target: int, real: bool = False) -> int:
@@ -32,7 +32,7 @@ def prev_fast_len(target: int, real: bool = False) -> int:
 
 
 def _checked(caller: str, target: int, real: bool) -> tuple[int, bool]:
-    target = _arguments.static_int(caller, "target", target)
+    target = static_int(caller, "target", target)
     if target < 0:
         raise ValueError(f"{caller}: target is {target}. Pass a length that is not negative.")
-    return target, _arguments.static_flag(caller, "real", real)
+    return target, static_flag(caller, "real", real)

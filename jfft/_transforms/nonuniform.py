@@ -7,17 +7,19 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jfft import _arguments, _compat
-from jfft._arguments import ArrayLike, Integers, Out
-from jfft._memory.run import run
-from jfft._primitives import twofloat
+from jfft._core import compat, twofloat
+from jfft._core.arguments import Integers, one_of, static_float, static_int, static_ints
+from jfft._core.arrays import ArrayLike, Out, as_signal, shape_of
+from jfft._core.dtypes import precision_of, to_complex, to_inexact, to_real
+from jfft._core.errors import warn
+from jfft._core.twofloat import TwoFloat
+from jfft._dispatch.run import run
+from jfft._ops.gridding import Nufft
 from jfft._primitives.batches import zeros_core
 from jfft._primitives.spread.bump import width_for
 from jfft._primitives.tie import tie
-from jfft._primitives.twofloat import TwoFloat
 from jfft._sharded.gather import gather_axes
 from jfft._sharded.layout import Layout, layout_of, names_in, shares
-from jfft._transforms.gridding import Nufft
 
 # Below these, rounding outweighs what a wider bump gains.
 _LEAST_EPS = {np.dtype(np.float32): 1e-6, np.dtype(np.float64): 1e-13}
@@ -57,17 +59,17 @@ def nufft1(
         [3.0, 1.0, 3.0, 1.0]
     """
     caller = "jfft.nufft1"
-    c, coordinates = _arguments.as_signal(caller, "c", c), _coordinates(caller, points)
-    modes = _arguments.static_ints(caller, "n_modes", n_modes)
+    c, coordinates = as_signal(caller, "c", c), _coordinates(caller, points)
+    modes = static_ints(caller, "n_modes", n_modes)
     modes = modes * len(points) if np.ndim(n_modes) == 0 else modes
     if len(modes) != len(points) or min(modes) < 1:
         raise ValueError(
             f"{caller}: n_modes is {n_modes}. Pass a count of at least 1 for each of the "
             f"{len(points)} arrays of points."
         )
-    if _arguments.shape_of(c)[-1:] != coordinates[0].shape:
+    if shape_of(c)[-1:] != coordinates[0].shape:
         raise ValueError(
-            f"{caller}: c has shape {_arguments.shape_of(c)}, but there are "
+            f"{caller}: c has shape {shape_of(c)}, but there are "
             f"{coordinates[0].shape[0]} points. Pass one value for each, on the last axis."
         )
     nufft = _checked(caller, 1, modes, c, eps, isign, modeord)
@@ -98,9 +100,9 @@ def nufft2(
         ['0.878', '-0.416']
     """
     caller = "jfft.nufft2"
-    f, coordinates = _arguments.as_signal(caller, "f", f), _coordinates(caller, points)
-    shape = _arguments.shape_of(f)
-    modes = _arguments.static_ints(caller, "the shape of f", shape[-len(points) :])
+    f, coordinates = as_signal(caller, "f", f), _coordinates(caller, points)
+    shape = shape_of(f)
+    modes = static_ints(caller, "the shape of f", shape[-len(points) :])
     if len(modes) != len(points) or 0 in modes:
         raise ValueError(
             f"{caller}: f has shape {shape}. Pass an axis of at least one mode for each of the "
@@ -112,40 +114,36 @@ def nufft2(
 
 def _coordinates(caller: str, points: Sequence[ArrayLike]) -> list[Any]:
     """Each axis's coordinates, and what they lose on their way into JAX."""
-    arrays = [_arguments.as_signal(caller, "points", x) for x in points]
-    shapes = [_arguments.shape_of(x) for x in arrays]
+    arrays = [as_signal(caller, "points", x) for x in points]
+    shapes = [shape_of(x) for x in arrays]
     if not 1 <= len(arrays) <= _MOST_AXES or len(set(shapes)) > 1 or len(shapes[0]) != 1:
         raise ValueError(
             f"{caller}: the points have shapes {shapes}. Pass one to three arrays of one shape "
             f"(M,), as separate arguments after the data; jax.vmap maps over several sets."
         )
-    _arguments.static_int(caller, "the count of points", shapes[0][0])
+    static_int(caller, "the count of points", shapes[0][0])
     return [part for x in arrays for part in (x, twofloat.lost_on_entry(x))]
 
 
 def _checked(
     caller: str, type: int, modes: tuple[int, ...], data: Any, eps: float, isign: int, modeord: int
 ) -> Nufft:
-    eps, precision = _arguments.static_float(caller, "eps", eps), _arguments.precision_of(data)
+    eps, precision = static_float(caller, "eps", eps), precision_of(data)
     if not 0 < eps < 1:
         raise ValueError(f"{caller}: eps is {eps}. Pass a relative error above 0 and below 1.")
     if eps < (least := _LEAST_EPS[precision]):
         remedy = ", or double precision with jax_enable_x64" if precision == np.float32 else ""
         message = f"{precision} cannot reach eps={eps}. Pass at least {least}{remedy}."
-        _arguments.warn(caller, message)
-    sign = 1 if _arguments.static_float(caller, "isign", isign) >= 0 else -1
-    order = _arguments.choice(
-        caller, "modeord", _arguments.static_int(caller, "modeord", modeord), (0, 1)
-    )
+        warn(caller, message)
+    sign = 1 if static_float(caller, "isign", isign) >= 0 else -1
+    order = one_of(caller, "modeord", static_int(caller, "modeord", modeord), (0, 1))
     return Nufft(type, modes, width_for(max(eps, least), len(modes)), sign, order == 0)
 
 
 def _transform(caller: str, data: jax.Array, *coordinates: jax.Array, nufft: Nufft) -> jax.Array:
     """`coordinates` are the high and the low part of each axis in turn."""
-    data = _arguments.to_complex(
-        _arguments.to_inexact(caller, "c" if nufft.type == 1 else "f", data)
-    )
-    highs = [_arguments.to_real(caller, "points", x) for x in coordinates[::2]]
+    data = to_complex(to_inexact(caller, "c" if nufft.type == 1 else "f", data))
+    highs = [to_real(caller, "points", x) for x in coordinates[::2]]
     lows = [jnp.broadcast_to(x, highs[0].shape) for x in coordinates[1::2]]
     core = 1 if nufft.type == 1 else len(nufft.modes)
     if len(highs[0]) == 0:
@@ -181,7 +179,7 @@ def _in_sets(x: jax.Array, split: _Split) -> jax.Array:
     """With each device's points as a set of their own, on a new axis before the last."""
     if split is None:
         return gather_axes(x, [x.ndim - 1])
-    (mesh, names), batch = split, _compat.partitions(x)[:-1]
+    (mesh, names), batch = split, compat.partitions(x)[:-1]
     x = jax.reshard(x, jax.NamedSharding(mesh, jax.P(*batch, names)))
     count, result = shares(names, mesh.shape), jax.NamedSharding(mesh, jax.P(*batch, names, None))
     return x.reshape(*x.shape[:-1], count, x.shape[-1] // count, out_sharding=result)

@@ -4,9 +4,11 @@ import jax
 import jax.numpy as jnp
 from jax import lax
 
-from jfft import _arguments
-from jfft._arguments import ArrayLike, Integers
-from jfft._memory.run import run
+from jfft._core.arguments import Integers, static_int, static_ints, static_length
+from jfft._core.arrays import ArrayLike, as_exact, as_signal
+from jfft._core.axes import resolve_axes
+from jfft._core.dtypes import to_inexact
+from jfft._dispatch.run import run
 from jfft._primitives.dft import negate_indices
 from jfft._sharded.gather import gather_axes, reshard_like
 
@@ -53,23 +55,21 @@ def full_spectrum(half: ArrayLike, n: int, axes: Integers | None = (-1,)) -> jax
     return run(
         caller,
         _mirror,
-        _arguments.as_signal(caller, "half", half),
-        n=_arguments.static_length(caller, "n", n),
-        axes=None if axes is None else _arguments.static_ints(caller, "axes", axes),
+        as_signal(caller, "half", half),
+        n=static_length(caller, "n", n),
+        axes=None if axes is None else static_ints(caller, "axes", axes),
     )
 
 
 def _shift(caller: str, x: ArrayLike, axes: Integers | None, direction: int) -> jax.Array:
-    axes = None if axes is None else _arguments.static_ints(caller, "axes", axes)
-    return run(
-        caller, _roll_by_half, _arguments.as_exact(caller, "x", x), axes=axes, direction=direction
-    )
+    axes = None if axes is None else static_ints(caller, "axes", axes)
+    return run(caller, _roll_by_half, as_exact(caller, "x", x), axes=axes, direction=direction)
 
 
 def _roll_by_half(
     caller: str, x: jax.Array, *, axes: tuple[int, ...] | None, direction: int
 ) -> jax.Array:
-    axes = _arguments.resolve_axes(caller, range(x.ndim) if axes is None else axes, x.shape)
+    axes = resolve_axes(caller, range(x.ndim) if axes is None else axes, x.shape)
     if not axes:
         return x
     shifts = [direction * (x.shape[axis] // 2) for axis in axes]
@@ -77,10 +77,10 @@ def _roll_by_half(
 
 
 def _mirror(caller: str, half: jax.Array, *, n: int, axes: tuple[int, ...] | None) -> jax.Array:
-    axes = _arguments.resolve_axes(caller, range(half.ndim) if axes is None else axes, half.shape)
+    axes = resolve_axes(caller, range(half.ndim) if axes is None else axes, half.shape)
     if not axes:
         raise ValueError(f"{caller}: axes is empty. Pass the axes that were transformed.")
-    *_, bins = (_arguments.static_int(caller, f"axis {a} of half", half.shape[a]) for a in axes)
+    *_, bins = (static_int(caller, f"axis {a} of half", half.shape[a]) for a in axes)
     last = axes[-1]
     if bins != n // 2 + 1:
         lengths = " or ".join(f"n={m}" for m in (2 * bins - 2, 2 * bins - 1) if m > 0)
@@ -88,7 +88,7 @@ def _mirror(caller: str, half: jax.Array, *, n: int, axes: tuple[int, ...] | Non
             f"{caller}: half has {bins} bins on axis {last}, but n={n} has {n // 2 + 1}. "
             f"Pass {lengths or 'at least one bin'}."
         )
-    half = gather_axes(_arguments.to_inexact(caller, "half", half), axes)
+    half = gather_axes(to_inexact(caller, "half", half), axes)
     # A real signal has X[-k] = conj(X[k]).
     interior = lax.slice_in_dim(half, 1, (n + 1) // 2, axis=last)
     mirrored = jnp.conj(negate_indices(jnp.flip(interior, last), axes[:-1]))

@@ -7,11 +7,13 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from jfft import _arguments
-from jfft._arguments import ArrayLike
-from jfft._memory.run import run
+from jfft._core.arguments import real_scalar
+from jfft._core.arrays import ArrayLike, as_signal
+from jfft._core.axes import broadcast_shapes
+from jfft._core.dtypes import to_inexact, to_real
+from jfft._dispatch.run import run
+from jfft._ops.power_range import check_power
 from jfft._primitives.polar import angle_of, is_zero, radius_of
-from jfft._transforms.power_range import check_power
 
 
 def magnitude(z: ArrayLike, exponent: ArrayLike = 1) -> jax.Array:
@@ -30,11 +32,11 @@ def magnitude(z: ArrayLike, exponent: ArrayLike = 1) -> jax.Array:
         Array(0., dtype=float32...)
     """
     caller = "jfft.magnitude"
-    z = _arguments.as_signal(caller, "z", z)
+    z = as_signal(caller, "z", z)
     if isinstance(exponent, numbers.Real) and (exponent == 1 or _is_even(float(exponent))):
         result = run(caller, _whole_power, z, exponent=int(float(exponent)))
     else:
-        result = run(caller, _any_power, z, _arguments.as_signal(caller, "exponent", exponent))
+        result = run(caller, _any_power, z, as_signal(caller, "exponent", exponent))
     if isinstance(exponent, numbers.Real) and float(exponent) > 1:
         check_power(caller, result, None, [z], None, float(exponent))
     return result
@@ -58,7 +60,7 @@ def phase(z: ArrayLike, *, eps: ArrayLike = 0.0) -> jax.Array:
         Array(0., dtype=float32...)
     """
     caller = "jfft.phase"
-    z, eps = _arguments.as_signal(caller, "z", z), _arguments.scalar(caller, "eps", eps)
+    z, eps = as_signal(caller, "z", z), real_scalar(caller, "eps", eps)
     if isinstance(eps, float | np.ndarray) and not eps >= 0:
         raise ValueError(f"{caller}: eps is {eps}. Pass a magnitude that is not negative.")
     return run(caller, _phase, z, eps)
@@ -69,17 +71,17 @@ def _is_even(exponent: float) -> bool:
 
 
 def _whole_power(caller: str, z: jax.Array, *, exponent: int) -> jax.Array:
-    z = _arguments.to_inexact(caller, "z", z)
+    z = to_inexact(caller, "z", z)
     if exponent == 1:
         return radius_of(z)
     return (lax.square(z.real) + lax.square(z.imag)) ** (exponent // 2)
 
 
 def _any_power(caller: str, z: jax.Array, exponent: jax.Array) -> jax.Array:
-    radius = radius_of(_arguments.to_inexact(caller, "z", z))
-    if jnp.iscomplexobj(_arguments.to_inexact(caller, "exponent", exponent)):
+    radius = radius_of(to_inexact(caller, "z", z))
+    if jnp.iscomplexobj(to_inexact(caller, "exponent", exponent)):
         raise TypeError(f"{caller}: exponent has dtype {exponent.dtype}. Pass a real exponent.")
-    rank = len(_arguments.broadcast_shapes(caller, z=z, exponent=exponent))
+    rank = len(broadcast_shapes(caller, z=z, exponent=exponent))
     radius = lax.broadcast_to_rank(radius, rank)
     exponent = lax.broadcast_to_rank(exponent.astype(radius.dtype), rank)
     at_origin = is_zero(radius)
@@ -88,5 +90,5 @@ def _any_power(caller: str, z: jax.Array, exponent: jax.Array) -> jax.Array:
 
 
 def _phase(caller: str, z: jax.Array, eps: jax.Array) -> jax.Array:
-    z = _arguments.to_inexact(caller, "z", z)
-    return angle_of(z, _arguments.to_real(caller, "eps", eps, like=z))
+    z = to_inexact(caller, "z", z)
+    return angle_of(z, to_real(caller, "eps", eps, like=z))

@@ -7,9 +7,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jfft import _arguments, _compat
-from jfft._arguments import ArrayLike, as_exact
-from jfft._memory.run import run
+from jfft._core import compat
+from jfft._core.arrays import ArrayLike, as_array, as_exact, fits_in, would_wrap
+from jfft._core.host import past_guard
+from jfft._dispatch.run import run
 from jfft._primitives.strided import by_slices, pair
 from jfft._primitives.strided.view import View
 from jfft._sharded.gather import gather_axes, reshard_like
@@ -20,10 +21,10 @@ _LARGEST_OFFSET = np.iinfo(np.int32).max  # That an operand can hold with x64 of
 
 
 def as_operands(caller: str, base: ArrayLike, src: ArrayLike) -> list[Any]:
-    target, values = as_exact(caller, "base", base), _arguments.as_array(caller, "src", src)
-    if _arguments.would_wrap(values):
+    target, values = as_exact(caller, "base", base), as_array(caller, "src", src)
+    if would_wrap(values):
         dtype = getattr(target, "dtype", type(target))
-        if jnp.issubdtype(dtype, np.integer) and _arguments.fits(values, dtype):
+        if jnp.issubdtype(dtype, np.integer) and fits_in(values, dtype):
             values = values.astype(dtype)
     return [target, as_exact(caller, "src", values)]
 
@@ -33,7 +34,7 @@ def scatter(
 ) -> jax.Array:
     """`run`, with the result on the base's sharding where an automatic mesh has moved it."""
     result = run(caller, function, base, *others, out=out, **options)
-    if out is None and _compat.is_concrete(base) and _compat.is_concrete(result):
+    if out is None and compat.is_concrete(base) and compat.is_concrete(result):
         is_moved = base.sharding.num_devices > 1 and result.sharding != base.sharding
         return jax.device_put(result, base.sharding) if is_moved else result
     return result
@@ -45,11 +46,11 @@ def detached(view: View, length: int, *operands: Any) -> tuple[View, tuple[Any, 
     Under `jit` the view keeps its offsets, from which XLA makes a better program. `length` is that
     of its first axis in the base.
     """
-    if 0 in view.shape or length > _LARGEST_OFFSET or not _compat.runs_at_once(operands):
+    if 0 in view.shape or length > _LARGEST_OFFSET or not compat.runs_at_once(operands):
         return view, ()
     is_box = by_slices.as_box(view, length) is not None
     at_origin = View(view.axes, (0,) * len(view.axes), view.shape, view.strides, is_box)
-    return at_origin, _arguments.past_guard(view.offsets)
+    return at_origin, past_guard(view.offsets)
 
 
 def fitted(caller: str, src: jax.Array, shape: tuple[int, ...], dtype: np.dtype) -> jax.Array:

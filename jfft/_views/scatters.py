@@ -4,8 +4,11 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jfft import _arguments, _compat
-from jfft._arguments import ArrayLike, Out
+from jfft._core import compat
+from jfft._core.arguments import static_int
+from jfft._core.arrays import ArrayLike, Out, is_ref, shape_of
+from jfft._core.axes import resolve_axes, resolve_axis
+from jfft._core.host import past_guard
 from jfft._primitives.strided.view import View
 from jfft._views.embed import as_operands, detached, embed, fitted, scatter
 
@@ -35,15 +38,15 @@ def slice_scatter(
     """
     caller = "jfft.slice_scatter"
     bounds = tuple(
-        None if value is None else _arguments.static_int(caller, name, value)
+        None if value is None else static_int(caller, name, value)
         for name, value in (("start", start), ("stop", stop), ("step", step))
     )
     if bounds[2] == 0:
         raise ValueError(f"{caller}: step is 0. Pass a step that is not zero.")
     operands = as_operands(caller, base, src)
-    shape = _arguments.shape_of(operands[0])
-    axis = _arguments.resolve_axis(caller, _arguments.static_int(caller, "axis", axis), shape)
-    length = _arguments.static_int(caller, f"axis {axis} of base", shape[axis])
+    shape = shape_of(operands[0])
+    axis = resolve_axis(caller, static_int(caller, "axis", axis), shape)
+    length = static_int(caller, f"axis {axis} of base", shape[axis])
     places = range(length)[slice(*bounds)]
     ascending = places if places.step > 0 else places[::-1]
     view = View((axis,), (ascending.start,), (len(places),), (ascending.step,))
@@ -76,19 +79,19 @@ def select_scatter(
     caller = "jfft.select_scatter"
     operands = as_operands(caller, base, src)
     shape = np.shape(operands[0])
-    axis = _arguments.resolve_axis(caller, _arguments.static_int(caller, "axis", axis), shape)
-    if not isinstance(index, jax.Array) and not _arguments.is_ref(index):
-        index, length = _arguments.static_int(caller, "index", index), shape[axis]
+    axis = resolve_axis(caller, static_int(caller, "axis", axis), shape)
+    if not isinstance(index, jax.Array) and not is_ref(index):
+        index, length = static_int(caller, "index", index), shape[axis]
         if not -length <= index < length:
             raise IndexError(
                 f"{caller}: index is {index}, but axis {axis} of base has length {length}. "
                 f"Pass an index of at least {-length} and below {length}."
             )
-        if not _compat.runs_at_once(operands):
+        if not compat.runs_at_once(operands):
             return scatter(
                 caller, _select_known, *operands, out=out, axis=axis, index=index % length
             )
-        index = _arguments.past_guard(index)
+        index = past_guard(index)
     # In eager code even a known index is an operand, so that a loop over indices compiles once.
     return scatter(caller, _select_scatter, *operands, index, out=out, axis=axis)
 
@@ -119,15 +122,15 @@ def diagonal_scatter(
     """
     caller = "jfft.diagonal_scatter"
     operands = as_operands(caller, base, src)
-    offset = _arguments.static_int(caller, "offset", offset)
+    offset = static_int(caller, "offset", offset)
     axes = (
-        _arguments.static_int(caller, "axis1", axis1),
-        _arguments.static_int(caller, "axis2", axis2),
+        static_int(caller, "axis1", axis1),
+        static_int(caller, "axis2", axis2),
     )
-    shape = _arguments.shape_of(operands[0])
-    rows, columns = _arguments.resolve_axes(caller, axes, shape)
+    shape = shape_of(operands[0])
+    rows, columns = resolve_axes(caller, axes, shape)
     starts = dict(sorted({rows: max(-offset, 0), columns: max(offset, 0)}.items()))
-    sizes = [_arguments.static_int(caller, f"axis {a} of base", shape[a]) for a in starts]
+    sizes = [static_int(caller, f"axis {a} of base", shape[a]) for a in starts]
     length = max(0, min(size - start for size, start in zip(sizes, starts.values(), strict=True)))
     view = View(tuple(starts), tuple(starts.values()), (length,), (1,))
     view, offsets = detached(view, sizes[0], *operands)

@@ -5,9 +5,9 @@ from typing import Any, get_args
 
 import jax
 
-from jfft import _arguments
-from jfft._arguments import ArrayLike, Integers, Out
-from jfft._memory.run import run
+from jfft._core.arguments import Integers, one_of, static_int, static_ints
+from jfft._core.arrays import ArrayLike, Out, as_exact, shape_of
+from jfft._dispatch.run import run
 from jfft._primitives.strided import pair
 from jfft._primitives.strided.view import View, extent_of
 from jfft._sharded.gather import gather_axes, reshard_like
@@ -33,7 +33,7 @@ def as_strided(x: ArrayLike, shape: Integers, strides: Integers, offset: int = 0
     """
     caller = "jfft.as_strided"
     view = _flat_view(caller, shape, strides, offset)
-    x = _arguments.as_exact(caller, "x", x)
+    x = as_exact(caller, "x", x)
     view, offsets = detached(view, _checked_size(caller, "x", x, view), x)
     return run(caller, _read, x, *offsets, view=view)
 
@@ -66,7 +66,7 @@ def as_strided_scatter(
         Array([1, 5, 4, 0], dtype=int32)
     """
     caller = "jfft.as_strided_scatter"
-    mode = _arguments.choice(caller, "mode", mode, get_args(pair.Mode))
+    mode = one_of(caller, "mode", mode, get_args(pair.Mode))
     view = _flat_view(caller, shape, strides, offset)
     operands = as_operands(caller, base, src)
     view, offsets = detached(view, _checked_size(caller, "base", operands[0], view), *operands)
@@ -74,9 +74,9 @@ def as_strided_scatter(
 
 
 def _flat_view(caller: str, shape: Integers, strides: Integers, offset: int) -> View:
-    shape = _arguments.static_ints(caller, "shape", shape)
-    strides = _arguments.static_ints(caller, "strides", strides)
-    offset = _arguments.static_int(caller, "offset", offset)
+    shape = static_ints(caller, "shape", shape)
+    strides = static_ints(caller, "strides", strides)
+    offset = static_int(caller, "offset", offset)
     if len(shape) != len(strides):
         raise ValueError(
             f"{caller}: shape is {shape}, but strides is {strides}. Pass one stride for each axis."
@@ -91,7 +91,7 @@ def _flat_view(caller: str, shape: Integers, strides: Integers, offset: int) -> 
 
 def _checked_size(caller: str, name: str, x: Any, view: View) -> int:
     """Return the size of `x`, which the view has to lie within."""
-    size = _arguments.static_int(caller, f"the size of {name}", math.prod(_arguments.shape_of(x)))
+    size = static_int(caller, f"the size of {name}", math.prod(shape_of(x)))
     last = view.offsets[0] + extent_of(view.dimensions) - 1
     if last >= size and 0 not in view.shape:
         raise ValueError(

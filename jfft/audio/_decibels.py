@@ -9,9 +9,13 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from jfft import _arguments
-from jfft._arguments import ArrayLike, Integers
-from jfft._memory.run import run
+from jfft._core.arguments import Integers, positive_scalar, static_float, static_ints
+from jfft._core.arrays import ArrayLike, as_signal
+from jfft._core.axes import broadcast_shapes, resolve_axes
+from jfft._core.dtypes import precision_of, to_inexact, to_real
+from jfft._core.errors import warn
+from jfft._core.host import concrete_or_none
+from jfft._dispatch.run import run
 from jfft._transforms.polar import magnitude
 
 _Reference: TypeAlias = ArrayLike | Callable[..., Any]
@@ -101,11 +105,11 @@ def power_to_db_after_gain(levels: jax.Array, gain: jax.Array, exponent: float) 
 
 def as_floor(caller: str, name: str, value: ArrayLike, x: Any) -> Any:
     """Check the least level that is allowed before a logarithm, in the precision of x."""
-    floor, limits = _arguments.positive(caller, name, value), jnp.finfo(_arguments.precision_of(x))
-    known = _arguments.known(floor)
+    floor, limits = positive_scalar(caller, name, value), jnp.finfo(precision_of(x))
+    known = concrete_or_none(floor)
     if known is None or float(known) >= float(limits.tiny):
         return floor
-    _arguments.warn(
+    warn(
         caller,
         f"{name} is {known}, which does not fit in {limits.dtype}. Using {limits.tiny:.2g}. "
         f"Rescale the input, or set jax_enable_x64 and pass it as float64.",
@@ -122,15 +126,15 @@ def _convert(
     top_db: float | None,
     axes: Integers | None,
 ) -> jax.Array:
-    levels = _arguments.as_signal(caller, "S", levels)
+    levels = as_signal(caller, "S", levels)
     if jnp.issubdtype(jax.dtypes.result_type(levels), np.complexfloating):
         advice = "jfft.magnitude(S, 2)" if per_decade == 10 else "jfft.magnitude(S)"
-        _arguments.warn(caller, f"S is complex, so only its magnitude is used. Pass {advice}.")
-    if top_db is not None and (top_db := _arguments.static_float(caller, "top_db", top_db)) < 0:
+        warn(caller, f"S is complex, so only its magnitude is used. Pass {advice}.")
+    if top_db is not None and (top_db := static_float(caller, "top_db", top_db)) < 0:
         raise ValueError(
             f"{caller}: top_db is {top_db}. Pass a range that is not negative, or None."
         )
-    axes = None if axes is None else _arguments.static_ints(caller, "axes", axes)
+    axes = None if axes is None else static_ints(caller, "axes", axes)
     finder = _as_jax_reduction(ref)
     if callable(ref) and finder is None:
         # A user's function may read something that changes, so no cached program may hold it.
@@ -140,7 +144,7 @@ def _convert(
         caller,
         _to_decibels,
         levels,
-        1.0 if callable(ref) else _arguments.as_signal(caller, "ref", ref),
+        1.0 if callable(ref) else as_signal(caller, "ref", ref),
         as_floor(caller, "amin", amin, levels),
         per_decade=per_decade,
         finder=finder,
@@ -157,7 +161,7 @@ def _as_jax_reduction(ref: _Reference) -> Callable[..., Any] | None:
 
 
 def _as_levels(caller: str, levels: jax.Array, *, per_decade: int) -> jax.Array:
-    levels = _arguments.to_inexact(caller, "S", levels)
+    levels = to_inexact(caller, "S", levels)
     if jnp.iscomplexobj(levels):
         return magnitude(levels)
     return jnp.abs(levels) if per_decade == 20 else levels
@@ -170,7 +174,7 @@ def _find_reference(
         return 1.0
     if not axes:
         return finder(levels)
-    return finder(levels, axis=_arguments.resolve_axes(caller, axes, levels.shape), keepdims=True)
+    return finder(levels, axis=resolve_axes(caller, axes, levels.shape), keepdims=True)
 
 
 def _to_decibels(
@@ -185,7 +189,7 @@ def _to_decibels(
     axes: tuple[int, ...] | None,
 ) -> jax.Array:
     levels = _as_levels(caller, levels, per_decade=per_decade)
-    axes = None if axes is None else _arguments.resolve_axes(caller, axes, levels.shape)
+    axes = None if axes is None else resolve_axes(caller, axes, levels.shape)
     if finder is not None:
         ref = jnp.asarray(_find_reference(caller, finder, levels, axes))
     levels, ref = _alike(caller, "S", levels, jnp.abs(ref))
@@ -212,8 +216,8 @@ def _peak(decibels: jax.Array, axes: tuple[int, ...] | None) -> jax.Array:
 
 def _revert(caller: str, per_decade: int, decibels: ArrayLike, ref: ArrayLike) -> jax.Array:
     operands = (
-        _arguments.as_signal(caller, "S_db", decibels),
-        _arguments.as_signal(caller, "ref", ref),
+        as_signal(caller, "S_db", decibels),
+        as_signal(caller, "ref", ref),
     )
     return run(caller, _from_decibels, *operands, per_decade=per_decade)
 
@@ -221,7 +225,7 @@ def _revert(caller: str, per_decade: int, decibels: ArrayLike, ref: ArrayLike) -
 def _from_decibels(
     caller: str, decibels: jax.Array, ref: jax.Array, *, per_decade: int
 ) -> jax.Array:
-    decibels, ref = _alike(caller, "S_db", _arguments.to_real(caller, "S_db", decibels), ref)
+    decibels, ref = _alike(caller, "S_db", to_real(caller, "S_db", decibels), ref)
     decades = decibels / per_decade
     # An extreme ratio may not fit where the result does, so its square root is applied twice.
     is_extreme = jnp.abs(decades) > _MOST_DECADES
@@ -231,6 +235,6 @@ def _from_decibels(
 
 def _alike(caller: str, name: str, x: jax.Array, ref: jax.Array) -> tuple[jax.Array, jax.Array]:
     """Both in the precision of x, and of one rank."""
-    rank = len(_arguments.broadcast_shapes(caller, **{name: x, "ref": ref}))
-    ref = _arguments.to_real(caller, "ref", ref, like=x)
+    rank = len(broadcast_shapes(caller, **{name: x, "ref": ref}))
+    ref = to_real(caller, "ref", ref, like=x)
     return lax.broadcast_to_rank(x, rank), lax.broadcast_to_rank(ref, rank)

@@ -6,13 +6,16 @@ import numpy as np
 from jax import lax
 from jax.typing import DTypeLike
 
-from jfft import _arguments
-from jfft._arguments import ArrayLike
-from jfft._memory.run import run
+from jfft._core.arguments import one_of, real_scalar, static_int
+from jfft._core.arrays import ArrayLike, as_signal
+from jfft._core.dtypes import optional_dtype, to_complex, to_real
+from jfft._core.errors import warn
+from jfft._core.host import concrete_or_none
+from jfft._dispatch.run import run
+from jfft._ops.short_time.analysis import peak_or_one
+from jfft._ops.short_time.grid import Grid, WindowOrFunction, of_spectra
 from jfft._primitives.spectrogram import inverse_root
 from jfft._sharded.gather import gather_axes
-from jfft._transforms.short_time import peak_or_one
-from jfft.audio._grid import Grid, Window, of_spectra
 
 
 def griffinlim(
@@ -22,7 +25,7 @@ def griffinlim(
     hop_length: int | None = None,
     win_length: int | None = None,
     n_fft: int | None = None,
-    window: Window = "hann",
+    window: WindowOrFunction = "hann",
     center: bool = True,
     dtype: DTypeLike | None = None,
     length: int | None = None,
@@ -49,7 +52,7 @@ def griffinlim(
         (4000,)
     """
     caller = "jfft.audio.griffinlim"
-    S = _arguments.as_signal(caller, "S", S)
+    S = as_signal(caller, "S", S)
     grid, length = of_spectra(
         caller, "S", S, n_fft, length, hop_length, win_length, center, pad_mode
     )
@@ -60,15 +63,15 @@ def griffinlim(
             f"n_fft={grid.n_fft} and hop_length={grid.hop} give {implied[0]} and {implied[1]}. "
             f"Pass the settings and the length that S was made with."
         )
-    steps = _arguments.static_int(caller, "n_iter", n_iter)
+    steps = static_int(caller, "n_iter", n_iter)
     if steps < 0:
         raise ValueError(f"{caller}: n_iter is {steps}. Pass a count that is not negative.")
-    momentum = _arguments.scalar(caller, "momentum", momentum)
-    if (known := _arguments.known(momentum)) is not None:
+    momentum = real_scalar(caller, "momentum", momentum)
+    if (known := concrete_or_none(momentum)) is not None:
         if known < 0:
             raise ValueError(f"{caller}: momentum is {known}. Pass a number from 0 to 1.")
         if known > 1:
-            _arguments.warn(caller, f"momentum is {known}, and above 1 it can be unstable.")
+            warn(caller, f"momentum is {known}, and above 1 it can be unstable.")
     if key is not None and not isinstance(key, jax.Array):
         raise TypeError(f"{caller}: key is {key!r}. Pass a key, such as jax.random.key(0).")
 
@@ -81,8 +84,8 @@ def griffinlim(
         grid=grid,
         length=length,
         steps=steps,
-        is_random=_arguments.choice(caller, "init", init, ("random", None)) is not None,
-        dtype=_arguments.optional_dtype(caller, dtype, np.floating),
+        is_random=one_of(caller, "init", init, ("random", None)) is not None,
+        dtype=optional_dtype(caller, dtype, np.floating),
     )
 
 
@@ -99,11 +102,11 @@ def _recover(
     is_random: bool,
     dtype: np.dtype | None,
 ) -> jax.Array:
-    magnitudes = _arguments.to_real(caller, "S", magnitudes)
+    magnitudes = to_real(caller, "S", magnitudes)
     magnitudes = gather_axes(magnitudes, range(magnitudes.ndim)[-2:])
     peak = peak_or_one(magnitudes, (-2, -1))  # The result scales with the magnitudes.
     magnitudes = magnitudes / peak
-    spectra = _arguments.to_complex(magnitudes)
+    spectra = to_complex(magnitudes)
     if is_random:
         key = jax.random.key(0) if key is None else key
         angles = jax.random.uniform(key, magnitudes.shape, magnitudes.dtype, maxval=2 * np.pi)

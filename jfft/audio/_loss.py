@@ -7,14 +7,17 @@ import jax
 import jax.numpy as jnp
 from jax import lax
 
-from jfft import _arguments
-from jfft._arguments import ArrayLike
-from jfft._memory.run import run
+from jfft._core.arguments import real_scalar, static_ints
+from jfft._core.arrays import ArrayLike, as_signal
+from jfft._core.axes import broadcast_shapes, length_along
+from jfft._core.dtypes import to_real
+from jfft._core.errors import warn
+from jfft._dispatch.run import run
+from jfft._ops.short_time.grid import Grid, time_axis_hint
+from jfft._ops.signals import signal_last
 from jfft._primitives.scaling import finite_peak, safe_gain
 from jfft._primitives.spectrogram import Spectrogram, root
-from jfft._transforms.signals import length_along, signal_last
 from jfft.audio._decibels import as_floor
-from jfft.audio._grid import Grid, time_axis_hint
 
 
 def multi_resolution_stft_loss(
@@ -48,14 +51,14 @@ def multi_resolution_stft_loss(
     """
     caller = "jfft.audio.multi_resolution_stft_loss"
     settings = {"n_ffts": n_ffts, "hop_lengths": hop_lengths, "win_lengths": win_lengths}
-    columns = [_arguments.static_ints(caller, name, value) for name, value in settings.items()]
+    columns = [static_ints(caller, name, value) for name, value in settings.items()]
     if len({*map(len, columns)}) > 1 or not columns[0]:
         raise ValueError(
             f"{caller}: n_ffts, hop_lengths and win_lengths are {', '.join(map(str, columns))}. "
             f"Pass the same number of each, and at least one."
         )
     signals = {"prediction": prediction, "target": target}
-    signals = {name: _arguments.as_signal(caller, name, x) for name, x in signals.items()}
+    signals = {name: as_signal(caller, name, x) for name, x in signals.items()}
     lengths = [length_along(caller, name, x, -1) for name, x in signals.items()]
     if lengths[0] != lengths[1]:
         raise ValueError(
@@ -71,8 +74,8 @@ def multi_resolution_stft_loss(
         caller,
         _loss,
         *signals.values(),
-        _arguments.scalar(caller, "convergence_weight", convergence_weight),
-        _arguments.scalar(caller, "log_weight", log_weight),
+        real_scalar(caller, "convergence_weight", convergence_weight),
+        real_scalar(caller, "log_weight", log_weight),
         as_floor(caller, "eps", eps, signals["prediction"]),
         grids=grids,
     )
@@ -83,14 +86,14 @@ def _check_layout(caller: str, signals: dict[str, Any], margin: int) -> None:
     for name, x in signals.items():
         if x.shape[-1] <= margin and (hint := time_axis_hint(name, x)):
             problem = f"{name} has {x.shape[-1]} samples, so the frames are mostly padding."
-            _arguments.warn(caller, problem + hint)
+            warn(caller, problem + hint)
             return
 
-    shape = _arguments.broadcast_shapes(caller, **signals)
+    shape = broadcast_shapes(caller, **signals)
     (short_name, short), (name, x) = sorted(signals.items(), key=lambda item: item[1].ndim)
     stretched = [axis for axis in range(x.ndim) if x.shape[axis] != shape[axis]]
     if short.ndim < x.ndim and stretched and any(n != 1 for n in x.shape[: -short.ndim]):
-        _arguments.warn(
+        warn(
             caller,
             f"{name} has shape {x.shape} and {short_name} has shape {short.shape}, so axis "
             f"{stretched[0]} of {name} is broadcast, and each example is compared with every "
@@ -106,9 +109,9 @@ def _loss(
     *scalars: jax.Array,
     grids: tuple[Grid, ...],
 ) -> jax.Array:
-    prediction = _arguments.to_real(caller, "prediction", prediction)
-    target = _arguments.to_real(caller, "target", target, like=prediction)
-    rank = len(_arguments.broadcast_shapes(caller, prediction=prediction, target=target))
+    prediction = to_real(caller, "prediction", prediction)
+    target = to_real(caller, "target", target, like=prediction)
+    rank = len(broadcast_shapes(caller, prediction=prediction, target=target))
     convergence_weight, log_weight, eps = (value.astype(prediction.dtype) for value in scalars)
 
     def in_range(name: str, y: jax.Array) -> tuple[jax.Array, jax.Array]:

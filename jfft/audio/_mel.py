@@ -7,19 +7,21 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from jfft import _arguments
-from jfft._arguments import ArrayLike
-from jfft._memory.run import run
+from jfft._core.arguments import check_static, one_of, positive_scalar, static_float, static_length
+from jfft._core.arrays import ArrayLike, as_signal
+from jfft._core.axes import length_along
+from jfft._core.dtypes import to_real
+from jfft._dispatch.run import run
+from jfft._ops.fourier import Norm
+from jfft._ops.power_range import check_power
+from jfft._ops.short_time.grid import Grid, WindowOrFunction, check_bins_axis
+from jfft._ops.signals import signal_last
 from jfft._primitives.scaling import finite_peak, safe_gain
 from jfft._primitives.spectrogram import Spectrogram, apply_filters
 from jfft._sharded.gather import gather_axes
 from jfft._transforms.cosine import dct
-from jfft._transforms.fourier import Norm
 from jfft._transforms.polar import magnitude
-from jfft._transforms.power_range import check_power
-from jfft._transforms.signals import length_along, signal_last
 from jfft.audio._decibels import power_to_db_after_gain
-from jfft.audio._grid import Grid, Window, check_bins_axis
 from jfft.audio._mel_filters import filter_bank
 
 
@@ -31,7 +33,7 @@ def melspectrogram(
     n_fft: int = 2048,
     hop_length: int | None = 512,
     win_length: int | None = None,
-    window: Window = "hann",
+    window: WindowOrFunction = "hann",
     center: bool = True,
     pad_mode: str = "constant",
     power: float = 2.0,
@@ -59,9 +61,9 @@ def melspectrogram(
     caller = "jfft.audio.melspectrogram"
     _check_has_input(caller, y, S)
     if S is not None:
-        S = _arguments.as_signal(caller, "S", S)
+        S = as_signal(caller, "S", S)
         bins = length_along(caller, "S", S, -2)
-        _arguments.check_static(caller, "n_fft", n_fft)
+        check_static(caller, "n_fft", n_fft)
         if n_fft not in (None, _MEL_OPTIONS["n_fft"]):  # The default says nothing about S.
             check_bins_axis(caller, "S", S, n_fft)
         n_fft = n_fft if n_fft is not None and n_fft // 2 + 1 == bins else 2 * (bins - 1)
@@ -69,7 +71,7 @@ def melspectrogram(
             caller, _filter, S, filter_bank(caller, sr, n_fft, n_mels, fmin, fmax, htk, norm)
         )
 
-    y = _arguments.as_signal(caller, "y", y)  # type: ignore[arg-type]
+    y = as_signal(caller, "y", y)  # type: ignore[arg-type]
     grid_options = n_fft, hop_length, win_length, window, center, pad_mode
     operands, options = _checked(caller, y, sr, *grid_options, power, n_mels, fmin, fmax, htk, norm)
     result = run(caller, _measure, *operands, **options)
@@ -119,20 +121,20 @@ def mfcc(
     """
     caller = "jfft.audio.mfcc"
     _check_has_input(caller, y, S)
-    lifter = _arguments.static_float(caller, "lifter", lifter)
+    lifter = static_float(caller, "lifter", lifter)
     if lifter < 0:
         raise ValueError(f"{caller}: lifter is {lifter}. Pass 0 for none, or a positive number.")
     options = {
-        "count": _arguments.static_length(caller, "n_mfcc", n_mfcc),
-        "dct_type": _arguments.choice(caller, "dct_type", dct_type, (1, 2, 3, 4)),
-        "norm": _arguments.choice(caller, "norm", norm, ("ortho", "backward", "forward", None)),
+        "count": static_length(caller, "n_mfcc", n_mfcc),
+        "dct_type": one_of(caller, "dct_type", dct_type, (1, 2, 3, 4)),
+        "norm": one_of(caller, "norm", norm, ("ortho", "backward", "forward", None)),
         "lifter": lifter,
     }
     if S is not None:
-        S = _arguments.as_signal(caller, "S", S)
+        S = as_signal(caller, "S", S)
         length_along(caller, "S", S, -2)
         return run(caller, _cepstrum, S, **options)
-    y = _arguments.as_signal(caller, "y", y)  # type: ignore[arg-type]
+    y = as_signal(caller, "y", y)  # type: ignore[arg-type]
     for name in kwargs.keys() - _MEL_OPTIONS.keys():
         raise TypeError(f"{caller}: {name} is no argument. Pass any of {', '.join(_MEL_OPTIONS)}.")
     operands, mel_options = _checked(caller, y, sr, norm=mel_norm, **(_MEL_OPTIONS | kwargs))
@@ -146,7 +148,7 @@ def _checked(
     n_fft: int,
     hop_length: int | None,
     win_length: int | None,
-    window: Window,
+    window: WindowOrFunction,
     center: bool,
     pad_mode: str,
     power: float,
@@ -159,7 +161,7 @@ def _checked(
     """Check the arguments of `melspectrogram`, and return those of `_measure`."""
     grid = Grid.of(caller, n_fft, hop_length, win_length, center, pad_mode)
     grid.check_signal(caller, "y", y)
-    power = _arguments.positive(caller, "power", _arguments.static_float(caller, "power", power))
+    power = positive_scalar(caller, "power", static_float(caller, "power", power))
     filters = filter_bank(caller, sr, n_fft, n_mels, fmin, fmax, htk, norm)
     return (y, grid.window(caller, window), filters), {"grid": grid, "power": power}
 
@@ -170,7 +172,7 @@ def _check_has_input(caller: str, y: Any, S: Any) -> None:
 
 
 def _filter(caller: str, levels: jax.Array, filters: jax.Array) -> jax.Array:
-    levels = gather_axes(_arguments.to_real(caller, "S", levels), [levels.ndim - 2])
+    levels = gather_axes(to_real(caller, "S", levels), [levels.ndim - 2])
     return apply_filters(levels, filters.astype(levels.dtype))
 
 
@@ -195,7 +197,7 @@ def _cepstrum_of_signal(
     **options: Any,
 ) -> jax.Array:
     # The decibels of a very loud signal fit where its powers do not, so it is turned down first.
-    y = signal_last(caller, "y", _arguments.to_real(caller, "y", y), -1)
+    y = signal_last(caller, "y", to_real(caller, "y", y), -1)
     gain = jnp.minimum(safe_gain(finite_peak(y)), 1)
     levels = _measure(caller, y * gain, window, filters, grid=grid, power=power)
     return _cepstrum(caller, power_to_db_after_gain(levels, gain[..., None], power), **options)
@@ -204,7 +206,7 @@ def _cepstrum_of_signal(
 def _cepstrum(
     caller: str, decibels: jax.Array, *, count: int, dct_type: int, norm: Norm, lifter: float
 ) -> jax.Array:
-    decibels = _arguments.to_real(caller, "S", decibels)
+    decibels = to_real(caller, "S", decibels)
     cepstrum = dct(decibels, dct_type, axis=-2, norm=norm)[..., :count, :]
     if not lifter:
         return cepstrum

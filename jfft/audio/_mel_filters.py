@@ -9,10 +9,19 @@ import jax.numpy as jnp
 import numpy as np
 from jax.typing import DTypeLike
 
-from jfft import _arguments
-from jfft._arguments import ArrayLike
-from jfft._memory.run import run
-from jfft._parameters import all_known
+from jfft._core.arguments import (
+    one_of,
+    positive_scalar,
+    real_scalar,
+    static_flag,
+    static_float,
+    static_length,
+)
+from jfft._core.arrays import ArrayLike
+from jfft._core.dtypes import optional_dtype
+from jfft._core.errors import warn
+from jfft._core.parameters import all_concrete
+from jfft._dispatch.run import run
 
 # Slaney's scale is linear up to 1 kHz, which is 15 mels, and then has 27 mels to a factor of 6.4.
 _KNEE_HZ, _KNEE_MELS, _LOG_STEP = 1000.0, 15.0, math.log(6.4) / 27
@@ -49,7 +58,7 @@ def mel_filters(
     """
     caller = "jfft.audio.mel_filters"
     filters = filter_bank(caller, sr, n_fft, n_mels, fmin, fmax, htk, norm)
-    return jnp.array(filters, _arguments.optional_dtype(caller, dtype, np.floating))
+    return jnp.array(filters, optional_dtype(caller, dtype, np.floating))
 
 
 def filter_bank(
@@ -64,19 +73,19 @@ def filter_bank(
 ) -> Any:
     """A NumPy array that was computed in double precision, unless a frequency is traced."""
     if isinstance(norm, str | None):
-        _arguments.choice(caller, "norm", norm, ("slaney", None))
+        one_of(caller, "norm", norm, ("slaney", None))
     else:
-        norm = _arguments.positive(caller, "norm", _arguments.static_float(caller, "norm", norm))
+        norm = positive_scalar(caller, "norm", static_float(caller, "norm", norm))
     options: dict[str, Any] = {
-        "n_fft": _arguments.static_length(caller, "n_fft", n_fft),
-        "n_mels": _arguments.static_length(caller, "n_mels", n_mels),
-        "htk": _arguments.static_flag(caller, "htk", htk),
+        "n_fft": static_length(caller, "n_fft", n_fft),
+        "n_mels": static_length(caller, "n_mels", n_mels),
+        "htk": static_flag(caller, "htk", htk),
         "norm": norm,
     }
-    sr = _arguments.positive(caller, "sr", sr)
-    fmin, fmax = _arguments.scalar(caller, "fmin", fmin), sr / 2 if fmax is None else fmax
-    frequencies = sr, fmin, _arguments.positive(caller, "fmax", fmax)
-    if (known := all_known(*frequencies)) is None:
+    sr = positive_scalar(caller, "sr", sr)
+    fmin, fmax = real_scalar(caller, "fmin", fmin), sr / 2 if fmax is None else fmax
+    frequencies = sr, fmin, positive_scalar(caller, "fmax", fmax)
+    if (known := all_concrete(*frequencies)) is None:
         return run(caller, _traced_bank, *frequencies, **options)
 
     sr, fmin, fmax = map(float, known)
@@ -85,7 +94,7 @@ def filter_bank(
     dtype = jax.dtypes.canonicalize_dtype(float)
     filters, empty = _known_bank(sr, fmin, fmax, dtype, **options)
     if empty:
-        _arguments.warn(
+        warn(
             caller,
             f"{empty} of the {n_mels} mel filters lie between bins or above sr / 2, and are all "
             f"zero. Pass a smaller n_mels or a larger n_fft.",

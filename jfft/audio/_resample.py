@@ -5,9 +5,11 @@ import math
 import jax
 import numpy as np
 
-from jfft._arguments import ArrayLike, as_signal, static_int
-from jfft._transforms.signals import length_along
-from jfft.signal._polyphase import lowest_terms, resample_with, windowed_lowpass
+from jfft._core.arguments import static_int
+from jfft._core.arrays import ArrayLike, as_signal
+from jfft._core.axes import length_along
+from jfft._ops.lowpass import windowed_lowpass
+from jfft._ops.polyphase import lowest_terms, resample_with
 
 # The filter is flat up to this share of the lower Nyquist frequency, and has stopped by the whole.
 _PASSBAND = 0.9

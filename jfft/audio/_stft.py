@@ -4,10 +4,10 @@ import jax
 import numpy as np
 from jax.typing import DTypeLike
 
-from jfft import _arguments
-from jfft._arguments import ArrayLike, Out
-from jfft._memory.run import run
-from jfft.audio._grid import Grid, Window, of_spectra
+from jfft._core.arrays import ArrayLike, Out, as_signal
+from jfft._core.dtypes import optional_dtype
+from jfft._dispatch.run import run
+from jfft._ops.short_time.grid import Grid, WindowOrFunction, of_spectra
 
 
 def stft(
@@ -16,7 +16,7 @@ def stft(
     n_fft: int = 2048,
     hop_length: int | None = None,
     win_length: int | None = None,
-    window: Window = "hann",
+    window: WindowOrFunction = "hann",
     center: bool = True,
     dtype: DTypeLike | None = None,
     pad_mode: str = "constant",
@@ -42,10 +42,10 @@ def stft(
         (2, 201, 101)
     """
     caller = "jfft.audio.stft"
-    y = _arguments.as_signal(caller, "y", y)
+    y = as_signal(caller, "y", y)
     grid = Grid.of(caller, n_fft, hop_length, win_length, center, pad_mode)
     grid.check_signal(caller, "y", y)
-    dtype = _arguments.optional_dtype(caller, dtype, np.complexfloating)
+    dtype = optional_dtype(caller, dtype, np.complexfloating)
     return run(caller, _analyze, y, grid.window(caller, window), out=out, grid=grid, dtype=dtype)
 
 
@@ -55,7 +55,7 @@ def istft(
     hop_length: int | None = None,
     win_length: int | None = None,
     n_fft: int | None = None,
-    window: Window = "hann",
+    window: WindowOrFunction = "hann",
     center: bool = True,
     dtype: DTypeLike | None = None,
     length: int | None = None,
@@ -78,12 +78,12 @@ def istft(
         True
     """
     caller = "jfft.audio.istft"
-    spectra = _arguments.as_signal(caller, "stft_matrix", stft_matrix)
+    spectra = as_signal(caller, "stft_matrix", stft_matrix)
     options = hop_length, win_length, center
     grid, length = of_spectra(caller, "stft_matrix", spectra, n_fft, length, *options)
     window = grid.window(caller, window)
     grid.check_invertible(caller, window, spectra, length)
-    dtype = _arguments.optional_dtype(caller, dtype, np.floating)
+    dtype = optional_dtype(caller, dtype, np.floating)
     return run(caller, _invert, spectra, window, out=out, grid=grid, length=length, dtype=dtype)
 
 

@@ -1,8 +1,11 @@
 """Filtering and spectral analysis, with the arguments and results of `scipy.signal`."""
 
-from jfft.signal._biquads import biquad, iirnotch, iirpeak
-from jfft.signal._chirp_z import czt, zoom_fft
-from jfft.signal._convolve import (
+from jfft.signal._design.biquads import biquad, iirnotch, iirpeak
+from jfft.signal._design.classical import butter, cheby1, cheby2
+from jfft.signal._design.firwin import firwin
+from jfft.signal._design.response import freqz, freqz_sos
+from jfft.signal._design.windows import get_window
+from jfft.signal._filter.convolve import (
     choose_conv_method,
     convolve,
     convolve2d,
@@ -12,20 +15,19 @@ from jfft.signal._convolve import (
     fftconvolve,
     oaconvolve,
 )
-from jfft.signal._design import butter, cheby1, cheby2
-from jfft.signal._detrend import detrend
-from jfft.signal._firwin import firwin
-from jfft.signal._framing import frame, overlap_add
-from jfft.signal._iir import lfilter, lfilter_zi, sosfilt, sosfilt_zi
-from jfft.signal._polyphase import decimate, resample_poly, upfirdn
-from jfft.signal._response import freqz, freqz_sos
-from jfft.signal._short_time_fft import ShortTimeFFT
-from jfft.signal._spectral_rates import hilbert, resample
-from jfft.signal._stft import istft, spectrogram, stft
-from jfft.signal._varying import allpole, sosfilt_varying
-from jfft.signal._welch import coherence, csd, periodogram, welch
-from jfft.signal._windows import get_window
-from jfft.signal._zero_phase import filtfilt, sosfiltfilt
+from jfft.signal._filter.detrend import detrend
+from jfft.signal._filter.iir import lfilter, lfilter_zi, sosfilt, sosfilt_zi
+from jfft.signal._filter.varying import allpole, sosfilt_varying
+from jfft.signal._filter.zero_phase import filtfilt, sosfiltfilt
+from jfft.signal._rate.decimate import decimate
+from jfft.signal._rate.fourier import resample
+from jfft.signal._rate.polyphase import resample_poly, upfirdn
+from jfft.signal._spectral.chirp_z import czt, zoom_fft
+from jfft.signal._spectral.framing import frame, overlap_add
+from jfft.signal._spectral.hilbert import hilbert
+from jfft.signal._spectral.short_time_fft import ShortTimeFFT
+from jfft.signal._spectral.stft import istft, spectrogram, stft
+from jfft.signal._spectral.welch import coherence, csd, periodogram, welch
 
 __all__ = [
     "ShortTimeFFT",

@@ -12,9 +12,9 @@ from jax.experimental.jet import jet
 from jax.sharding import AxisType
 
 from jfft import signal, stream
+from jfft._ops import convolution
 from jfft._primitives import damage
-from jfft._transforms import convolution
-from jfft.signal import _convolve
+from jfft.signal._filter import convolve
 from tests.helpers import (
     assert_close,
     collectives_in,
@@ -257,7 +257,7 @@ def test_auto_is_local_wherever_scipy_takes_the_direct_sum(mode):
                 scipy.signal.choose_conv_method(*(np.broadcast_to(0.0, k) for k in pair), mode)
                 != "fft"
             ):
-                assert _convolve._is_local((_convolve._span(*pair, mode),))
+                assert convolve._is_local((convolve._span(*pair, mode),))
 
 
 def test_an_fft_that_may_spread_damage_does_not_look_for_it():

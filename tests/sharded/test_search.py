@@ -3,9 +3,9 @@
 import jax
 import pytest
 
+from jfft._ops.fourier import Fourier
 from jfft._sharded.route import Exchange
 from jfft._sharded.search import find_route
-from jfft._transforms.fourier import Fourier
 
 CUBE = (4096, 4096, 4096)
 SLABS, PENCILS = (("a", "b"), (), ()), (("a",), ("b",), ())

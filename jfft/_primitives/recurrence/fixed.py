@@ -18,7 +18,7 @@ import jax
 import jax.numpy as jnp
 from jax import lax
 
-from jfft._arguments import to_complex, to_precision
+from jfft._core.dtypes import to_complex, to_precision
 from jfft._kernels.call import call_kernel
 from jfft._primitives.arrays import by_parts, pad_last, reversed_if
 from jfft._primitives.batches import align_batches, zeros_last

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jax import lax
 from jax.interpreters import ad
 
-from jfft._arguments import to_complex, to_precision
+from jfft._core.dtypes import to_complex, to_precision
 from jfft._primitives.arrays import pad_last
 from jfft._primitives.batches import align_batches
 from jfft._primitives.define import Target, bind, define, jvp_in, nonzero, vary_alike

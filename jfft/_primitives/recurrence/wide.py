@@ -11,7 +11,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jfft._primitives.twofloat import TwoFloat
+from jfft._core.twofloat import TwoFloat
 
 Wide = Any  # A `Double` or a `TwoFloat`. In both, `high` is the value in double precision.
 

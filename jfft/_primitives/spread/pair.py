@@ -16,14 +16,14 @@ import jax
 import jax.numpy as jnp
 from jax import lax
 
-from jfft import _compat
+from jfft._core import compat
+from jfft._core.twofloat import TwoFloat
 from jfft._kernels.call import call_kernel
 from jfft._primitives import phases
 from jfft._primitives.batches import align_batches, with_core
 from jfft._primitives.define import Target, bind, define_linear
 from jfft._primitives.spread import portable
 from jfft._primitives.spread.bump import polynomials
-from jfft._primitives.twofloat import TwoFloat
 
 
 class Grid(NamedTuple):
@@ -47,7 +47,7 @@ class Grid(NamedTuple):
         return bind(_pair_p, grid, *points, grid=self, is_spread=False)
 
 
-def _result(x: _compat.Aval, cells: Any, offsets: Any, *, grid: Grid, is_spread: bool) -> Any:
+def _result(x: compat.Aval, cells: Any, offsets: Any, *, grid: Grid, is_spread: bool) -> Any:
     if is_spread:
         return with_core(x, 1, grid.shape, x.dtype)
     return with_core(x, len(grid.shape), cells.shape[-1:], x.dtype)

@@ -24,7 +24,7 @@ import jax.numpy as jnp
 from jax import lax
 from jax.interpreters import ad
 
-from jfft import _compat
+from jfft._core import compat
 from jfft._primitives.define import Target, bind, define_linear
 from jfft._primitives.strided import by_index, by_slices
 from jfft._primitives.strided.view import View
@@ -41,12 +41,12 @@ def write(
     base: jax.Array, src: jax.Array, view: View, *position: jax.Array, mode: Mode
 ) -> jax.Array:
     """The base with `src`, of the same dtype and of the shape that `read` gives, in the view."""
-    src = _resharded(src, _compat.partitions(_read_result(jax.typeof(base), view=view)), base)
+    src = _resharded(src, compat.partitions(_read_result(jax.typeof(base), view=view)), base)
     return bind(write_p, base, src, *_follow_batches(position, view, base), view=view, mode=mode)
 
 
 def _follow_batches(positions: Sequence[jax.Array], view: View, base: jax.Array) -> list[jax.Array]:
-    parts = view.batches(_compat.partitions(base))
+    parts = view.batches(compat.partitions(base))
     return [
         _resharded(
             x, [None if n == 1 else p for n, p in zip(jnp.shape(x), parts, strict=True)], base
@@ -57,22 +57,20 @@ def _follow_batches(positions: Sequence[jax.Array], view: View, base: jax.Array)
 
 def _resharded(x: jax.Array, parts: Any, like: jax.Array) -> jax.Array:
     """x split as `parts` says, over the explicit mesh that it or `like` is on."""
-    if _compat.partitions(x) == tuple(parts):
+    if compat.partitions(x) == tuple(parts):
         return x
     own, other = (jax.typeof(array).sharding.mesh for array in (x, like))
     mesh = other if own.empty else own
     return jax.reshard(x, jax.NamedSharding(mesh, jax.P(*parts)))
 
 
-def _read_result(x: _compat.Aval, *position: _compat.Aval, view: View) -> _compat.Aval:
-    parts = view.arrange(_compat.partitions(x), [None] * len(view.shape))
-    sharding = _compat.with_partitions(x.sharding, parts)
+def _read_result(x: compat.Aval, *position: compat.Aval, view: View) -> compat.Aval:
+    parts = view.arrange(compat.partitions(x), [None] * len(view.shape))
+    sharding = compat.with_partitions(x.sharding, parts)
     return x.update(shape=view.arrange(x.shape, view.shape), sharding=sharding)
 
 
-def _write_result(
-    base: _compat.Aval, *others: _compat.Aval, view: View, mode: Mode
-) -> _compat.Aval:
+def _write_result(base: compat.Aval, *others: compat.Aval, view: View, mode: Mode) -> compat.Aval:
     return base
 
 
@@ -126,7 +124,7 @@ def _batch_base(
     base, axis = operands[0], axes[0]
     if axis is None:
         batched, at = next((x, a) for x, a in zip(operands, axes, strict=True) if a is not None)
-        parts = _compat.partitions(batched)[at], *_compat.partitions(base)
+        parts = compat.partitions(batched)[at], *compat.partitions(base)
         base, axis = _resharded(lax.broadcast(base, (batched.shape[at],)), parts, batched), 0
     shifted = tuple(old + (old >= axis) for old in view.axes)
     return base, dataclasses.replace(view, axes=shifted), axis

@@ -1,0 +1,1 @@
+"""What every layer uses: checks of arguments, dtypes, errors, and the unstable names of JAX."""

@@ -1,0 +1,80 @@
+"""The dtype in which a function computes, and the one that it returns."""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+
+def check_numeric(caller: str, name: str, dtype: Any) -> None:
+    is_number = jnp.issubdtype(dtype, np.number) and not jnp.issubdtype(dtype, np.timedelta64)
+    if not is_number and dtype != np.bool_:
+        raise TypeError(f"{caller}: {name} has dtype {dtype}. Pass an array of numbers.")
+
+
+def optional_dtype(caller: str, dtype: Any, kind: type[np.generic]) -> np.dtype | None:
+    if dtype is not None and not jnp.issubdtype(dtype, kind):
+        wanted = "complex" if kind is np.complexfloating else "real floating-point"
+        raise TypeError(f"{caller}: dtype is {np.dtype(dtype)}. Pass a {wanted} dtype.")
+    return None if dtype is None else jax.dtypes.canonicalize_dtype(dtype)
+
+
+def computing_dtype(dtype: np.dtype) -> np.dtype:
+    """A signal's own precision, but at least single. Integers take JAX's default float."""
+    if not jnp.issubdtype(dtype, np.inexact):
+        return jax.dtypes.canonicalize_dtype(float)
+    return np.dtype(np.float32) if dtype.itemsize < 4 else dtype
+
+
+def precision_of(array: Any) -> np.dtype:
+    """The real dtype in which a signal, from `as_signal`, will be computed on."""
+    return jnp.finfo(computing_dtype(jax.dtypes.result_type(array))).dtype
+
+
+def to_inexact(caller: str, name: str, x: jax.Array) -> jax.Array:
+    check_numeric(caller, name, x.dtype)
+    return lax.convert_element_type(x, computing_dtype(x.dtype))
+
+
+def to_real(caller: str, name: str, x: jax.Array, like: jax.Array | None = None) -> jax.Array:
+    """As floats, in the precision of `like` if that is given."""
+    x = to_inexact(caller, name, x)
+    if jnp.iscomplexobj(x):
+        raise TypeError(f"{caller}: {name} has dtype {x.dtype}. Pass real values.")
+    return x if like is None else x.astype(jnp.finfo(like.dtype).dtype)
+
+
+def to_precision(x: jax.Array, like: jax.Array) -> jax.Array:
+    """Real or complex as it is, in the precision of a signal."""
+    real = jnp.finfo(like.dtype).dtype
+    return x.astype(np.promote_types(real, np.complex64) if jnp.iscomplexobj(x) else real)
+
+
+def to_complex(x: jax.Array) -> jax.Array:
+    return x.astype(np.promote_types(x.dtype, np.complex64))
+
+
+def to_coefficients(caller: str, name: str, values: jax.Array, signal: jax.Array) -> jax.Array:
+    """As floats in the precision of a signal that is being computed on."""
+    return to_precision(to_inexact(caller, name, values), signal)
+
+
+def promote(*arrays: jax.Array) -> list[jax.Array]:
+    """Of one precision already: all complex if any is, and of one rank."""
+    is_complex, rank = any(map(jnp.iscomplexobj, arrays)), max(x.ndim for x in arrays)
+    ranked = (jax.lax.broadcast_to_rank(x, rank) for x in arrays)
+    return [to_complex(x) if is_complex else x for x in ranked]
+
+
+def cast_to_input_dtype(y: jax.Array, signal: jax.Array) -> jax.Array:
+    """A real result in the signal's own dtype, if that is a float narrower than it computed in."""
+    is_narrow = jnp.issubdtype(signal.dtype, np.floating) and signal.dtype.itemsize < 4
+    return y.astype(signal.dtype) if is_narrow and not jnp.iscomplexobj(y) else y
+
+
+def like_signal(y: jax.Array, signal: jax.Array, axis: int = -1) -> jax.Array:
+    """Move the last axis of a result back to `axis`, and round it to the signal's precision."""
+    like: Any = np.zeros((), precision_of(signal))
+    return cast_to_input_dtype(jnp.moveaxis(to_precision(y, like), -1, axis), signal)

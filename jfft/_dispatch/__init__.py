@@ -1,0 +1,1 @@
+"""Runs a call as one cached program, and writes its result into `out`."""

@@ -1,0 +1,40 @@
+"""Warns when `into` or a plan would round the coefficients that a filter needs whole."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import jax
+import numpy as np
+
+from jfft._core.errors import warn
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+_POSITIONS: dict[Callable[..., Any], int] = {}
+
+
+def needs_whole(position: int) -> Callable[[_Function], _Function]:
+    """Mark a function whose positional argument there holds the poles of a recursive filter."""
+
+    def mark(function: _Function) -> _Function:
+        _POSITIONS[function] = position
+        return function
+
+    return mark
+
+
+def warn_if_rounded(caller: str, fn: Callable[..., Any], args: Sequence[Any]) -> None:
+    if (position := _POSITIONS.get(fn)) is None or jax.enable_x64.value:
+        return
+    for values in jax.tree.leaves(args[position : position + 1]):
+        if isinstance(values, float | np.ndarray) and np.any(values.real != _single(values.real)):
+            warn(
+                caller,
+                f"this rounds the coefficients of {fn.__name__} to float32, which moves its poles. "
+                f"Close over them, as with functools.partial({fn.__name__}, ...).",
+            )
+            return
+
+
+def _single(values: Any) -> np.ndarray:
+    return np.asarray(values, np.float32).astype(float)

@@ -1,0 +1,132 @@
+"""Runs a public function as one cached program, into `out` if there is one."""
+
+import functools
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
+
+import jax
+from jax.sharding import Sharding
+
+from jfft._core import compat
+from jfft._core.arrays import is_ref
+from jfft._core.program_cache import ProgramCache
+from jfft._dispatch.buffers import Buffers, address_of, check_not_consumed, warn_not_reused
+from jfft._dispatch.placement import check_placement, is_on_one_device, spec_of
+from jfft._dispatch.task import Task
+from jfft._dispatch.writer import Writer
+
+_Shardings = tuple[Sharding | None, ...] | None
+
+
+class Programs:
+    """Compiles tasks, and keeps the programs and constants of the most recent ones."""
+
+    def __init__(self, capacity: int) -> None:
+        # As static arguments of one jit, the tasks would stay in JAX's own caches for good.
+        self._programs: ProgramCache[Callable[..., Any]] = ProgramCache(capacity)
+        self._check_placement = functools.lru_cache(maxsize=capacity)(check_placement)
+
+    def clear(self) -> None:
+        self._programs.clear()
+        self._check_placement.cache_clear()
+
+    def run(self, task: Task, operands: Sequence[Any], out: Any, whole: Any = None) -> Any:
+        """Run the task. `whole` is as in `Writer`."""
+        if out is None and not any(map(is_ref, operands)):
+            try:
+                return self._jitted(operands, Task.apply, task)(*operands)
+            except (RuntimeError, ValueError):
+                check_not_consumed(task.caller, operands)
+                raise
+
+        outs, others, sources, structure, has_refs = Buffers.sort(task.caller, out, operands)
+        writer, buffers = Writer(task, sources, structure, whole), [*outs, *others]
+        if out is None:
+            return self._jitted(buffers, Writer.compute, writer)(*others)
+        if not may_donate():
+            results = writer.write(outs, others, self._jitted(buffers, Writer.evaluate, writer))
+        else:
+            shardings = self._checked_shardings(writer, outs, others)
+            if has_refs:
+                results = self._jitted(buffers, Writer.write, writer)(outs, others)
+            else:
+                program = self._jitted(buffers, Writer.write, writer, True, shardings)
+                results = donate(task.caller, program, outs, others)
+        return out if has_refs and whole is None else writer.assemble(outs, results)
+
+    def _jitted(self, operands: Sequence[Any], *recipe: Any) -> Callable[..., Any]:
+        """Return `_jit(*recipe)`, for these operands' shapes alone."""
+        return self._programs.find_or_make((recipe, compat.shapes_of(operands)), _jit, *recipe)
+
+    def _checked_shardings(self, writer: Writer, outs: list[Any], others: list[Any]) -> _Shardings:
+        """Those of the outs, or None if they are on the one device that would compute anyway."""
+        if is_on_one_device(outs, others):
+            return None
+        specs = tuple(spec_of(out).update(sharding=out.sharding) for out in outs)
+        self._check_placement(writer, specs, tuple(map(spec_of, others)))
+        further = 0 if writer.whole is None else writer.whole.num_leaves - len(outs)
+        return (*(out.sharding for out in outs), *[None] * further)
+
+
+def _jit(
+    method: Callable[..., Any], owner: Any, is_donating: bool = False, shardings: _Shardings = None
+) -> Callable[..., Any]:
+    function = functools.partial(method, owner)
+    if not is_donating:
+        return jax.jit(function, inline=compat.INLINE)
+    placement: dict[str, Any] = {"out_shardings": list(shardings)} if shardings else {}
+    return jax.jit(function, donate_argnums=0, **placement)
+
+
+_PROGRAMS = Programs(capacity=256)
+
+
+def run(
+    caller: str, function: Callable[..., Any], *operands: Any, out: Any = None, **options: Hashable
+) -> Any:
+    """`function(caller, *operands, **options)`, with the operands traced and the options static."""
+    return _PROGRAMS.run(Task(caller, function, tuple(options.items())), operands, out)
+
+
+def may_donate() -> bool:
+    """Whether this is plain eager code.
+
+    A transformation may need the buffer later, even where no argument is a tracer. So may
+    `debug_nans`, which runs a failed program again.
+    """
+    config: Any = jax.config
+    is_debugging = config.jax_disable_jit or config.jax_debug_nans or config.jax_debug_infs
+    return not (is_debugging or compat.is_transforming())
+
+
+def donate(
+    caller: str, program: Callable[..., list[jax.Array]], outs: list[jax.Array], others: list[Any]
+) -> list[jax.Array]:
+    """Run a program that takes over `outs`, and warn if it could not. Ctrl-C loses no data."""
+    # Only the addresses show that. NumPy views exist on CPU alone, where they are cheap to read.
+    watched = [i for i, out in enumerate(outs) if out.size and _is_on_cpu(out.sharding)]
+    before = {address_of(outs[i]) for i in watched}
+    finished: list[list[jax.Array]] = []
+    try:
+        # Python raises for Ctrl-C as soon as a call returns, before its result is assigned. `map`
+        # and `extend` store the result with no Python code in between.
+        finished.extend(map(compat.compiled_entry(program), [outs], [others]))
+        (results,) = finished
+        # With 32 programs queued, simulated devices can starve each other's exchanges of threads.
+        if watched and results[0].sharding.num_devices > 1:
+            results[0].block_until_ready()
+        if before != {address_of(results[i]) for i in watched}:
+            warn_not_reused(caller)
+            for out in outs:
+                out.delete()
+        return results
+    except KeyboardInterrupt as interrupt:
+        # The caller never gets the result, so the arrays that it still holds take it over.
+        if finished and all(map(compat.take_over, outs, finished[0])):
+            interrupt.add_note(f"{caller}: the call had finished, and its out holds the result.")
+        raise
+
+
+@functools.lru_cache(maxsize=64)
+def _is_on_cpu(sharding: Any) -> bool:
+    return all(device.platform == "cpu" for device in sharding.device_set)

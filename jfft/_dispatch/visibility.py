@@ -1,0 +1,49 @@
+"""How an array is sharded, as far as that can be known.
+
+A concrete array says, and so does the type of one on an explicit mesh. On an automatic mesh,
+tracing hides it, unless `into`, a plan or an eager derivative knows the array behind the tracer.
+"""
+
+import contextlib
+import contextvars
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import jax
+
+from jfft._core import compat
+
+_revealed: contextvars.ContextVar[tuple[tuple[Any, Any], ...]] = contextvars.ContextVar(
+    "revealed", default=()
+)
+
+
+@contextlib.contextmanager
+def revealing(tracers: Sequence[Any], shardings: Sequence[Any]) -> Iterator[None]:
+    token = _revealed.set((*_revealed.get(), *zip(tracers, shardings, strict=True)))
+    try:
+        yield
+    finally:
+        _revealed.reset(token)
+
+
+def visible_sharding(x: Any) -> jax.NamedSharding | None:
+    """None for an array on no mesh. On a hidden one, it has the explicit axes alone."""
+    sharding = _whole_sharding(x) or (jax.typeof(x).sharding if compat.is_traced(x) else None)
+    return sharding if isinstance(sharding, jax.NamedSharding) and not sharding.mesh.empty else None
+
+
+def is_hidden(x: Any) -> bool:
+    if not compat.is_traced(x) or _whole_sharding(x):
+        return False
+    mesh = jax.typeof(x).sharding.mesh
+    return any(mesh.shape[name] > 1 for name in mesh.auto_axes)
+
+
+def _whole_sharding(x: Any) -> Any:
+    if compat.is_traced(x):
+        for tracer, sharding in _revealed.get():
+            if tracer is x:
+                return sharding
+        x = compat.value_behind(x)
+    return getattr(x, "sharding", None)

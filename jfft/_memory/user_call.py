@@ -1,0 +1,65 @@
+"""A call of a user's function, split into its arrays and a hashable remainder."""
+
+import dataclasses
+import functools
+from collections.abc import Callable
+from typing import Any, Self
+
+import jax
+import numpy as np
+
+from jfft._core.arrays import is_array_like, is_ref
+from jfft._dispatch.visibility import is_hidden, revealing, visible_sharding
+
+
+@dataclasses.dataclass(frozen=True)
+class UserCall:
+    """A user's `fn(*args, **kwargs)`, as the function of a Task."""
+
+    fn: Callable[..., Any]
+    structure: Any
+    # One for each leaf of the arguments: None for an operand, or else its type and value. The
+    # type keeps 1, 1.0 and True apart.
+    leaves: tuple[tuple[type, Any] | None, ...]
+    shardings: tuple[Any, ...]  # Of the operands, which tracing may hide.
+
+    @classmethod
+    def split(
+        cls, caller: str, fn: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> tuple[Self, list[Any]]:
+        """Arrays are operands, and so are positional floats. All else is static."""
+        if not callable(fn):
+            raise TypeError(f"{caller}: fn has type {type(fn).__name__}. Pass a function.")
+        leaves, structure = jax.tree.flatten((args, kwargs))
+        positional = len(jax.tree.leaves(args))
+        is_operand = [
+            _is_array(leaf) or (i < positional and isinstance(leaf, float | complex | np.inexact))
+            for i, leaf in enumerate(leaves)
+        ]
+        pairs = list(zip(leaves, is_operand, strict=True))
+        static = tuple(None if chosen else (type(leaf), leaf) for leaf, chosen in pairs)
+        operands = [leaf for leaf, chosen in pairs if chosen]
+        shardings = tuple(None if is_hidden(x) else visible_sharding(x) for x in operands)
+        return cls(fn, structure, static, shardings), operands
+
+    def __call__(self, caller: str, *operands: jax.Array) -> Any:
+        take = functools.partial(next, iter(operands))
+        leaves = [take() if leaf is None else leaf[1] for leaf in self.leaves]
+        args, kwargs = jax.tree.unflatten(self.structure, leaves)
+        with revealing(operands, self.shardings):
+            return self.fn(*args, **kwargs)
+
+
+def check_hashable(caller: str, name: str, value: object) -> None:
+    try:
+        hash(value)
+    except TypeError:
+        raise TypeError(
+            f"{caller}: {name} has type {type(value).__name__}, which cannot be hashed to find its "
+            f"compiled program. Pass an array or a hashable value, or close over it in a function."
+        ) from None
+
+
+def _is_array(leaf: object) -> bool:
+    """A static array would be found by its identity, also after its values have changed."""
+    return isinstance(leaf, jax.Array | jax.ShapeDtypeStruct) or is_ref(leaf) or is_array_like(leaf)

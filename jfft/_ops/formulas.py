@@ -1,0 +1,31 @@
+"""Evaluates a design formula: in NumPy's double precision, or in JAX if a parameter is traced."""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jfft._core.dtypes import computing_dtype
+from jfft._core.host import as_constants
+from jfft._core.parameters import all_concrete
+from jfft._dispatch.run import run
+
+
+def evaluate(caller: str, formula: Callable[..., Any], *parameters: Any, **options: Any) -> Any:
+    """`formula(numpy, *parameters, **options)` as JAX arrays, with NumPy or with `jax.numpy`."""
+    if (known := all_concrete(*parameters)) is not None:
+        return as_constants(formula(np, *known, **options))
+    return run(caller, _traced, *parameters, formula=formula, **options)
+
+
+def _traced(
+    caller: str, *parameters: jax.Array, formula: Callable[..., Any], **options: Any
+) -> Any:
+    strong = [
+        x.dtype for x in parameters if not x.weak_type and jnp.issubdtype(x.dtype, np.floating)
+    ]
+    dtype = computing_dtype(max(strong, key=lambda d: d.itemsize, default=np.dtype(int)))
+    with jax.numpy_rank_promotion("allow"), jax.numpy_dtype_promotion("standard"):
+        return formula(jnp, *(x.astype(dtype) for x in parameters), **options)

@@ -1,0 +1,69 @@
+"""Low-pass filters for changes of rate, by the window method."""
+
+import functools
+from typing import Any
+
+import jax
+import numpy as np
+
+from jfft._core.arrays import as_signal, shape_of
+from jfft._core.dtypes import precision_of
+from jfft._ops.formulas import evaluate
+from jfft._ops.windows import is_named, named_window
+
+
+def windowed_sinc(
+    numpy: Any, cutoff: Any, fs: Any, window: Any, *, passes_zero: bool, is_scaled: bool
+) -> Any:
+    edges = 2 * cutoff.ravel() / fs
+    times = numpy.arange(len(window), dtype=window.dtype) - (len(window) - 1) / 2
+    # Each edge adds the low-pass that ends there, or takes it away.
+    signs = numpy.asarray((-1) ** (np.arange(len(edges)) + (not passes_zero)), window.dtype)
+    taps = ((signs * edges)[:, None] * numpy.sinc(edges[:, None] * times)).sum(0)
+    if passes_zero == (len(edges) % 2 == 0):
+        taps = taps + (times == 0)
+    taps = taps * window
+    if not is_scaled:
+        return taps
+    middle = 0 if passes_zero else 1 if len(edges) == 1 else edges[:2].mean()
+    return taps / (taps * numpy.cos(np.pi * middle * times)).sum()
+
+
+def as_taps(caller: str, name: str, taps: Any) -> Any:
+    array = as_signal(caller, name, taps)
+    if len(shape := shape_of(array)) != 1 or 0 in shape:
+        raise ValueError(f"{caller}: {name} has shape {shape}. Pass taps along one axis.")
+    return array
+
+
+def lowpass(caller: str, window: Any, up: int, down: int) -> Any:
+    """The taps of `resample_poly`, with a gain of 1."""
+    if up == down:
+        return np.ones(1)
+    if not is_named(window):
+        return as_taps(caller, "window", window)
+    rate = max(up, down)
+    if all(isinstance(part, str | int | float) for part in jax.tree.leaves(window)):
+        return windowed_lowpass(20 * rate + 1, 1 / rate, _frozen(window))
+    return _design(caller, 20 * rate + 1, 1 / rate, window)
+
+
+def _frozen(window: Any) -> Any:
+    return tuple(map(_frozen, window)) if isinstance(window, list | tuple) else window
+
+
+def windowed_lowpass(taps: int, cutoff: float, window: Any) -> np.ndarray:
+    return _cached_lowpass(taps, cutoff, window, precision_of(1.0))
+
+
+@functools.lru_cache(maxsize=8)
+def _cached_lowpass(taps: int, cutoff: float, window: Any, precision: Any) -> np.ndarray:
+    values = np.array(_design("jfft.signal.firwin", taps, cutoff, window))
+    values.flags.writeable = False
+    return values
+
+
+def _design(caller: str, taps: int, cutoff: float, window: Any) -> jax.Array:
+    """Return the taps of `firwin`, for a cut-off that is a fraction of the Nyquist frequency."""
+    values = named_window(caller, window, taps, is_periodic=False)
+    return evaluate(caller, windowed_sinc, cutoff, 2.0, values, passes_zero=True, is_scaled=True)

@@ -1,0 +1,119 @@
+"""Changes of rate by a ratio of integers. No signal is ever stuffed with zeros."""
+
+import math
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+
+from jfft._core.arguments import (
+    int_if_whole,
+    real_scalar,
+    static_int,
+    static_length,
+)
+from jfft._core.arrays import as_signal
+from jfft._core.axes import length_along
+from jfft._core.dtypes import cast_to_input_dtype, to_coefficients
+from jfft._dispatch.run import run
+from jfft._ops.convolution import along_last
+from jfft._ops.padding import extend
+from jfft._ops.signals import signal_last
+from jfft._sharded.gather import gather_axes
+
+MODES = (
+    "constant",
+    "symmetric",
+    "reflect",
+    "edge",
+    "wrap",
+    "smooth",
+    "antisymmetric",
+    "antireflect",
+    "line",
+)
+LEVELS: dict[str, Any] = {
+    "mean": jnp.mean,
+    "median": jnp.median,
+    "minimum": jnp.min,
+    "maximum": jnp.max,
+}
+
+
+def lowest_terms(caller: str, **rates: Any) -> tuple[int, int]:
+    first, second = (static_length(caller, k, int_if_whole(v)) for k, v in rates.items())
+    return first // math.gcd(first, second), second // math.gcd(first, second)
+
+
+def resample_with(
+    caller: str,
+    h: Any,
+    x: Any,
+    up: int,
+    down: int,
+    axis: int,
+    mode: str = "constant",
+    cval: Any = None,
+) -> jax.Array:
+    x, axis = as_signal(caller, "x", x), static_int(caller, "axis", axis)
+    count = -(-length_along(caller, "x", x, axis) * up // down)
+    options = {"up": up, "down": down, "offset": (h.shape[0] - 1) // 2, "count": count, "gain": up}
+    return run_polyphase(caller, h, x, 0 if cval is None else cval, mode, axis=axis, **options)
+
+
+def run_polyphase(caller: str, h: Any, x: Any, cval: Any, mode: str, **options: int) -> jax.Array:
+    cval = real_scalar(caller, "cval", cval)
+    is_zero = mode == "constant" and isinstance(cval, float) and cval == 0
+    return run(caller, _filter, h, x, cval, mode=None if is_zero else mode, **options)
+
+
+def _filter(
+    caller: str,
+    h: jax.Array,
+    signal: jax.Array,
+    cval: jax.Array,
+    *,
+    mode: str | None,
+    axis: int,
+    up: int,
+    down: int,
+    offset: int,
+    count: int,
+    gain: int,
+) -> jax.Array:
+    x = signal_last(caller, "x", signal, axis)
+    h = to_coefficients(caller, "h", gather_axes(h, [0]), x) * float(gain)
+    level = _level(x, mode) if mode in LEVELS else None
+    if level is not None:
+        x = x - level
+    elif mode is not None:
+        margin = -(-len(h) // up)
+        x, offset = _extended(x, margin, mode, cval), offset + margin * up
+    y = along_last(x, h, offset, count, up, down)
+    y = y if level is None else y + level.astype(y.dtype)
+    return cast_to_input_dtype(jnp.moveaxis(y, -1, axis), signal)
+
+
+def _level(x: jax.Array, name: str) -> jax.Array:
+    """Return the statistic along the last axis. As in NumPy, real parts order complex numbers."""
+    if name == "mean" or not jnp.iscomplexobj(x):
+        return LEVELS[name](x, axis=-1, keepdims=True)
+    n, ordered = x.shape[-1], lax.complex(*lax.sort((x.real, x.imag), num_keys=2))
+    first = {"minimum": 0, "median": (n - 1) // 2, "maximum": n - 1}[name]
+    last = n // 2 if name == "median" else first
+    return ordered[..., first : last + 1].mean(-1, keepdims=True)
+
+
+def _extended(x: jax.Array, margin: int, mode: str, cval: jax.Array) -> jax.Array:
+    n = x.shape[-1]
+    if mode == "constant":
+        return lax.pad(x, cval.astype(x.dtype), [(0, 0, 0)] * (x.ndim - 1) + [(margin, margin, 0)])
+    if mode == "antisymmetric":
+        return extend(jnp.concatenate([x, -x[..., ::-1]], -1), margin, max(margin - n, 0), "wrap")
+    if mode not in ("smooth", "line"):
+        return extend(x, margin, margin, "odd" if mode == "antireflect" else mode)
+    first, last, gap = x[..., :1], x[..., -1:], n - 1 if mode == "line" else min(n - 1, 1)
+    steps = lax.broadcast_to_rank(jnp.arange(1, margin + 1).astype(x.dtype), x.ndim) / max(gap, 1)
+    before = first + (first - x[..., gap, None]) * steps[..., ::-1]
+    return jnp.concatenate([before, x, last + (last - x[..., n - 1 - gap, None]) * steps], -1)

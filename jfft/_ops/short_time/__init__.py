@@ -1,0 +1,1 @@
+"""The short-time transforms that the conventions of SciPy and librosa share."""

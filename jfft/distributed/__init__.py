@@ -1,0 +1,9 @@
+"""Fourier transforms of arrays that are sharded along the transformed axes, over devices or hosts.
+
+Devices transform the axes that they hold whole, and exchange data with as few all-to-alls as the
+shape allows. docs/distributed.md has the layouts and their costs.
+"""
+
+from jfft.distributed._transforms import fftn, frequencies, ifftn, irfftn, rfftn
+
+__all__ = ["fftn", "frequencies", "ifftn", "irfftn", "rfftn"]

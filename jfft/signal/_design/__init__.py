@@ -1,0 +1,1 @@
+"""Windows, filter designs and their frequency responses."""

@@ -1,0 +1,1 @@
+"""Recursive filters, convolution and the removal of trends."""

@@ -1,0 +1,161 @@
+"""Checks the coefficients of recursive filters, and brings them into the primitives' form."""
+
+import functools
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jfft._core import compat
+from jfft._core.arguments import static_int
+from jfft._core.arrays import ArrayLike, is_ref, shape_of
+from jfft._core.axes import resolve_axis
+from jfft._core.dtypes import precision_of, promote, to_coefficients
+from jfft._core.errors import warn
+from jfft._core.host import concrete_or_none
+from jfft._kernels import loader
+from jfft._ops.doubles import as_unrounded, in_single, narrowed_if_exact
+from jfft._primitives.arrays import pad_last
+from jfft._primitives.recurrence import lattice
+from jfft._sharded.gather import gather_axes
+
+SECTIONS_ADVICE = 'Use second-order sections: design with output="sos", and filter with sosfilt.'
+
+# Poles on the unit circle are deliberate, as in an oscillator, and rounding moves them a little.
+_UNSTABLE_RADIUS = 1 + 1e-4
+
+
+def as_polynomials(caller: str, b: ArrayLike, a: ArrayLike, signal: Any = None) -> list[Any]:
+    """With a signal in single precision, this also warns if the filter is unstable."""
+    arrays = as_pair(caller, b, a, signal)
+    for name, array in zip("ba", arrays, strict=True):
+        if array.ndim > 1 or 0 in array.shape:
+            raise ValueError(
+                f"{caller}: {name} has shape {array.shape}. Pass at least one coefficient, along "
+                f"one axis; jax.vmap maps over several filters."
+            )
+    if (known := concrete_or_none(arrays[1])) is None:
+        return arrays
+    if known.flat[0] == 0:
+        raise ValueError(f"{caller}: a[0] is 0. Pass a denominator that starts with another value.")
+    # Finding roots costs the cube of the order. Longer denominators are delay lines, not designs.
+    is_design = 2 < known.size - 1 <= lattice.HIGHEST_ORDER and np.isfinite(known).all()
+    if is_design and is_single(signal) and (radius := _unstable_radius(tuple(known.tolist()))):
+        warn(
+            caller,
+            f"in {known.dtype} the denominator has a pole at a radius of {radius:.4f}, so the "
+            f"filter is unstable. Rounding does that to polynomials of high order. "
+            f"{SECTIONS_ADVICE}",
+        )
+    return arrays
+
+
+def as_pair(caller: str, b: ArrayLike, a: ArrayLike, signal: Any = None) -> list[Any]:
+    """Convert both to arrays. A list such as [1] does not make a traced filter run in double."""
+    arrays = [as_unrounded(caller, "b", b), as_unrounded(caller, "a", a)]
+    if arrays[1].size == 1 and is_single(signal):  # Rounding does a finite filter no harm.
+        return [in_single(c) if isinstance(c, np.ndarray) else c for c in arrays]
+    if is_single(1.0 if signal is None else signal) and not are_concrete(*arrays):
+        return list(map(narrowed_if_exact, arrays))
+    return arrays
+
+
+def are_concrete(*arrays: Any) -> bool:
+    return not any(compat.is_traced(x) or is_ref(x) for x in arrays)
+
+
+def is_single(signal: Any) -> bool:
+    return signal is not None and precision_of(signal) == np.float32
+
+
+@functools.lru_cache(maxsize=64)
+def _unstable_radius(a: tuple[complex, ...]) -> float | None:
+    """Return the radius of the outermost pole, if that is clearly outside the unit circle."""
+    # Roots that cluster come out inexact, so an exact test has the first word.
+    shrunk = np.array(a) / _UNSTABLE_RADIUS ** np.arange(len(a))
+    if np.isrealobj(shrunk) and lattice.is_stable(shrunk):
+        return None
+    radius = float(abs(np.roots(a)).max(initial=0))
+    return radius if radius > _UNSTABLE_RADIUS else None
+
+
+def as_sos(caller: str, sos: ArrayLike, least_rank: int = 2) -> Any:
+    array = as_unrounded(caller, "sos", sos)
+    array = array[None] if array.ndim == 1 < least_rank == 2 else array
+    shape = array.shape
+    if len(shape) < least_rank or shape[-1] != 6 or shape[-2] == 0:
+        form = "(..., sections, 6)" if least_rank == 2 else "(..., time, sections, 6)"
+        raise ValueError(f"{caller}: sos has shape {shape}. Pass an array of shape {form}.")
+    if (known := concrete_or_none(array)) is not None and not known[..., 3].all():
+        raise ValueError(f"{caller}: sos[..., 3], which is a[0], holds a 0. Pass other values.")
+    return array
+
+
+def check_steady(caller: str, a: Any, columns: slice = slice(None)) -> None:
+    known = concrete_or_none(a)
+    if known is not None and known.ndim and not known[..., columns].sum(-1).all():
+        raise ValueError(
+            f"{caller}: the denominator sums to 0, so there is no steady state. Unless the filter "
+            f"is meant to integrate, its cut-off is too low for coefficients in {known.dtype}: "
+            f"pass sections in double precision, or lower the sampling rate."
+        )
+
+
+def on_host(*coefficients: Any) -> np.ndarray | None:
+    """Return a concrete `sos`, or `b` and `a`, with the shape (..., sections, 2, order + 1)."""
+    if not are_concrete(*coefficients):
+        return None
+    known: list[Any] = list(map(concrete_or_none, coefficients))
+    arrays = [np.atleast_1d(c) + np.float64(0) for c in known]
+    if len(arrays) == 1:
+        return arrays[0].reshape(*arrays[0].shape[:-1], 2, 3)
+    section = np.zeros((1, 2, max(map(len, arrays))), np.result_type(*arrays))
+    for row, values in zip(section[0], arrays, strict=True):
+        row[: len(values)] = values
+    return section
+
+
+def tables_for(caller: str, signal: Any, axis: int, *coefficients: Any) -> tuple[Any, ...]:
+    """Return tables for the portable lowering, if there is one real and concrete filter."""
+    is_for_kernels = (
+        not compat.is_transforming() and jax.default_backend() == "cpu" and loader.load().library
+    )
+    if is_for_kernels or not is_single(signal) or coefficients[0].ndim > 2:
+        return ()
+    sections = on_host(*coefficients)
+    if sections is None or np.iscomplexobj(sections):
+        return ()
+    shape = shape_of(signal)
+    length = shape[resolve_axis(caller, axis, shape)]
+    tables = lattice.lattice_tables(sections, static_int(caller, "x's length", length))
+    # An explicit transfer is one that `jax.transfer_guard` allows.
+    return tables if compat.is_transforming() else jax.device_put(tables)
+
+
+def widest(signal: jax.Array, *arrays: jax.Array) -> jax.Array:
+    """Pick the array whose precision a recursive filter's coefficients have: the highest one."""
+    strong = (x for x in arrays if jnp.issubdtype(x.dtype, np.inexact) and not x.weak_type)
+    return max([signal, *strong], key=lambda x: jnp.finfo(x.dtype).bits)
+
+
+def normalized(caller: str, b: jax.Array, a: jax.Array, signal: jax.Array) -> list[jax.Array]:
+    """Divide both by a[0]. A finite filter is also rounded to the signal's precision."""
+    like = widest(signal, b, a) if a.size > 1 else signal
+    b, a = (gather_axes(jnp.atleast_1d(c), [0]) for c in (b, a))
+    b, a = promote(to_coefficients(caller, "b", b, like), to_coefficients(caller, "a", a, like))
+    return [b / a[:1], jnp.concatenate([jnp.ones_like(a[:1]), a[1:] / a[:1]])]
+
+
+def as_section(b: jax.Array, a: jax.Array) -> jax.Array:
+    size = max(len(b), len(a))
+    return jnp.stack([pad_last(c, 0, size - len(c)) for c in (b, a)])[None]
+
+
+def as_sections(caller: str, sos: jax.Array, signal: jax.Array) -> jax.Array:
+    """From (..., sections, 6) to (..., sections, 2, 3), divided by each a[0]."""
+    whole = gather_axes(sos, [sos.ndim - 2, sos.ndim - 1])
+    sos = to_coefficients(caller, "sos", whole, widest(signal, sos))
+    lead = sos[..., 3:4]
+    a = jnp.concatenate([jnp.ones_like(lead), sos[..., 4:] / lead], -1)
+    return jnp.stack([sos[..., :3] / lead, a], -2)

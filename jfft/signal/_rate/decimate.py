@@ -1,0 +1,86 @@
+"""Downsampling by an integer, after a low-pass filter."""
+
+import jax
+import numpy as np
+from jax import lax
+
+from jfft._core.arguments import (
+    one_of,
+    static_flag,
+    static_int,
+    static_length,
+)
+from jfft._core.arrays import ArrayLike, as_signal
+from jfft._core.axes import length_along
+from jfft._dispatch.run import run
+from jfft._ops.lowpass import windowed_lowpass
+from jfft._ops.polyphase import run_polyphase
+from jfft.signal._filter.iir import sosfilt
+from jfft.signal._filter.zero_phase import sosfiltfilt
+
+
+def decimate(
+    x: ArrayLike,
+    q: int,
+    n: int | None = None,
+    ftype: str = "iir",
+    axis: int = -1,
+    zero_phase: bool = True,
+) -> jax.Array:
+    """Every `q`-th sample after a low-pass filter, as `scipy.signal.decimate`.
+
+    Args:
+        x: the signal. Differentiable.
+        q: the factor.
+        n: the order of the filter; by default 8 for "iir" and `20 * q` for "fir".
+        ftype: "iir" for a Chebyshev filter, or "fir" for a Hamming window.
+        axis: the time axis.
+        zero_phase: whether to cancel the filter's delay.
+
+    Examples:
+        >>> jfft.signal.decimate(jnp.ones((2, 1001)), 4).shape
+        (2, 251)
+    """
+    caller = "jfft.signal.decimate"
+    x, axis = as_signal(caller, "x", x), static_int(caller, "axis", axis)
+    q, is_fir = (
+        static_length(caller, "q", q),
+        one_of(caller, "ftype", ftype, ("iir", "fir")) == "fir",
+    )
+    n = (20 * q if is_fir else 8) if n is None else static_length(caller, "n", n)
+    is_centred, length = (
+        static_flag(caller, "zero_phase", zero_phase),
+        length_along(caller, "x", x, axis),
+    )
+    if not is_fir:
+        if is_centred and length <= 3 * (n + 1):
+            raise ValueError(
+                f"{caller}: x has {length} samples, but the padding needs more than {3 * (n + 1)}. "
+                f'Pass a longer signal, or ftype="fir".'
+            )
+        return run(caller, _decimate_iir, x, q=q, order=n, axis=axis, is_centred=is_centred)
+    h = np.ones(1) if q == 1 else windowed_lowpass(n + 1, 1 / q, "hamming")
+    offset = (len(h) - 1) // 2 if is_centred else 0
+    return run_polyphase(
+        caller,
+        h,
+        x,
+        0,
+        "constant",
+        axis=axis,
+        up=1,
+        down=q,
+        offset=offset,
+        count=-(-length // q),
+        gain=1,
+    )
+
+
+def _decimate_iir(
+    caller: str, x: jax.Array, *, q: int, order: int, axis: int, is_centred: bool
+) -> jax.Array:
+    import scipy.signal  # It takes longer to import than all of jfft.
+
+    sos = scipy.signal.cheby1(order, 0.05, 0.8 / q, output="sos")
+    y = (sosfiltfilt if is_centred else sosfilt)(sos, x, axis)
+    return lax.slice_in_dim(y, 0, None, q, axis)

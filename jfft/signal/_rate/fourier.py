@@ -1,0 +1,134 @@
+"""Resampling and the analytic signal, by editing a spectrum."""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jfft._core.arguments import one_of, static_int, static_length
+from jfft._core.arrays import ArrayLike, as_signal, shape_of
+from jfft._core.axes import length_along
+from jfft._core.dtypes import cast_to_input_dtype, promote, to_coefficients, to_complex, to_real
+from jfft._core.host import as_constants
+from jfft._dispatch.run import run
+from jfft._ops.signals import signal_last
+from jfft._ops.windows import is_named, named_window
+from jfft._primitives.arrays import pad_last
+from jfft._transforms.complex import fft, ifft
+from jfft._transforms.real import irfft, rfft
+
+_LARGEST_TIME_ERROR = 0.25  # As a fraction of the time between samples.
+
+
+def resample(
+    x: ArrayLike,
+    num: int,
+    t: ArrayLike | None = None,
+    axis: int = 0,
+    window: Any = None,
+    domain: str = "time",
+) -> Any:
+    """A periodic signal at `num` samples, by the FFT, as `scipy.signal.resample`.
+
+    Args:
+        x: the signal. Differentiable.
+        num: the length of the result.
+        t: the evenly spaced times of `x`. With it, the result is `(y, new_times)`. If `t` holds
+            NumPy doubles or integers, x64 is off, and single precision would move the new times by
+            over a quarter of their spacing, they are a float64 NumPy array.
+        axis: the time axis, which is by default the first.
+        window: a taper for the spectrum: a name for `get_window`, an array in the order of
+            `fftfreq`, or a function of those frequencies. Differentiable.
+        domain: "time", or "freq" if `x` is a spectrum already.
+
+    Examples:
+        >>> jfft.signal.resample(jnp.array([3.0, 1.0]), 4)
+        Array([3., 2., 1., 2.], dtype=float32)
+    """
+    caller = "jfft.signal.resample"
+    x, axis = as_signal(caller, "x", x), static_int(caller, "axis", axis)
+    length, operands = length_along(caller, "x", x, axis), {}
+    if window is not None:
+        taper = window(np.fft.fftfreq(length)) if callable(window) else window
+        taper = named_window(caller, taper, length) if is_named(taper) else taper
+        operands["window"] = taper = as_signal(caller, "window", taper)
+        if (shape := shape_of(taper)) != (length,):
+            raise ValueError(f"{caller}: window has shape {shape}. Pass one of shape ({length},).")
+    num, new_times = static_length(caller, "num", num), None
+    if t is not None:
+        times = as_signal(caller, "t", t)
+        if len(shape := shape_of(times)) != 1 or shape[0] < 2:
+            raise ValueError(
+                f"{caller}: t has shape {shape}. Pass at least two times, on one axis."
+            )
+        is_exact = times.dtype == np.float64 or times.dtype.kind in "iu"
+        if is_exact and isinstance(times, np.ndarray):
+            new_times = _times_on_host(np.asarray(t), length, num)
+        else:
+            operands["t"] = times
+    result = run(
+        caller,
+        _resample,
+        *(x, *operands.values()),
+        names=tuple(operands),
+        num=num,
+        axis=axis,
+        is_spectrum=one_of(caller, "domain", domain, ("time", "freq")) == "freq",
+        is_centred=is_named(window),
+    )
+    return result if new_times is None else (result, new_times)
+
+
+def _times_on_host(t: np.ndarray, length: int, num: int) -> Any:
+    """Return the new times as a JAX array if that can hold them, and otherwise as NumPy's."""
+    # Integers are subtracted before they are rounded, since timestamps may exceed 2^53.
+    step = float(t[1].item() - t[0].item()) * (length / num)
+    times = float(t[0]) + step * np.arange(num)
+    rounded = times.astype(jax.dtypes.canonicalize_dtype(float))
+    if abs(rounded - times).max() > _LARGEST_TIME_ERROR * abs(step):
+        return times
+    return as_constants(rounded)
+
+
+def _resample(
+    caller: str,
+    signal: jax.Array,
+    *others: jax.Array,
+    names: tuple[str, ...],
+    num: int,
+    axis: int,
+    is_spectrum: bool,
+    is_centred: bool,
+) -> Any:
+    given = dict(zip(names, others, strict=True))
+    x = signal_last(caller, "x", signal, axis)
+    n, is_real = x.shape[-1], not (is_spectrum or jnp.iscomplexobj(x))
+    spectrum = rfft(x) if is_real else to_complex(x) if is_spectrum else fft(x)
+    if "window" in given:
+        taper = to_coefficients(caller, "window", given["window"], x)
+        taper = jnp.roll(taper, n // 2) if is_centred else taper
+        taper = ((taper + jnp.roll(taper[::-1], 1)) / 2)[: n // 2 + 1] if is_real else taper
+        spectrum = jnp.multiply(*promote(spectrum, taper))
+
+    # The bins that both lengths have. If that count is even, the last pair is one bin in the
+    # shorter signal: going down the two add up, and going up each gets half.
+    shared = min(n, num)
+    top, has_pair = shared // 2, shared % 2 == 0 and n != num
+    positive = spectrum[..., : top + 1] * (num / n)
+    if is_real:
+        pair = positive[..., top:] * (2 if num < n else 0.5) if has_pair else positive[..., top:]
+        y = irfft(jnp.concatenate([positive[..., :top], pair], -1), num)
+    else:
+        negative = spectrum[..., n - (top if has_pair else (shared - 1) // 2) :] * (num / n)
+        if has_pair and num > n:
+            positive = jnp.concatenate([positive[..., :top], positive[..., top:] / 2], -1)
+            negative = jnp.concatenate([negative[..., :1] / 2, negative[..., 1:]], -1)
+        y = ifft(
+            pad_last(positive, 0, num - top - 1) + pad_last(negative, num - negative.shape[-1], 0)
+        )
+    y = cast_to_input_dtype(jnp.moveaxis(y, -1, axis), signal)
+    if "t" not in given:
+        return y
+    t = to_real(caller, "t", given["t"])
+    return y, t[0] + (t[1] - t[0]) * (n / num) * jnp.arange(num, dtype=t.dtype)

@@ -1,0 +1,1 @@
+"""Spectra, short-time transforms, the chirp-z transform and the analytic signal."""

@@ -1,0 +1,189 @@
+"""The geometry of a `ShortTimeFFT`, and the programs that it runs."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+
+from jfft._core.arguments import static_int
+from jfft._core.axes import broadcast_shapes, resolve_axes
+from jfft._core.dtypes import to_precision
+from jfft._ops.short_time import analysis, inversion
+from jfft._ops.short_time.detrending import Detrender
+from jfft._ops.signals import signal_last
+from jfft._primitives.arrays import pad_last
+from jfft._primitives.short_time import Framing, ShortTime
+from jfft._primitives.spectrogram import Spectrogram, weigh_interior
+from jfft._sharded.gather import gather_axes
+
+PADDINGS = {"zeros": "constant", "edge": "edge", "even": "reflect", "odd": "odd"}
+
+
+class Slices(NamedTuple):
+    """Everything static about a `ShortTimeFFT`."""
+
+    size: int
+    hop: int
+    fs: float
+    fft_mode: str
+    mfft: int
+    scaling: str | None
+    phase_shift: int | None
+    support: range  # From the window's first value that is not zero to its last.
+
+    def check(self, caller: str, is_complex: bool) -> None:
+        if is_complex and self.is_onesided:
+            raise ValueError(
+                f"{caller}: the window is complex, but fft_mode is {self.fft_mode!r}. "
+                f'Pass "twosided" or "centered".'
+            )
+        if self.fft_mode == "onesided2X" and self.scaling is None:
+            raise ValueError(f'{caller}: "onesided2X" needs scale_to. Pass "magnitude" or "psd".')
+        if abs(self.phase_shift or 0) >= self.mfft:
+            raise ValueError(
+                f"{caller}: phase_shift is {self.phase_shift}. Pass one between {-self.mfft} and "
+                f"{self.mfft}, or None."
+            )
+
+    @property
+    def is_onesided(self) -> bool:
+        return self.fft_mode.startswith("onesided")
+
+    @property
+    def bins(self) -> int:
+        return self.mfft // 2 + 1 if self.is_onesided else self.mfft
+
+    @property
+    def interior_power(self) -> int:
+        """The factor on the power of the bins that stand for two frequencies."""
+        return 1 if self.fft_mode != "onesided2X" else 2 if self.scaling == "psd" else 4
+
+    @property
+    def shortest_signal(self) -> int:
+        return self.size - self.size // 2
+
+    @property
+    def first(self) -> int:
+        """The number of the first frame, by SciPy's rule."""
+        if self.support.stop <= self.shortest_signal - self.hop:
+            return 0
+        return 1 + -self.shortest_signal // self.hop
+
+    def masked(self, window: jax.Array) -> jax.Array:
+        """A learned window keeps the zeros at its ends, since the count of frames rests on them."""
+        start, stop = self.support.start, max(self.support.stop, self.support.start)
+        return pad_last(gather_axes(window, [0])[start:stop], start, self.size - stop)
+
+    def start_of(self, frame: int) -> int:
+        return frame * self.hop - self.size // 2
+
+    def frames(self, caller: str, n: int, p0: int | None = None, p1: int | None = None) -> range:
+        """Those asked for, of a signal of n samples."""
+        n = static_int(caller, "the length of the signal", n)
+        if n < self.shortest_signal:
+            raise ValueError(
+                f"{caller}: the signal has {n} samples. Pass at least half a window, "
+                f"{self.shortest_signal}."
+            )
+        stop = max(n // self.hop + 1, -((self.start_of(0) + self.support.start - n) // self.hop))
+        p0, p1 = self.first if p0 is None else p0, stop if p1 is None else p1
+        if not self.first <= p0 < p1 <= stop:
+            raise ValueError(
+                f"{caller}: p0 is {p0} and p1 is {p1}. For {n} samples, pass "
+                f"{self.first} <= p0 < p1 <= {stop}."
+            )
+        return range(p0, p1)
+
+    def framing_of_spectra(
+        self, caller: str, bins: int, frames: int, k0: int, k1: int | None
+    ) -> Framing:
+        if bins != self.bins:
+            raise ValueError(f"{caller}: S has {bins} bins on f_axis. Pass {self.bins}.")
+        fewest = len(self.frames(caller, self.shortest_signal))
+        if frames < fewest:
+            raise ValueError(f"{caller}: S has {frames} frames on t_axis. Pass at least {fewest}.")
+        start = self.start_of(self.first)
+        end = start + (frames - 1) * self.hop + self.size
+        k0 = static_int(caller, "k0", k0)
+        k1 = end if k1 is None else static_int(caller, "k1", k1)
+        if not start <= k0 < k1 <= end:
+            raise ValueError(
+                f"{caller}: k0 is {k0} and k1 is {k1}. For {frames} frames, pass "
+                f"{start} <= k0 < k1 <= {end}."
+            )
+        return Framing(k1 - k0, self.size, self.hop, frames, start - k0)
+
+    def transform(self, framing: Framing, trend_terms: int = 0) -> ShortTime:
+        origin = 0 if self.phase_shift is None else (self.phase_shift + self.size // 2) % self.size
+        return ShortTime(framing, self.mfft, -origin % self.mfft, trend_terms)
+
+
+def analyze(
+    caller: str,
+    window: jax.Array,
+    *signals: jax.Array,
+    slices: Slices,
+    bounds: tuple[int | None, int | None],
+    offset: int,
+    terms: int,
+    detrender: Detrender | None,
+    padding: str,
+    axis: int,
+    is_power: bool,
+) -> jax.Array:
+    def of(name: str, x: jax.Array, *, as_power: bool) -> jax.Array:
+        x = signal_last(caller, name, x, axis)
+        if slices.is_onesided and jnp.iscomplexobj(x):
+            raise ValueError(
+                f"{caller}: {name} is complex, but fft_mode is {slices.fft_mode!r}. "
+                f'Use "twosided" or "centered".'
+            )
+        frames = slices.frames(caller, x.shape[-1], *bounds)
+        start = slices.start_of(frames.start) + offset
+        framing = Framing(x.shape[-1], slices.size, slices.hop, len(frames), start)
+        transform, x = analysis.with_padding(slices.transform(framing, terms), x, PADDINGS[padding])
+        weights = to_precision(slices.masked(window), x).conj()
+        if as_power and slices.is_onesided and detrender is None:
+            result = Spectrogram(transform, 2, slices.interior_power)(x, weights)
+        else:
+            result = analysis.analyze(
+                transform, x, weights, is_onesided=slices.is_onesided, detrender=detrender
+            )
+            result = weigh_interior(result, slices.mfft, slices.interior_power**0.5)
+            result = _centre(result, slices, +1)
+            result = result.real**2 + result.imag**2 if as_power else result
+        return jnp.moveaxis(result, -2, axis % x.ndim)
+
+    if len(signals) == 1:
+        return of("x", *signals, as_power=is_power)
+    first, second = (of(name, x, as_power=False) for name, x in zip("xy", signals, strict=True))
+    shape = broadcast_shapes(caller, Sx=first, Sy=second)
+    dtype = max(first.dtype, second.dtype, key=lambda dtype: dtype.itemsize)
+    first, second = (jnp.broadcast_to(x.astype(dtype), shape) for x in (first, second))
+    return first * second.conj()
+
+
+def synthesize(
+    caller: str,
+    spectra: jax.Array,
+    window: jax.Array,
+    *,
+    slices: Slices,
+    framing: Framing,
+    axes: tuple[int, int],
+    is_dual: bool,
+) -> jax.Array:
+    f_axis, t_axis = resolve_axes(caller, axes, spectra.shape)
+    spectra = _centre(analysis.spectra_last(caller, "S", spectra, axes), slices, -1)
+    spectra = weigh_interior(spectra, slices.mfft, slices.interior_power**-0.5)
+    window = to_precision(gather_axes(window, [0]), spectra)
+    dual = window if is_dual else inversion.dual_window(slices.masked(window), slices.hop)
+    x = analysis.synthesize(
+        slices.transform(framing), spectra, dual, is_onesided=slices.is_onesided
+    )
+    return jnp.moveaxis(x, -1, f_axis if f_axis < x.ndim else t_axis)
+
+
+def _centre(spectra: jax.Array, slices: Slices, direction: int) -> jax.Array:
+    is_centred = slices.fft_mode == "centered"
+    return jnp.roll(spectra, direction * (slices.mfft // 2), -2) if is_centred else spectra

@@ -1,0 +1,295 @@
+"""SciPy's function-style short-time transforms."""
+
+from typing import Any, TypeAlias
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jfft._core.arguments import (
+    int_if_whole,
+    one_of,
+    positive_scalar,
+    static_flag,
+    static_int,
+    static_length,
+)
+from jfft._core.arrays import ArrayLike, as_signal, shape_of
+from jfft._core.axes import length_along, resolve_axes
+from jfft._core.errors import warn
+from jfft._core.host import past_guard
+from jfft._core.twofloat import lost_on_entry
+from jfft._dispatch.run import run
+from jfft._ops.power_range import check_power
+from jfft._ops.short_time import analysis, inversion
+from jfft._ops.signals import signal_last
+from jfft._ops.windows import Window, as_window
+from jfft._primitives.polar import angle_of
+from jfft._primitives.scaling import spectral_bound
+from jfft._primitives.short_time import Framing, ShortTime
+from jfft.signal._spectral.coordinates import bin_frequencies, frame_times, sample_times
+from jfft.signal._spectral.segments import Segments, choose_window, fft_length, hop_of
+
+_Triple: TypeAlias = tuple[jax.Array, jax.Array, jax.Array]
+
+_BOUNDARIES = {"zeros": "constant", "even": "reflect", "odd": "odd", "constant": "edge", None: None}
+_MODES = ("psd", "complex", "magnitude", "angle", "phase")
+
+
+def stft(
+    x: ArrayLike,
+    fs: ArrayLike = 1.0,
+    window: Window = "hann_periodic",
+    nperseg: int | None = 256,
+    noverlap: int | None = None,
+    nfft: int | None = None,
+    detrend: Any = False,
+    return_onesided: bool = True,
+    boundary: str | None = "zeros",
+    padded: bool = True,
+    axis: int = -1,
+    scaling: str = "spectrum",
+) -> _Triple:
+    """The frequencies, the times and the short-time Fourier transform, as `scipy.signal.stft`.
+
+    docs/spectra.md compares this with the other two conventions.
+
+    Args:
+        x: a real or complex array. Differentiable.
+        fs: the sampling rate. Differentiable.
+        window: as for `get_window`, or an array of length `nperseg`. Differentiable.
+        nperseg: the samples in a frame.
+        noverlap: how many of them it shares with the next; by default half.
+        nfft: the length that each frame is padded to; by default `nperseg`.
+        detrend: "constant", "linear", False, or a JAX function along the last axis of frames.
+        return_onesided: whether to leave out the negative frequencies of a real signal.
+        boundary: how each end grows by half a frame: "zeros", "even", "odd", "constant" or None.
+        padded: whether to add zeros that complete the last frame.
+        axis: the time axis. Frequency takes its place, and the frames go last.
+        scaling: "spectrum" for amplitudes, or "psd" for the root of a spectral density.
+
+    Examples:
+        >>> f, t, spectra = jfft.signal.stft(jnp.ones(1000), fs=100.0, nperseg=50)
+        >>> f.shape, t.shape, spectra.shape
+        ((26,), (41,), (26, 41))
+    """
+    caller = "jfft.signal.stft"
+    x, axis = as_signal(caller, "x", x), static_int(caller, "axis", axis)
+    length = length_along(caller, "x", x, axis)
+    window = choose_window(caller, window, nperseg, length)
+    size = window.shape[0]
+    hop = hop_of(caller, size, size // 2 if noverlap is None else noverlap)
+    extension = _BOUNDARIES[one_of(caller, "boundary", boundary, _BOUNDARIES)]
+    margin = size // 2 if extension else 0
+    slack = length + 2 * margin - size
+    slack += -slack % hop % size if static_flag(caller, "padded", padded) else 0
+    segments = Segments.of(
+        caller,
+        Framing(length, size, hop, slack // hop + 1, -margin),
+        nfft,
+        detrend,
+        _is_onesided(caller, x, return_onesided),
+        one_of(caller, "scaling", scaling, ("spectrum", "psd")) == "psd",
+    )
+    return _run_analysis(caller, x, window, fs, segments, axis, "complex", extension)
+
+
+def spectrogram(
+    x: ArrayLike,
+    fs: ArrayLike = 1.0,
+    window: Window = ("tukey_periodic", 0.25),
+    nperseg: int | None = None,
+    noverlap: int | None = None,
+    nfft: int | None = None,
+    detrend: Any = "constant",
+    return_onesided: bool = True,
+    scaling: str = "density",
+    axis: int = -1,
+    mode: str = "psd",
+) -> _Triple:
+    """The frequencies, the times and the spectrum of each frame, as `scipy.signal.spectrogram`.
+
+    The arguments not listed are those of `stft`. The signal is not padded.
+
+    Args:
+        nperseg: by default 256, or the length of a window array.
+        noverlap: by default an eighth of `nperseg`.
+        scaling: "density" for power per unit of frequency, or "spectrum" for power.
+        mode: "psd", "complex", "magnitude", "angle", or "phase" for the angle unwrapped along
+            frequency. Gradients are finite on silence, and where a signal dies away.
+
+    Examples:
+        >>> tone = jnp.sin(2 * jnp.pi * 25 * jnp.arange(1000) / 100)
+        >>> f, t, power = jfft.signal.spectrogram(tone, fs=100.0)
+        >>> f[power.argmax(0)]
+        Array([25., 25., 25., 25.], dtype=float32)
+    """
+    caller = "jfft.signal.spectrogram"
+    x, axis = as_signal(caller, "x", x), static_int(caller, "axis", axis)
+    length = length_along(caller, "x", x, axis)
+    window = choose_window(caller, window, nperseg, length)
+    size = window.shape[0]
+    hop = hop_of(caller, size, size // 8 if noverlap is None else noverlap)
+    segments = Segments.of(
+        caller,
+        Framing(length, size, hop, (length - size) // hop + 1),
+        nfft,
+        detrend,
+        _is_onesided(caller, x, return_onesided),
+        one_of(caller, "scaling", scaling, ("density", "spectrum")) == "density",
+    )
+    mode = one_of(caller, "mode", mode, _MODES)
+    f, t, result = _run_analysis(caller, x, window, fs, segments, axis, mode, None)
+    if mode == "psd":
+        check_power(caller, result, (axis % x.ndim, -1), [x], axis)
+    return f, t, result
+
+
+def istft(
+    Zxx: ArrayLike,
+    fs: ArrayLike = 1.0,
+    window: Window = "hann_periodic",
+    nperseg: int | None = None,
+    noverlap: int | None = None,
+    nfft: int | None = None,
+    input_onesided: bool = True,
+    boundary: bool | str | None = True,
+    time_axis: int = -1,
+    freq_axis: int = -2,
+    scaling: str = "spectrum",
+) -> tuple[jax.Array, jax.Array]:
+    """The times and the signal whose `stft` is closest to `Zxx`, as `scipy.signal.istft`.
+
+    The arguments not listed are those of `stft`. A window that loses samples gets a warning.
+
+    Args:
+        Zxx: spectra. Differentiable.
+        nperseg: by default the even length that gives as many bins as `Zxx` has.
+        input_onesided: whether `Zxx` has no negative frequencies, and so a real signal.
+        boundary: whether `stft` extended the ends.
+        time_axis, freq_axis: of `Zxx`.
+
+    Examples:
+        >>> x = jnp.arange(512.0)
+        >>> t, restored = jfft.signal.istft(jfft.signal.stft(x)[2])
+        >>> bool(jnp.allclose(restored, x, atol=1e-3))
+        True
+    """
+    caller = "jfft.signal.istft"
+    spectra = as_signal(caller, "Zxx", Zxx)
+    axes = (
+        static_int(caller, "freq_axis", freq_axis),
+        static_int(caller, "time_axis", time_axis),
+    )
+    freq_axis, time_axis = resolve_axes(caller, axes, shape_of(spectra))
+    bins, frames = (length_along(caller, "Zxx", spectra, axis) for axis in axes)
+    is_onesided = static_flag(caller, "input_onesided", input_onesided)
+    implied = 2 * (bins - 1) if is_onesided else bins
+    size = static_length(caller, "nperseg", implied if nperseg is None else int_if_whole(nperseg))
+    if nfft is None:
+        nfft = size if is_onesided and size == implied + 1 else implied
+    hop = hop_of(caller, size, size // 2 if noverlap is None else noverlap)
+    margin = size // 2 if static_flag(caller, "boundary", boundary) else 0
+    framing = Framing((frames - 1) * hop + size - 2 * margin, size, hop, frames, -margin)
+    transform = ShortTime(framing, fft_length(caller, "nfft", nfft, size))
+    is_density = one_of(caller, "scaling", scaling, ("spectrum", "psd")) == "psd"
+
+    window = as_window(caller, window, size, "nperseg")
+    remedy = "Extend the signal with a boundary, or use a window that is not zero at its ends."
+    inversion.check_invertible(caller, window, framing, spectra, remedy)
+    fs = positive_scalar(caller, "fs", fs)
+    return run(
+        caller,
+        _synthesize,
+        *(spectra, window, fs, past_guard(lost_on_entry(fs))),
+        segments=Segments(transform, None, is_onesided, is_density),
+        axes=(freq_axis, time_axis),
+    )
+
+
+def _is_onesided(caller: str, x: Any, return_onesided: bool) -> bool:
+    is_onesided = static_flag(caller, "return_onesided", return_onesided)
+    if is_onesided and jnp.issubdtype(x.dtype, np.complexfloating):
+        message = "x is complex, so the result is two-sided. Pass return_onesided=False."
+        warn(caller, message)
+        return False
+    return is_onesided
+
+
+def _run_analysis(
+    caller: str,
+    x: Any,
+    window: Any,
+    fs: ArrayLike,
+    segments: Segments,
+    axis: int,
+    mode: str,
+    extension: str | None,
+) -> _Triple:
+    fs, framing = positive_scalar(caller, "fs", fs), segments.transform.framing
+    f = bin_frequencies(segments.transform.n, fs, segments.is_onesided)
+    t = frame_times(framing.frames, framing.size, framing.hop, fs, is_extended=bool(extension))
+    operands = x, window, fs, *past_guard((f, t))
+    return segments.run(caller, _analyze, *operands, axis=axis, mode=mode, extension=extension)
+
+
+def _analyze(
+    caller: str,
+    x: jax.Array,
+    window: jax.Array,
+    fs: jax.Array,
+    frequencies: jax.Array,
+    times: jax.Array,
+    *,
+    segments: Segments,
+    axis: int,
+    mode: str,
+    extension: str | None,
+) -> _Triple:
+    x = signal_last(caller, "x", x, axis)
+    window = segments.scaled(caller, x, window, fs)
+    framing = segments.transform.framing
+    if extension:
+        margins = -framing.start, -framing.start
+        transform, x = analysis.with_padding(segments.transform, x, extension, margins)
+        segments = segments._replace(transform=transform)
+
+    if mode in ("psd", "magnitude"):
+        result = segments.levels(x, window, exponent=2 if mode == "psd" else 1)
+    else:
+        result = segments.spectra(x, window)
+        result = result if mode == "complex" else angle_of(result, _faded_level(x, window))
+        result = jnp.unwrap(result, axis=-2) if mode == "phase" else result
+    result = jnp.moveaxis(result, -2, axis % x.ndim)
+    return frequencies.astype(window.dtype), times.astype(window.dtype), result
+
+
+def _faded_level(x: jax.Array, window: jax.Array) -> jax.Array:
+    """Return the magnitude under which a bin's angle has no gradient, for each row.
+
+    Such a bin is lost in the rounding of the row's peak, and is so small that its gradient,
+    1 / magnitude, could overflow in the rest of the backward pass.
+    """
+    limits = jnp.finfo(window.dtype)
+    rounding = spectral_bound(x, window)[..., None] * float(limits.eps)
+    return jnp.minimum(rounding, float(limits.tiny) ** (2 / 3))
+
+
+def _synthesize(
+    caller: str,
+    spectra: jax.Array,
+    window: jax.Array,
+    fs: jax.Array,
+    fs_low: jax.Array,
+    *,
+    segments: Segments,
+    axes: tuple[int, int],
+) -> tuple[jax.Array, jax.Array]:
+    transform, is_onesided = segments.transform, segments.is_onesided
+    spectra = analysis.spectra_last(caller, "Zxx", spectra, axes)
+    spectra = analysis.fit_bins(spectra, transform.n // 2 + 1 if is_onesided else transform.n)
+    window = segments.scaled(caller, spectra, window, fs)
+    x = inversion.invert(transform, spectra, window, is_onesided=is_onesided)
+    freq_axis, time_axis = axes
+    times = sample_times(x.shape[-1], fs, fs_low).astype(window.dtype)
+    return times, jnp.moveaxis(x, -1, time_axis - (freq_axis < time_axis))

@@ -1,0 +1,264 @@
+"""Power spectra and cross spectra, averaged over frames."""
+
+from typing import Any, TypeAlias
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+from jfft._core.arguments import (
+    int_if_whole,
+    one_of,
+    positive_scalar,
+    static_flag,
+    static_int,
+    static_length,
+)
+from jfft._core.arrays import ArrayLike, as_signal
+from jfft._core.axes import broadcast_shapes, length_along
+from jfft._core.dtypes import to_precision
+from jfft._core.host import past_guard
+from jfft._ops.padding import extend
+from jfft._ops.power_range import check_power
+from jfft._ops.short_time.analysis import peak_or_one
+from jfft._ops.signals import signal_last
+from jfft._ops.windows import Window
+from jfft._primitives.arrays import by_parts
+from jfft._primitives.scaling import power_gain
+from jfft._primitives.short_time import Framing
+from jfft._primitives.spectrogram import Spectrogram, inverse_root
+from jfft.signal._spectral.coordinates import bin_frequencies
+from jfft.signal._spectral.segments import Segments, choose_window, hop_of
+
+_Pair: TypeAlias = tuple[jax.Array, jax.Array]
+
+
+def welch(
+    x: ArrayLike,
+    fs: ArrayLike = 1.0,
+    window: Window = "hann_periodic",
+    nperseg: int | None = None,
+    noverlap: int | None = None,
+    nfft: int | None = None,
+    detrend: Any = "constant",
+    return_onesided: bool = True,
+    scaling: str = "density",
+    axis: int = -1,
+    average: str = "mean",
+) -> _Pair:
+    """The frequencies and the power spectral density by Welch's method, as `scipy.signal.welch`.
+
+    The arguments not listed are those of `stft`. Differentiable in `x`, `fs` and `window`.
+
+    Args:
+        nperseg: by default 256, or the length of a window array.
+        scaling: "density" for power per unit of frequency, or "spectrum" for power.
+        average: "mean" or "median", over the frames.
+
+    Examples:
+        >>> tone = jnp.sin(2 * jnp.pi * 25 * jnp.arange(1000) / 100)
+        >>> f, power = jfft.signal.welch(tone, fs=100.0, scaling="spectrum")
+        >>> print(f"{power.max():.3f} at {f[power.argmax()]} Hz")
+        0.500 at 25.0 Hz
+    """
+    options = nperseg, noverlap, nfft, detrend, return_onesided, scaling, axis, average
+    return _estimate("jfft.signal.welch", _power, {"x": x}, fs, window, *options)
+
+
+def periodogram(
+    x: ArrayLike,
+    fs: ArrayLike = 1.0,
+    window: Window | None = "boxcar",
+    nfft: int | None = None,
+    detrend: Any = "constant",
+    return_onesided: bool = True,
+    scaling: str = "density",
+    axis: int = -1,
+) -> _Pair:
+    """`welch` with the whole signal as one frame, as `scipy.signal.periodogram`.
+
+    The signal is cropped or padded with zeros to `nfft`. Differentiable in `x`, `fs` and `window`.
+
+    Examples:
+        >>> jfft.signal.periodogram(jnp.array([1.0, -1.0, 1.0, -1.0]), scaling="spectrum")
+        (Array([0.  , 0.25, 0.5 ], dtype=float32), Array([0., 0., 1.], dtype=float32))
+    """
+    caller = "jfft.signal.periodogram"
+    x, axis = as_signal(caller, "x", x), static_int(caller, "axis", axis)
+    length = length_along(caller, "x", x, axis)
+    nfft = int_if_whole(nfft)
+    size = length if nfft is None else min(length, static_length(caller, "nfft", nfft))
+    # A hop as long as the signal leaves room for no second frame.
+    options = size, size - length, nfft, detrend, return_onesided, scaling, axis, "mean"
+    return _estimate(caller, _power, {"x": x}, fs, "boxcar" if window is None else window, *options)
+
+
+def csd(
+    x: ArrayLike,
+    y: ArrayLike,
+    fs: ArrayLike = 1.0,
+    window: Window = "hann_periodic",
+    nperseg: int | None = None,
+    noverlap: int | None = None,
+    nfft: int | None = None,
+    detrend: Any = "constant",
+    return_onesided: bool = True,
+    scaling: str = "density",
+    axis: int = -1,
+    average: str = "mean",
+) -> _Pair:
+    """The frequencies and the cross spectral density, `conj(X) * Y`, as `scipy.signal.csd`.
+
+    The shorter signal is padded with zeros, and the other axes broadcast. The other arguments are
+    those of `welch`. Differentiable in `x`, `y`, `fs` and `window`.
+
+    Examples:
+        >>> angle = jnp.pi / 2 * jnp.arange(1024)
+        >>> f, cross = jfft.signal.csd(jnp.sin(angle), jnp.cos(angle))
+        >>> jnp.degrees(jfft.phase(cross[f == 0.25])).round()  # y leads by a quarter turn.
+        Array([90.], dtype=float32)
+    """
+    options = nperseg, noverlap, nfft, detrend, return_onesided, scaling, axis, average
+    return _estimate("jfft.signal.csd", _cross, {"x": x, "y": y}, fs, window, *options)
+
+
+def coherence(
+    x: ArrayLike,
+    y: ArrayLike,
+    fs: ArrayLike = 1.0,
+    window: Window = "hann_periodic",
+    nperseg: int | None = None,
+    noverlap: int | None = None,
+    nfft: int | None = None,
+    detrend: Any = "constant",
+    axis: int = -1,
+) -> _Pair:
+    """The frequencies and `abs(Pxy)**2 / (Pxx * Pyy)`, as `scipy.signal.coherence`.
+
+    It is zero where either signal has no power. The arguments are those of `csd`. Differentiable in
+    `x`, `y` and `window`.
+
+    Examples:
+        >>> x = jax.random.normal(jax.random.key(0), (2000,))
+        >>> f, coherence = jfft.signal.coherence(x, -3 * x)
+        >>> print(f"{coherence.min():.3f}")
+        1.000
+    """
+    options = nperseg, noverlap, nfft, detrend, True, "density", axis, "mean"
+    return _estimate("jfft.signal.coherence", _coherence, {"x": x, "y": y}, fs, window, *options)
+
+
+def _estimate(
+    caller: str,
+    estimator: Any,
+    signals: dict[str, Any],
+    fs: ArrayLike,
+    window: Window,
+    nperseg: int | None,
+    noverlap: int | None,
+    nfft: int | None,
+    detrend: Any,
+    return_onesided: bool,
+    scaling: str,
+    axis: int,
+    average: str,
+) -> _Pair:
+    axis = static_int(caller, "axis", axis)
+    signals = {name: as_signal(caller, name, x) for name, x in signals.items()}
+    length = max(length_along(caller, name, x, axis) for name, x in signals.items())
+    window = choose_window(caller, window, nperseg, length)
+    size = window.shape[0]
+    hop = hop_of(caller, size, size // 2 if noverlap is None else noverlap)
+    is_real = not any(jnp.issubdtype(x.dtype, np.complexfloating) for x in signals.values())
+    segments = Segments.of(
+        caller,
+        Framing(length, size, hop, (length - size) // hop + 1),
+        nfft,
+        detrend,
+        static_flag(caller, "return_onesided", return_onesided) and is_real,
+        one_of(caller, "scaling", scaling, ("density", "spectrum")) == "density",
+    )
+    fs = positive_scalar(caller, "fs", fs)
+    frequencies = bin_frequencies(segments.transform.n, fs, segments.is_onesided)
+    frequencies, estimate = segments.run(
+        caller,
+        _run_estimator,
+        *(window, fs, past_guard(frequencies), *signals.values()),
+        estimator=estimator,
+        axis=axis,
+        is_median=one_of(caller, "average", average, ("mean", "median")) == "median",
+    )
+    if estimator is not _coherence:
+        check_power(caller, estimate, (axis,), list(signals.values()), axis)
+    return frequencies, estimate
+
+
+def _run_estimator(
+    caller: str,
+    window: jax.Array,
+    fs: jax.Array,
+    frequencies: jax.Array,
+    *given: jax.Array,
+    estimator: Any,
+    segments: Segments,
+    axis: int,
+    is_median: bool,
+) -> _Pair:
+    named = {name: signal_last(caller, name, x, axis) for name, x in zip("xy", given, strict=False)}
+    length = segments.transform.framing.length
+    named = {name: extend(x, 0, length - x.shape[-1], "constant") for name, x in named.items()}
+    rank = len(broadcast_shapes(caller, **named))
+    widest = max(named.values(), key=lambda x: jnp.finfo(x.dtype).bits)
+    signals = [lax.broadcast_to_rank(to_precision(x, widest), rank) for x in named.values()]
+    window = segments.scaled(caller, widest, window, fs)
+    estimate = estimator(segments, window, is_median, *signals)
+    return frequencies.astype(window.dtype), jnp.moveaxis(estimate, -1, axis)
+
+
+def _power(segments: Segments, window: jax.Array, is_median: bool, x: jax.Array) -> jax.Array:
+    if is_median:
+        return _median(segments.levels(x, window, 2))
+    if segments.is_fused:
+        frames = segments.transform.framing.frames
+        return Spectrogram(segments.transform, 2, 2, is_summed=True, divisor=frames)(x, window)
+    gain = power_gain(x, window)
+    spectra = _times(segments.spectra(x, window), gain[..., None])
+    return segments.fold(spectra.real**2 + spectra.imag**2).mean(-1) / gain**2
+
+
+def _cross(
+    segments: Segments, window: jax.Array, is_median: bool, x: jax.Array, y: jax.Array
+) -> jax.Array:
+    x_gain, y_gain = power_gain(x, window), power_gain(y, window)
+    first = _times(segments.spectra(x, window), x_gain[..., None])
+    second = _times(segments.spectra(y, window), y_gain[..., None])
+    products = segments.fold(first.conj() * second)
+    average = by_parts(_median, products) if is_median else products.mean(-1)
+    return _times(average, 1 / (x_gain * y_gain))
+
+
+def _times(z: jax.Array, gain: jax.Array) -> jax.Array:
+    return by_parts(lambda part: part * gain, z)
+
+
+def _coherence(
+    segments: Segments, window: jax.Array, is_median: bool, *signals: jax.Array
+) -> jax.Array:
+    def normalized(x: jax.Array) -> jax.Array:
+        """Dividing each by its own level keeps the product within range."""
+        spectra = segments.spectra(x, window / peak_or_one(window, (0,)))
+        spectra = _times(spectra, 1 / peak_or_one(x, (-1,))[..., None])
+        power = (spectra.real**2 + spectra.imag**2).sum(-1, keepdims=True)
+        return spectra * inverse_root(power).astype(spectra.dtype)
+
+    first, second = map(normalized, signals)
+    cross = (first.conj() * second).sum(-1)
+    return cross.real**2 + cross.imag**2
+
+
+def _median(values: jax.Array) -> jax.Array:
+    """Over the frames, less the bias that it has for a periodogram of noise."""
+    terms = np.arange(1, (values.shape[-1] - 1) // 2 * 2 + 2)
+    bias = float(np.sum((-1.0) ** (terms + 1) / terms))
+    return jnp.median(values / 2, -1) * (2 / bias)  # It adds two values, which could overflow.

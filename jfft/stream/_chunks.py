@@ -1,0 +1,139 @@
+"""What each kind of stream keeps between chunks, and its step."""
+
+import dataclasses
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+
+from jfft._core.dtypes import cast_to_input_dtype, to_coefficients, to_real
+from jfft._ops.convolution import along_last
+from jfft._ops.short_time import analysis, inversion
+from jfft._ops.short_time.grid import Grid
+from jfft._ops.signals import signal_last
+from jfft._primitives.arrays import pad_last
+from jfft._primitives.batches import zeros_last
+from jfft._primitives.short_time import windowed
+from jfft._sharded.gather import gather_axes
+
+
+@dataclasses.dataclass(frozen=True)
+class Filter:
+    """The state is the latest samples."""
+
+    history: int
+    offset: int
+    up: int = 1
+    down: int = 1
+
+    def init(self, caller: str, h: jax.Array, chunk: jax.Array) -> jax.Array:
+        return zeros_last(_samples(caller, chunk, self.down), self.history)
+
+    def step(self, caller: str, h: jax.Array, chunk: jax.Array, past: jax.Array) -> tuple[Any, Any]:
+        x = jnp.concatenate([past, _samples(caller, chunk, self.down)], -1)
+        h = to_coefficients(caller, "h", gather_axes(h, [h.ndim - 1]), x) * self.up
+        count = chunk.shape[-1] * self.up // self.down
+        y = along_last(x, h, self.offset, count, self.up, self.down)
+        return x[..., chunk.shape[-1] :], cast_to_input_dtype(y, chunk)
+
+
+@dataclasses.dataclass(frozen=True)
+class Analysis:
+    """The state is the samples from the start of the next frame on."""
+
+    grid: Grid
+    history: int
+
+    def init(self, caller: str, window: jax.Array, chunk: jax.Array) -> jax.Array:
+        return zeros_last(
+            _samples(caller, to_real(caller, "chunk", chunk), self.grid.hop),
+            self.history,
+        )
+
+    def step(
+        self, caller: str, window: jax.Array, chunk: jax.Array, past: jax.Array
+    ) -> tuple[Any, Any]:
+        x = jnp.concatenate([past, _samples(caller, chunk, self.grid.hop)], -1)
+        transform = self.grid.transform(x.shape[-1], chunk.shape[-1] // self.grid.hop)
+        spectra = transform.analyze(x, to_real(caller, "window", window, like=x))
+        return x[..., chunk.shape[-1] :], spectra
+
+
+@dataclasses.dataclass(frozen=True)
+class Synthesis:
+    """The state is the sums, of frames and of squared windows, that later frames will add to."""
+
+    grid: Grid
+    latency: int = 0  # A pickle from a version with no fade-in lacks this field.
+
+    def init(self, caller: str, window: jax.Array, chunk: jax.Array) -> tuple[jax.Array, jax.Array]:
+        spectra = analysis.spectra_last(caller, "chunk", chunk, (-2, -1))
+        bins = self.grid.n_fft // 2 + 1
+        if spectra.shape[-2] != bins or spectra.shape[-1] == 0:
+            raise ValueError(
+                f"{caller}: chunk has shape {chunk.shape}. Pass one of shape (..., {bins}, frames)."
+            )
+        overlap = max(self.grid.n_fft - self.grid.hop, 0)
+        sums = zeros_last(spectra[..., 0].real, overlap)
+        window = to_real(caller, "window", window, like=spectra)
+        return sums, pad_last(self._fade_in(window), 0, overlap - self.latency)
+
+    def _fade_in(self, window: jax.Array) -> jax.Array:
+        """Return what to add to the sums of squared windows that come before the signal.
+
+        Those samples lie under nothing but the windows' tails, and dividing by so little magnifies
+        any change that was made to the spectra. So none is divided by less than the signal's first.
+        """
+        frames = self.latency // self.grid.hop + 1
+        framing = self.grid.transform(self.latency + 1, frames).framing
+        envelope = framing.add(lax.broadcast(gather_axes(window, [0]) ** 2, (frames,)))
+        return jnp.maximum(envelope[-1] - envelope[:-1], 0)
+
+    def step(
+        self, caller: str, window: jax.Array, chunk: jax.Array, *pending: jax.Array
+    ) -> tuple[Any, Any]:
+        spectra = analysis.spectra_last(caller, "chunk", chunk, (-2, -1))
+        window = to_real(caller, "window", window, like=spectra)
+        frames = spectra.shape[-1]
+        count = frames * self.grid.hop
+        transform = self.grid.transform(count + pending[1].shape[-1], frames)
+        added = (
+            analysis.synthesize(transform, spectra, window),
+            transform.framing.add(lax.broadcast(window**2, (frames,))),
+        )
+        sums, envelope = (
+            new + pad_last(old, 0, count) for new, old in zip(added, pending, strict=True)
+        )
+        y = windowed(sums[..., :count], inversion.reciprocal(envelope[:count], window))
+        return (sums[..., count:], envelope[count:]), y
+
+
+Rule = Filter | Analysis | Synthesis
+
+
+def init(caller: str, values: jax.Array, chunk: jax.Array, *, rule: Rule) -> Any:
+    return rule.init(caller, values, chunk)
+
+
+def step(caller: str, values: jax.Array, chunk: jax.Array, *state: jax.Array, rule: Rule) -> Any:
+    expected = jax.tree.leaves(rule.init(caller, values, chunk))
+    has, needs = ([f"{x.dtype}{list(x.shape)}" for x in arrays] for arrays in (state, expected))
+    if has != needs:
+        raise ValueError(
+            f"{caller}: state holds {', '.join(has)}, but this chunk needs {', '.join(needs)}. "
+            f"Pass the state from init or from the last step, and chunks of one batch and dtype."
+        )
+    return rule.step(caller, values, chunk, *state)
+
+
+def _samples(caller: str, chunk: jax.Array, unit: int) -> jax.Array:
+    x = signal_last(caller, "chunk", chunk, -1)
+    length = x.shape[-1]
+    if length == 0 or length % unit:
+        nearest = max(length // unit, 1) * unit
+        raise ValueError(
+            f"{caller}: chunk has {length} samples. Pass a multiple of {unit}, such as {nearest} "
+            f"or {nearest + unit}."
+        )
+    return x

@@ -1,0 +1,49 @@
+"""The object that carries an operation from chunk to chunk."""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+
+from jfft._core.arrays import ArrayLike, as_array, as_signal
+from jfft._dispatch.run import run
+from jfft.stream import _chunks
+
+
+class Stream:
+    """An operation on chunks. The functions of this module make one.
+
+    Its outputs, joined, are the result of one pass over the joined chunks, after `latency` outputs
+    that come before the signal. To get the last of that result, feed it zeros. It is not a pytree,
+    so a jitted function closes over it, or makes it from traced coefficients.
+
+    Attributes:
+        latency (int): how many outputs come before the signal.
+
+    Examples:
+        >>> stream = jfft.stream.convolve(jnp.array([1.0, 1.0]))
+        >>> chunks = jnp.arange(6.0).reshape(3, 2)
+        >>> state, outputs = jax.lax.scan(stream.step, stream.init(chunks[0]), chunks)
+        >>> outputs.ravel()
+        Array([0., 1., 3., 5., 7., 9.], dtype=float32)
+    """
+
+    def __init__(self, caller: str, rule: _chunks.Rule, coefficients: Any, latency: int) -> None:
+        self._caller, self._rule, self._coefficients = caller, rule, coefficients
+        self.latency = latency
+
+    def init(self, chunk: ArrayLike | jax.ShapeDtypeStruct) -> Any:
+        """The state before the first chunk. Only the shape, dtype and sharding of `chunk` count."""
+        if isinstance(chunk, jax.ShapeDtypeStruct):
+            chunk = jnp.zeros(chunk.shape, chunk.dtype, device=chunk.sharding)
+        chunk = as_signal(self._caller, "chunk", chunk)
+        return run(self._caller, _chunks.init, self._coefficients, chunk, rule=self._rule)
+
+    def step(self, state: Any, chunk: ArrayLike) -> tuple[Any, jax.Array]:
+        """The next state and the next outputs. Differentiable in both, and in the coefficients."""
+        chunk = as_signal(self._caller, "chunk", chunk)
+        parts = [as_array(self._caller, "state", x) for x in jax.tree.leaves(state)]
+        return run(self._caller, _chunks.step, self._coefficients, chunk, *parts, rule=self._rule)
+
+    def __repr__(self) -> str:
+        return f"<{self._caller}, with a latency of {self.latency}>"

@@ -1,0 +1,103 @@
+"""The functions that make streams."""
+
+from typing import Any
+
+from jfft._core.arrays import ArrayLike, as_signal, shape_of
+from jfft._core.dtypes import precision_of
+from jfft._core.host import concrete_or_none
+from jfft._ops.lowpass import lowpass
+from jfft._ops.polyphase import lowest_terms
+from jfft._ops.short_time import inversion
+from jfft._ops.short_time.grid import Grid, WindowOrFunction
+from jfft.stream import _chunks
+from jfft.stream._stream import Stream
+
+
+def convolve(h: ArrayLike) -> Stream:
+    """`jfft.signal.convolve(x, h, "causal", axes=-1)` on chunks of any length, with no latency.
+
+    Args:
+        h: taps along the last axis. Its other axes broadcast with those of the chunks.
+
+    Examples:
+        >>> jfft.stream.convolve(jnp.ones(64)).init(jnp.zeros((2, 16))).shape
+        (2, 63)
+    """
+    caller = "jfft.stream.convolve"
+    h = as_signal(caller, "h", h)
+    if not (shape := shape_of(h)) or shape[-1] == 0:
+        raise ValueError(f"{caller}: h has shape {shape}. Pass at least one tap, on the last axis.")
+    return Stream(caller, _chunks.Filter(history=shape[-1] - 1, offset=shape[-1] - 1), h, 0)
+
+
+def resample_poly(up: int, down: int, window: Any = ("kaiser", 5.0)) -> Stream:
+    """`jfft.signal.resample_poly(x, up, down, -1, window)`. The latency counts output samples.
+
+    A chunk has to give a whole number of those.
+
+    Examples:
+        >>> stream, chunk = jfft.stream.resample_poly(160, 441), jnp.zeros(882)
+        >>> stream.step(stream.init(chunk), chunk)[1].shape, stream.latency
+        ((320,), 10)
+    """
+    caller = "jfft.stream.resample_poly"
+    up, down = lowest_terms(caller, up=up, down=down)
+    h = lowpass(caller, window, up, down)
+    centre = (h.shape[0] - 1) // 2
+    latency = -(-centre // down)
+    lag = latency * down - centre
+    history = -(-(h.shape[0] - 1 + lag) // up)
+    return Stream(caller, _chunks.Filter(history, history * up - lag, up, down), h, latency)
+
+
+def stft(
+    n_fft: int,
+    hop_length: int | None = None,
+    *,
+    win_length: int | None = None,
+    window: WindowOrFunction = "hann",
+    center: bool = True,
+) -> Stream:
+    """`jfft.audio.stft` with zeros as padding. The latency counts frames.
+
+    A chunk is a whole number of hops, and gives as many frames.
+
+    Examples:
+        >>> stream, chunk = jfft.stream.stft(512, 128), jnp.zeros(256)
+        >>> stream.step(stream.init(chunk), chunk)[1].shape, stream.latency
+        ((257, 2), 1)
+    """
+    caller = "jfft.stream.stft"
+    grid = Grid.of(caller, n_fft, hop_length, win_length, center)
+    latency = (grid.n_fft - grid.margin - 1) // grid.hop
+    rule = _chunks.Analysis(grid._replace(is_centred=False), grid.margin + latency * grid.hop)
+    return Stream(caller, rule, grid.window(caller, window), latency)
+
+
+def istft(
+    n_fft: int,
+    hop_length: int | None = None,
+    *,
+    win_length: int | None = None,
+    window: WindowOrFunction = "hann",
+    center: bool = True,
+) -> Stream:
+    """`jfft.audio.istft`. The latency counts samples.
+
+    A chunk has shape (..., bins, frames), and gives a hop of samples for each frame. The samples
+    before the signal fade in. With `center=False` there are none, and the first samples are divided
+    by the tail of the window, as in `jfft.audio.istft`: spectra that were modified then click.
+
+    Examples:
+        >>> stream, chunk = jfft.stream.istft(512, 128), jnp.zeros((257, 2), complex)
+        >>> stream.step(stream.init(chunk), chunk)[1].shape, stream.latency
+        ((256,), 256)
+    """
+    caller = "jfft.stream.istft"
+    grid = Grid.of(caller, n_fft, hop_length, win_length, center)
+    values = grid.window(caller, window)
+    known = concrete_or_none(values)
+    if known is not None and not inversion.is_invertible(known, grid.hop, precision_of(known)):
+        inversion.warn_of_overlap(caller, grid.hop)
+    rule = _chunks.Synthesis(grid._replace(is_centred=False), grid.margin)
+    return Stream(caller, rule, values, grid.margin)
