@@ -5,6 +5,7 @@ import platform
 
 import jax
 
+from jfft._core.public import public
 from jfft._kernels import loader
 
 
@@ -18,6 +19,7 @@ def _version_of(package: str) -> str:
 __version__ = _version_of("jfft")
 
 
+@public
 def show_config() -> None:
     """Print the versions and devices in use, and which CPU kernels run or why none do.
 

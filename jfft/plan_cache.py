@@ -4,7 +4,9 @@ A plan that you hold goes on working after it has left the cache.
 """
 
 from jfft._core.arguments import static_int
+from jfft._core.errors import value_error
 from jfft._core.program_cache import CacheInfo as _CacheInfo
+from jfft._core.public import public
 from jfft._kernels import loader
 from jfft._memory.into import PROGRAMS as _PROGRAMS
 from jfft._memory.planner import CACHE as _CACHE
@@ -12,6 +14,7 @@ from jfft._memory.planner import CACHE as _CACHE
 __all__ = ["clear", "info", "resize"]
 
 
+@public
 def info() -> _CacheInfo:
     """The counts of `hits` and `misses`, and the sizes `maxsize` and `currsize`.
 
@@ -25,6 +28,7 @@ def info() -> _CacheInfo:
     return _CACHE.info()
 
 
+@public
 def clear() -> None:
     """Release the plans, the programs of `into` and the CPU kernels' tables, and reset the counts.
 
@@ -38,14 +42,14 @@ def clear() -> None:
     loader.clear_tables()
 
 
+@public
 def resize(n: int) -> None:
     """Keep at most `n` plans, dropping the least recently requested. Zero turns the cache off.
 
     Examples:
         >>> jfft.plan_cache.resize(64)
     """
-    caller = "jfft.plan_cache.resize"
-    n = static_int(caller, "n", n)
+    n = static_int("n", n)
     if n < 0:
-        raise ValueError(f"{caller}: n is {n}. Pass a number of plans that is not negative.")
+        raise value_error(f"n is {n}. Pass a number of plans that is not negative.")
     _CACHE.resize(n)

@@ -23,11 +23,12 @@ def load(name):
 
 
 def test_a_short_time_fft_gives_the_spectra_that_were_stored_with_it():
-    transform, spectra = load("short_time_fft_v1")
-    x = np.sin(np.arange(500))
-    assert type(transform) is jfft.signal.ShortTimeFFT
-    assert_close(transform.stft(x), spectra)
-    assert_close(transform.istft(spectra, k1=500), x)
+    x, pairs = np.sin(np.arange(500)), load("short_time_fft_v1")
+    assert len(pairs) == 3
+    for transform, spectra in pairs:
+        assert type(transform) is jfft.signal.ShortTimeFFT
+        assert_close(transform.stft(x), spectra)
+        assert_close(transform.istft(spectra, k1=500), x)
 
 
 def test_pickles_load_before_jfft_is_imported():
@@ -35,7 +36,7 @@ def test_pickles_load_before_jfft_is_imported():
         import pathlib, pickle
         print(pickle.loads(b"cjfft.signal._iir\\nsosfilt\\n.").__name__)
         path = pathlib.Path({str(STORED)!r}, "short_time_fft_v1.pickle")
-        print(pickle.loads(path.read_bytes())[0].scaling)
+        print(pickle.loads(path.read_bytes())[1][0].scaling)
     """
     assert run_python(source).split() == ["sosfilt", "psd"]
 

@@ -10,40 +10,39 @@ import numpy as np
 
 from jfft._core import compat
 from jfft._core.arrays import ArrayLike, as_signal, shape_of
+from jfft._core.errors import type_error, value_error
 from jfft._core.host import concrete_or_none
 
 Integers: TypeAlias = int | Sequence[int]
 _T = TypeVar("_T")
 
 
-def check_static(caller: str, name: str, value: object) -> None:
+def check_static(name: str, value: object) -> None:
     if compat.is_traced(value):
-        raise TypeError(
-            f"{caller}: {name} is traced, but it must be known at compile time. Mark it static, "
+        raise type_error(
+            f"{name} is traced, but it must be known at compile time. Mark it static, "
             f"as in jax.jit(f, static_argnames=...), or close over it. "
             f"In a plan, pass it by keyword."
         )
 
 
-def static_int(caller: str, name: str, value: Any) -> int:
+def static_int(name: str, value: Any) -> int:
     if type(value) is int:
         return value
-    check_static(caller, name, value)
+    check_static(name, value)
     if jax.export.is_symbolic_dim(value):
-        raise TypeError(
-            f"{caller}: {name} is the symbolic size {value}. Only batch axes may be symbolic."
-        )
+        raise type_error(f"{name} is the symbolic size {value}. Only batch axes may be symbolic.")
     try:
         return operator.index(value)
     except TypeError:
-        raise TypeError(f"{caller}: {name} is {value!r}. Pass an integer.") from None
+        raise type_error(f"{name} is {value!r}. Pass an integer.") from None
 
 
-def static_ints(caller: str, name: str, values: Integers) -> tuple[int, ...]:
+def static_ints(name: str, values: Integers) -> tuple[int, ...]:
     """A tuple from one integer or from several."""
     if not isinstance(values, Iterable) or getattr(values, "ndim", None) == 0:
-        return (static_int(caller, name, values),)
-    return tuple(static_int(caller, f"an entry of {name}", value) for value in values)
+        return (static_int(name, values),)
+    return tuple(static_int(f"an entry of {name}", value) for value in values)
 
 
 def int_if_whole(value: Any) -> Any:
@@ -51,43 +50,43 @@ def int_if_whole(value: Any) -> Any:
     return int(value) if isinstance(value, float | np.floating) and value.is_integer() else value
 
 
-def static_length(caller: str, name: str, value: Any) -> int:
-    length = static_int(caller, name, value)
+def static_length(name: str, value: Any) -> int:
+    length = static_int(name, value)
     if length < 1:
-        raise ValueError(f"{caller}: {name} is {length}. Pass a length of at least 1.")
+        raise value_error(f"{name} is {length}. Pass a length of at least 1.")
     return length
 
 
-def static_flag(caller: str, name: str, value: object) -> bool:
-    check_static(caller, name, value)
+def static_flag(name: str, value: object) -> bool:
+    check_static(name, value)
     return bool(value)
 
 
-def static_float(caller: str, name: str, value: Any) -> float:
-    check_static(caller, name, value)
+def static_float(name: str, value: Any) -> float:
+    check_static(name, value)
     if isinstance(value, str) or np.ndim(value) or not np.isrealobj(value) or value is None:
-        raise TypeError(f"{caller}: {name} is {value!r}. Pass a real number.")
+        raise type_error(f"{name} is {value!r}. Pass a real number.")
     return float(value)
 
 
-def one_of(caller: str, name: str, value: _T, choices: Collection[_T]) -> _T:
+def one_of(name: str, value: _T, choices: Collection[_T]) -> _T:
     if not isinstance(value, Hashable) or value not in choices:
         *others, last = map(repr, choices)
-        raise ValueError(f"{caller}: {name} is {value!r}. Pass {', '.join(others)} or {last}.")
+        raise value_error(f"{name} is {value!r}. Pass {', '.join(others)} or {last}.")
     return value
 
 
-def real_scalar(caller: str, name: str, value: ArrayLike) -> Any:
+def real_scalar(name: str, value: ArrayLike) -> Any:
     """One real number, which may be traced."""
-    number = as_signal(caller, name, value)
+    number = as_signal(name, value)
     if shape_of(number) or jnp.issubdtype(jax.dtypes.result_type(number), np.complexfloating):
-        raise TypeError(f"{caller}: {name} is {value!r}. Pass one real number.")
+        raise type_error(f"{name} is {value!r}. Pass one real number.")
     return number
 
 
-def positive_scalar(caller: str, name: str, value: ArrayLike) -> Any:
+def positive_scalar(name: str, value: ArrayLike) -> Any:
     """A scalar that has to be above zero, unless it is traced."""
-    number = real_scalar(caller, name, value)
+    number = real_scalar(name, value)
     if (on_host := concrete_or_none(number)) is not None and not on_host > 0:
-        raise ValueError(f"{caller}: {name} is {on_host}. Pass a number above zero.")
+        raise value_error(f"{name} is {on_host}. Pass a number above zero.")
     return number

@@ -14,7 +14,7 @@ import numpy as np
 from jfft._core.dtypes import (
     check_numeric,
 )
-from jfft._core.errors import warn
+from jfft._core.errors import type_error, value_error, warn
 
 ArrayLike: TypeAlias = jax.typing.ArrayLike | jax.Ref | Sequence[Any]
 Out: TypeAlias = jax.Array | jax.Ref | None
@@ -35,12 +35,12 @@ def shape_of(array: Any) -> tuple[int, ...]:
     return tuple(getattr(array, "shape", ()))
 
 
-def as_array(caller: str, name: str, value: ArrayLike) -> Any:
+def as_array(name: str, value: ArrayLike) -> Any:
     """Something that a jitted function accepts. Nothing is sent to a device yet."""
     if isinstance(value, jax.Array | int | float | complex) or is_ref(value):
         return value
     if value is None:
-        raise TypeError(f"{caller}: {name} is None. Pass an array of numbers.")
+        raise type_error(f"{name} is None. Pass an array of numbers.")
     if hasattr(value, "__jax_array__"):
         return jnp.asarray(value)
     try:
@@ -48,11 +48,11 @@ def as_array(caller: str, name: str, value: ArrayLike) -> Any:
     except jax.errors.TracerArrayConversionError:
         return jnp.asarray(value)
     except ValueError as error:
-        raise ValueError(f"{caller}: {name} is not a rectangular array. {error}") from None
-    check_numeric(caller, name, array.dtype)
+        raise value_error(f"{name} is not a rectangular array. {error}") from None
+    check_numeric(name, array.dtype)
     if _has_masked_sample(value, array.ndim):
-        raise ValueError(
-            f"{caller}: {name} has masked samples, whose hidden values would be used. Replace them "
+        raise value_error(
+            f"{name} has masked samples, whose hidden values would be used. Replace them "
             f"first, as with numpy.ma.filled, or leave them out."
         )
     narrowed: dict[type, type] = {np.longdouble: np.float64, np.clongdouble: np.complex128}
@@ -73,59 +73,58 @@ def is_array_like(value: object) -> bool:
     return not isinstance(value, np.generic) and any(hasattr(type(value), p) for p in protocols)
 
 
-def as_arrays(caller: str, **values: ArrayLike) -> list[Any]:
-    return [as_array(caller, name, value) for name, value in values.items()]
+def as_arrays(**values: ArrayLike) -> list[Any]:
+    return [as_array(name, value) for name, value in values.items()]
 
 
-def as_signal(caller: str, name: str, value: ArrayLike) -> Any:
+def as_signal(name: str, value: ArrayLike) -> Any:
     """Like `as_array`, for data that is computed on as floats, in JAX's precision."""
     if isinstance(value, jax.Array):
         return value
-    array = as_array(caller, name, value)
+    array = as_array(name, value)
     # An integer that JAX's default type cannot hold would wrap, or be refused.
     if type(array) is int:
         array = float(array)
     elif _is_narrowed(array, "iu"):
         return array.astype(float)
-    check_range(caller, name, array)
+    check_range(name, array)
     return array
 
 
-def as_operand(caller: str, name: str, value: ArrayLike) -> Any:
+def as_operand(name: str, value: ArrayLike) -> Any:
     """Like `as_signal`, but integers stay integers if int32 or uint32 can hold their values."""
     if isinstance(value, jax.Array):
         return value
-    array = as_array(caller, name, value)
-    check_range(caller, name, array)
+    array = as_array(name, value)
+    check_range(name, array)
     if not would_wrap(array):
         return array
-    return array.astype(np.uint32) if fits_in(array, np.uint32) else to_floats(caller, name, array)
+    return array.astype(np.uint32) if fits_in(array, np.uint32) else to_floats(name, array)
 
 
-def to_floats(caller: str, name: str, integers: np.ndarray) -> np.ndarray:
+def to_floats(name: str, integers: np.ndarray) -> np.ndarray:
     """Convert integers that are too wide for JAX, and warn if that changes a value."""
     floats = integers.astype(np.float32)
     with np.errstate(invalid="ignore"):  # The largest integers round up, out of their own range.
         if (floats.astype(integers.dtype) != integers).any():
-            _warn_of_rounding(caller, name)
+            _warn_of_rounding(name)
     return floats
 
 
-def as_exact(caller: str, name: str, value: ArrayLike) -> Any:
+def as_exact(name: str, value: ArrayLike) -> Any:
     """Like `as_operand`, for a function that promises to keep the dtype. It warns if it cannot."""
     if isinstance(value, jax.Array):
         return value
-    array = as_array(caller, name, value)
+    array = as_array(name, value)
     if would_wrap(array):
-        _warn_of_rounding(caller, name)
+        _warn_of_rounding(name)
         return array.astype(float)
-    check_range(caller, name, array)
+    check_range(name, array)
     return array
 
 
-def _warn_of_rounding(caller: str, name: str) -> None:
+def _warn_of_rounding(name: str) -> None:
     warn(
-        caller,
         f"{name} has integers that need more than 32 bits, so they are rounded to float32. "
         f"To keep them exact, set jax_enable_x64.",
     )
@@ -147,17 +146,16 @@ def fits_in(array: np.ndarray, dtype: Any) -> bool:
     return not array.size or limits.min <= array.min().item() <= array.max().item() <= limits.max
 
 
-def check_no_wrap(caller: str, unwrapped: np.ndarray, dtype: np.dtype) -> None:
+def check_no_wrap(unwrapped: np.ndarray, dtype: np.dtype) -> None:
     """Warn if a result that NumPy would hold in 64 bits does not fit in its integer dtype."""
     if not fits_in(unwrapped, dtype):
         warn(
-            caller,
             f"the result has integers that {dtype} cannot hold, so they wrap. Pass floats, or set "
             f"jax_enable_x64.",
         )
 
 
-def check_range(caller: str, name: str, array: Any) -> None:
+def check_range(name: str, array: Any) -> None:
     """Warn if doubles on the host overflow, or all underflow, on the way into JAX."""
     if isinstance(array, float | complex):
         if array == 0 or _SMALLEST_SINGLE <= abs(array) <= _LARGEST_SINGLE:
@@ -168,7 +166,6 @@ def check_range(caller: str, name: str, array: Any) -> None:
     peak = _finite_peak(array)
     if peak > _LARGEST_SINGLE or 0 < peak < _SMALLEST_SINGLE:
         warn(
-            caller,
             f"the largest magnitude in {name} is {peak:.3g}, which "
             f"{'overflows' if peak > 1 else 'underflows'} in float32. Rescale it, or set "
             f"jax_enable_x64 to compute in double precision.",

@@ -8,18 +8,19 @@ import numpy as np
 
 from jfft._core.arguments import static_int
 from jfft._core.arrays import shape_of
+from jfft._core.errors import value_error, with_name
 
 
-def broadcast_shapes(caller: str, **arrays: Any) -> tuple[int, ...]:
+def broadcast_shapes(**arrays: Any) -> tuple[int, ...]:
     shapes = {name: shape_of(x) for name, x in arrays.items()}
     try:
         return jnp.broadcast_shapes(*shapes.values())
     except ValueError:
         given = " and ".join(f"{name} has shape {shape}" for name, shape in shapes.items())
-        raise ValueError(f"{caller}: {given}. Pass shapes that broadcast together.") from None
+        raise value_error(f"{given}. Pass shapes that broadcast together.") from None
 
 
-def resolve_axes(caller: str, axes: Sequence[int], shape: Sequence[int]) -> tuple[int, ...]:
+def resolve_axes(axes: Sequence[int], shape: Sequence[int]) -> tuple[int, ...]:
     """The axes counted from the front, checked to be distinct and in range."""
     rank = len(shape)
     for axis in axes:
@@ -28,28 +29,28 @@ def resolve_axes(caller: str, axes: Sequence[int], shape: Sequence[int]) -> tupl
             if rank and len(axes) > rank:
                 remedy = f"an array with at least {len(axes)} axes"
             raise np.exceptions.AxisError(
-                f"{caller}: axis {axis} is out of range for shape {tuple(shape)}. Pass {remedy}."
+                with_name(f"axis {axis} is out of range for shape {tuple(shape)}. Pass {remedy}.")
             )
     resolved = tuple(axis % rank for axis in axes)
     if len(set(resolved)) < len(resolved):
-        raise ValueError(
-            f"{caller}: axes is {tuple(axes)}, which repeats an axis of shape {tuple(shape)}. "
+        raise value_error(
+            f"axes is {tuple(axes)}, which repeats an axis of shape {tuple(shape)}. "
             f"Name each axis once."
         )
     return resolved
 
 
-def resolve_axis(caller: str, axis: int, shape: Sequence[int]) -> int:
-    return resolve_axes(caller, [axis], shape)[0]
+def resolve_axis(axis: int, shape: Sequence[int]) -> int:
+    return resolve_axes([axis], shape)[0]
 
 
-def length_along(caller: str, name: str, x: Any, axis: int) -> int:
+def length_along(name: str, x: Any, axis: int) -> int:
     """Of an argument that is not traced yet. It is at least 1."""
     shape = shape_of(x)
-    axis = resolve_axis(caller, axis, shape)
-    length = static_int(caller, f"axis {axis} of {name}", shape[axis])
+    axis = resolve_axis(axis, shape)
+    length = static_int(f"axis {axis} of {name}", shape[axis])
     if length == 0:
-        raise ValueError(
-            f"{caller}: {name} has shape {shape}, with length 0 on axis {axis}. Pass some samples."
+        raise value_error(
+            f"{name} has shape {shape}, with length 0 on axis {axis}. Pass some samples."
         )
     return length

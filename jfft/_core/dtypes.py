@@ -7,17 +7,19 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
+from jfft._core.errors import type_error
 
-def check_numeric(caller: str, name: str, dtype: Any) -> None:
+
+def check_numeric(name: str, dtype: Any) -> None:
     is_number = jnp.issubdtype(dtype, np.number) and not jnp.issubdtype(dtype, np.timedelta64)
     if not is_number and dtype != np.bool_:
-        raise TypeError(f"{caller}: {name} has dtype {dtype}. Pass an array of numbers.")
+        raise type_error(f"{name} has dtype {dtype}. Pass an array of numbers.")
 
 
-def optional_dtype(caller: str, dtype: Any, kind: type[np.generic]) -> np.dtype | None:
+def optional_dtype(dtype: Any, kind: type[np.generic]) -> np.dtype | None:
     if dtype is not None and not jnp.issubdtype(dtype, kind):
         wanted = "complex" if kind is np.complexfloating else "real floating-point"
-        raise TypeError(f"{caller}: dtype is {np.dtype(dtype)}. Pass a {wanted} dtype.")
+        raise type_error(f"dtype is {np.dtype(dtype)}. Pass a {wanted} dtype.")
     return None if dtype is None else jax.dtypes.canonicalize_dtype(dtype)
 
 
@@ -33,16 +35,16 @@ def precision_of(array: Any) -> np.dtype:
     return jnp.finfo(computing_dtype(jax.dtypes.result_type(array))).dtype
 
 
-def to_inexact(caller: str, name: str, x: jax.Array) -> jax.Array:
-    check_numeric(caller, name, x.dtype)
+def to_inexact(name: str, x: jax.Array) -> jax.Array:
+    check_numeric(name, x.dtype)
     return lax.convert_element_type(x, computing_dtype(x.dtype))
 
 
-def to_real(caller: str, name: str, x: jax.Array, like: jax.Array | None = None) -> jax.Array:
+def to_real(name: str, x: jax.Array, like: jax.Array | None = None) -> jax.Array:
     """As floats, in the precision of `like` if that is given."""
-    x = to_inexact(caller, name, x)
+    x = to_inexact(name, x)
     if jnp.iscomplexobj(x):
-        raise TypeError(f"{caller}: {name} has dtype {x.dtype}. Pass real values.")
+        raise type_error(f"{name} has dtype {x.dtype}. Pass real values.")
     return x if like is None else x.astype(jnp.finfo(like.dtype).dtype)
 
 
@@ -56,9 +58,9 @@ def to_complex(x: jax.Array) -> jax.Array:
     return x.astype(np.promote_types(x.dtype, np.complex64))
 
 
-def to_coefficients(caller: str, name: str, values: jax.Array, signal: jax.Array) -> jax.Array:
+def to_coefficients(name: str, values: jax.Array, signal: jax.Array) -> jax.Array:
     """As floats in the precision of a signal that is being computed on."""
-    return to_precision(to_inexact(caller, name, values), signal)
+    return to_precision(to_inexact(name, values), signal)
 
 
 def promote(*arrays: jax.Array) -> list[jax.Array]:

@@ -7,7 +7,7 @@ import jax
 
 from jfft._core import compat
 from jfft._core.arrays import is_ref
-from jfft._core.errors import warn
+from jfft._core.errors import type_error, value_error, warn
 
 Address = tuple[int, ...]
 
@@ -22,17 +22,17 @@ class Buffers(NamedTuple):
     has_refs: bool  # Whether `outs` are Refs, and not arrays.
 
     @classmethod
-    def sort(cls, caller: str, out: Any, operands: Sequence[Any]) -> Self:
+    def sort(cls, out: Any, operands: Sequence[Any]) -> Self:
         if hasattr(out, "transforms"):
-            raise TypeError(f"{caller}: out is a part of a Ref. Pass a whole one, or assign to it.")
+            raise type_error("out is a part of a Ref. Pass a whole one, or assign to it.")
         outs, structure = jax.tree.flatten(out)
-        refs = [_check_out(caller, leaf) for leaf in outs]
+        refs = [_check_out(leaf) for leaf in outs]
         if len(outs) > 1:
-            _check_several(caller, outs, refs)
+            _check_several(outs, refs)
 
         found, sources = list(outs), []
         for operand in operands:
-            check_not_consumed(caller, [operand])
+            check_not_consumed([operand])
             for source, known in enumerate(found if is_ref(operand) else outs):  # noqa: B007
                 if _is_same(operand, known):
                     break
@@ -44,10 +44,10 @@ class Buffers(NamedTuple):
         return cls(outs, found[len(outs) :], tuple(sources), structure, any(refs))
 
 
-def check_not_consumed(caller: str, operands: Sequence[Any]) -> None:
+def check_not_consumed(operands: Sequence[Any]) -> None:
     for operand in operands:
         if compat.is_concrete(operand) and operand.is_deleted():
-            raise _consumed(caller, "an argument") from None
+            raise _consumed("an argument") from None
 
 
 def address_of(x: jax.Array) -> Address:
@@ -56,40 +56,39 @@ def address_of(x: jax.Array) -> Address:
     return tuple(shard.data.unsafe_buffer_pointer() for shard in x.addressable_shards)
 
 
-def warn_not_reused(caller: str) -> None:
+def warn_not_reused() -> None:
     warn(
-        caller,
         "the result is right, but it is in new memory, because out's is shared with a NumPy array "
         "or another library. Delete any view from np.asarray(out) first, and make out from NumPy "
         "data with jnp.array, which copies, and not with jnp.asarray or device_put.",
     )
 
 
-def _check_out(caller: str, out: Any) -> bool:
+def _check_out(out: Any) -> bool:
     """Returns whether it is a Ref."""
     if isinstance(out, jax.Array):
         if compat.is_concrete(out) and out.is_deleted():
-            raise _consumed(caller, "out")
+            raise _consumed("out")
         return False
     if is_ref(out):
         return True
     kind = f"{type(out).__module__}.{type(out).__name__}".removeprefix("builtins.")
-    raise TypeError(
-        f"{caller}: out has type {kind}, whose memory JAX cannot take over. "
+    raise type_error(
+        f"out has type {kind}, whose memory JAX cannot take over. "
         f"Pass a JAX array, such as jnp.array(out), or a jax.Ref."
     )
 
 
-def _check_several(caller: str, outs: list[Any], refs: list[bool]) -> None:
+def _check_several(outs: list[Any], refs: list[bool]) -> None:
     if len(set(refs)) > 1:
-        raise TypeError(f"{caller}: out holds both arrays and Refs. Pass only one kind.")
+        raise type_error("out holds both arrays and Refs. Pass only one kind.")
     if any(_is_same(a, b) for i, a in enumerate(outs) for b in outs[:i]):
-        raise ValueError(f"{caller}: out holds one buffer twice. Pass one for each result.")
+        raise value_error("out holds one buffer twice. Pass one for each result.")
 
 
-def _consumed(caller: str, name: str) -> ValueError:
-    return ValueError(
-        f"{caller}: {name} has been consumed by an earlier out= or donation, or deleted. "
+def _consumed(name: str) -> ValueError:
+    return value_error(
+        f"{name} has been consumed by an earlier out= or donation, or deleted. "
         f"Use what that call returned, as in x = jfft.fft(x, out=x)."
     )
 

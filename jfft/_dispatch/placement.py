@@ -42,7 +42,7 @@ def check_placement(writer: Writer, outs: Sequence[Any], others: Sequence[Any]) 
         outs, jax.tree.leaves(traced.lower().compile().output_shardings), strict=False
     ):
         if out.sharding and not _lies_like(out, natural):
-            raise wrong_sharding(writer.task.caller, out.sharding, natural)
+            raise wrong_sharding(out.sharding, natural)
 
 
 def _lies_like(spec: jax.ShapeDtypeStruct, sharding: Sharding | None) -> bool:

@@ -23,13 +23,12 @@ def needs_whole(position: int) -> Callable[[_Function], _Function]:
     return mark
 
 
-def warn_if_rounded(caller: str, fn: Callable[..., Any], args: Sequence[Any]) -> None:
+def warn_if_rounded(fn: Callable[..., Any], args: Sequence[Any]) -> None:
     if (position := _POSITIONS.get(fn)) is None or jax.enable_x64.value:
         return
     for values in jax.tree.leaves(args[position : position + 1]):
         if isinstance(values, float | np.ndarray) and np.any(values.real != _single(values.real)):
             warn(
-                caller,
                 f"this rounds the coefficients of {fn.__name__} to float32, which moves its poles. "
                 f"Close over them, as with functools.partial({fn.__name__}, ...).",
             )

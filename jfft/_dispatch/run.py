@@ -9,6 +9,7 @@ from jax.sharding import Sharding
 
 from jfft._core import compat
 from jfft._core.arrays import is_ref
+from jfft._core.errors import PUBLIC_NAME, with_name
 from jfft._core.program_cache import ProgramCache
 from jfft._dispatch.buffers import Buffers, address_of, check_not_consumed, warn_not_reused
 from jfft._dispatch.placement import check_placement, is_on_one_device, spec_of
@@ -36,10 +37,10 @@ class Programs:
             try:
                 return self._jitted(operands, Task.apply, task)(*operands)
             except (RuntimeError, ValueError):
-                check_not_consumed(task.caller, operands)
+                check_not_consumed(operands)
                 raise
 
-        outs, others, sources, structure, has_refs = Buffers.sort(task.caller, out, operands)
+        outs, others, sources, structure, has_refs = Buffers.sort(out, operands)
         writer, buffers = Writer(task, sources, structure, whole), [*outs, *others]
         if out is None:
             return self._jitted(buffers, Writer.compute, writer)(*others)
@@ -51,7 +52,7 @@ class Programs:
                 results = self._jitted(buffers, Writer.write, writer)(outs, others)
             else:
                 program = self._jitted(buffers, Writer.write, writer, True, shardings)
-                results = donate(task.caller, program, outs, others)
+                results = donate(program, outs, others)
         return out if has_refs and whole is None else writer.assemble(outs, results)
 
     def _jitted(self, operands: Sequence[Any], *recipe: Any) -> Callable[..., Any]:
@@ -81,11 +82,19 @@ def _jit(
 _PROGRAMS = Programs(capacity=256)
 
 
-def run(
-    caller: str, function: Callable[..., Any], *operands: Any, out: Any = None, **options: Hashable
-) -> Any:
-    """`function(caller, *operands, **options)`, with the operands traced and the options static."""
-    return _PROGRAMS.run(Task(caller, function, tuple(options.items())), operands, out)
+def run(function: Callable[..., Any], *operands: Any, out: Any = None, **options: Hashable) -> Any:
+    """Return `function(*operands, **options)`, computed by one cached program.
+
+    Args:
+        function: a hashable function that JAX can trace.
+        operands: arrays, None, or pytrees of them. The function gets JAX arrays, also for NumPy
+            arrays, Python numbers and Refs, and a new value compiles nothing.
+        out: a buffer for the result, or a pytree of buffers, as in `jfft.into`.
+        options: static values. A new one compiles a new program.
+    """
+    leaves, structure = jax.tree_util.tree_flatten(operands)
+    task = Task(PUBLIC_NAME.get(), function, structure, tuple(options.items()))
+    return _PROGRAMS.run(task, leaves, out)
 
 
 def may_donate() -> bool:
@@ -100,7 +109,7 @@ def may_donate() -> bool:
 
 
 def donate(
-    caller: str, program: Callable[..., list[jax.Array]], outs: list[jax.Array], others: list[Any]
+    program: Callable[..., list[jax.Array]], outs: list[jax.Array], others: list[Any]
 ) -> list[jax.Array]:
     """Run a program that takes over `outs`, and warn if it could not. Ctrl-C loses no data."""
     # Only the addresses show that. NumPy views exist on CPU alone, where they are cheap to read.
@@ -116,14 +125,14 @@ def donate(
         if watched and results[0].sharding.num_devices > 1:
             results[0].block_until_ready()
         if before != {address_of(results[i]) for i in watched}:
-            warn_not_reused(caller)
+            warn_not_reused()
             for out in outs:
                 out.delete()
         return results
     except KeyboardInterrupt as interrupt:
         # The caller never gets the result, so the arrays that it still holds take it over.
         if finished and all(map(compat.take_over, outs, finished[0])):
-            interrupt.add_note(f"{caller}: the call had finished, and its out holds the result.")
+            interrupt.add_note(with_name("the call had finished, and its out holds the result."))
         raise
 
 

@@ -6,16 +6,20 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 
+from jfft._core.errors import running_as
+
 
 class Task(NamedTuple):
-    """`function(caller, *arrays, **options)`, where `caller` is the public name for errors."""
+    """The call `function(*operands, **options)`, without the arrays in its operands."""
 
-    caller: str
+    name: str  # Of the public function, for errors and for profiles.
     function: Callable[..., Any]
+    structure: Any  # Of the tuple of operands, as a pytree.
     options: tuple[tuple[str, Hashable], ...] = ()
 
     def apply(self, *arrays: jax.Array) -> Any:
+        """Make the call, with these arrays as the leaves of its operands."""
         # Without jit, Python numbers and NumPy arrays arrive as they were passed.
-        arrays = tuple(x if isinstance(x, jax.Array) else jnp.asarray(x) for x in arrays)
-        with jax.named_scope(self.caller):
-            return self.function(self.caller, *arrays, **dict(self.options))
+        leaves = (x if isinstance(x, jax.Array) else jnp.asarray(x) for x in arrays)
+        with running_as(self.name), jax.named_scope(self.name):
+            return self.function(*self.structure.unflatten(leaves), **dict(self.options))

@@ -8,24 +8,28 @@ from jax.extend.core import jaxpr_as_fun
 
 from jfft._core import compat
 from jfft._core.arrays import is_ref
+from jfft._core.errors import PUBLIC_NAME, type_error, value_error
 from jfft._dispatch.in_place import reuse_dead_operands
 from jfft._dispatch.task import Task
 from jfft._primitives.tie import tie
 
 
 class OutShapeError(ValueError):
-    """Carries the shapes, for a caller that knows a second remedy."""
+    """Carries the shapes, for a function that knows a second remedy."""
 
     def __init__(
-        self, caller: str, shape: tuple[int, ...], expected: tuple[int, ...], remedy: str = ""
+        self, name: str, shape: tuple[int, ...], expected: tuple[int, ...], remedy: str = ""
     ) -> None:
-        super().__init__(caller, shape, expected, remedy)
+        super().__init__(name, shape, expected, remedy)
         self.shape, self.expected = shape, expected
 
+    def with_remedy(self, remedy: str) -> "OutShapeError":
+        return OutShapeError(self.args[0], self.shape, self.expected, remedy)
+
     def __str__(self) -> str:
-        caller, shape, expected, remedy = self.args
+        name, shape, expected, remedy = self.args
         return (
-            f"{caller}: out has shape {shape}, but the result has shape {expected}. "
+            f"{name}: out has shape {shape}, but the result has shape {expected}. "
             f"Pass {remedy and f'{remedy}, or '}an out of shape {expected}."
         )
 
@@ -70,9 +74,7 @@ class Writer(NamedTuple):
         computed, structure = jax.tree.flatten((evaluate or self.evaluate)(values))
         computed, further = computed[: len(outs)], computed[len(outs) :]
         structure = structure if self.whole is None else self.structure  # Checked by its plan.
-        check_fit(
-            self.task.caller, outs, self.structure, list(map(jax.typeof, computed)), structure
-        )
+        check_fit(outs, self.structure, list(map(jax.typeof, computed)), structure)
         results = []
         for out, result in zip(outs, computed, strict=True):
             if is_ref(out):
@@ -82,31 +84,29 @@ class Writer(NamedTuple):
         return results + further
 
 
-def check_fit(
-    caller: str, outs: Sequence[Any], structure: Any, results: Sequence[Any], expected: Any
-) -> None:
+def check_fit(outs: Sequence[Any], structure: Any, results: Sequence[Any], expected: Any) -> None:
     """Raise unless the leaves and structure of `out` are those of the result."""
     if structure != expected:
-        raise ValueError(
-            f"{caller}: out is {_outline(structure)}, but the result is {_outline(expected)}. "
+        raise value_error(
+            f"out is {_outline(structure)}, but the result is {_outline(expected)}. "
             f"Pass an out of that form."
         )
     for out, result in zip(outs, results, strict=True):
         if out.shape != result.shape:
-            raise OutShapeError(caller, out.shape, result.shape)
+            raise OutShapeError(PUBLIC_NAME.get(), out.shape, result.shape)
         if out.dtype != result.dtype:
-            raise TypeError(
-                f"{caller}: out has dtype {out.dtype}, but the result has dtype {result.dtype}. "
+            raise type_error(
+                f"out has dtype {out.dtype}, but the result has dtype {result.dtype}. "
                 f"Pass an out of dtype {result.dtype}, or convert the arguments."
             )
         has, needs = compat.partitions(out), compat.partitions(result)
         if has != needs:
-            raise wrong_sharding(caller, jax.P(*has), jax.P(*needs))
+            raise wrong_sharding(jax.P(*has), jax.P(*needs))
 
 
-def wrong_sharding(caller: str, has: object, needs: object) -> ValueError:
-    return ValueError(
-        f"{caller}: out has sharding {has}, but the result has sharding {needs}. "
+def wrong_sharding(has: object, needs: object) -> ValueError:
+    return value_error(
+        f"out has sharding {has}, but the result has sharding {needs}. "
         f"Pass an out with that sharding; jax.device_put can move one."
     )
 

@@ -9,9 +9,11 @@ import numpy as np
 
 from jfft._core.arrays import ArrayLike, Out, as_exact, check_no_wrap, is_wide_integer
 from jfft._core.axes import broadcast_shapes
+from jfft._core.public import public
 from jfft._dispatch.run import run
 
 
+@public
 def add(x1: ArrayLike, x2: ArrayLike, *, out: Out = None) -> jax.Array:
     """`x1 + x2`, as `jax.numpy.add`; `x = add(x, y, out=x)` is `x += y` with no new memory.
 
@@ -25,9 +27,10 @@ def add(x1: ArrayLike, x2: ArrayLike, *, out: Out = None) -> jax.Array:
         >>> jfft.add(x, 10, out=x)
         Array([11., 12.], dtype=float32)
     """
-    return _elementwise("jfft.add", jnp.add, x1, x2, out)
+    return _elementwise(jnp.add, x1, x2, out)
 
 
+@public
 def subtract(x1: ArrayLike, x2: ArrayLike, *, out: Out = None) -> jax.Array:
     """`x1 - x2`, as `jax.numpy.subtract`. The arguments are those of `add`.
 
@@ -36,9 +39,10 @@ def subtract(x1: ArrayLike, x2: ArrayLike, *, out: Out = None) -> jax.Array:
         >>> jfft.subtract(10, x, out=x)
         Array([9, 8], dtype=int32)
     """
-    return _elementwise("jfft.subtract", jnp.subtract, x1, x2, out)
+    return _elementwise(jnp.subtract, x1, x2, out)
 
 
+@public
 def multiply(x1: ArrayLike, x2: ArrayLike, *, out: Out = None) -> jax.Array:
     """`x1 * x2`, as `jax.numpy.multiply`. The arguments are those of `add`.
 
@@ -47,9 +51,10 @@ def multiply(x1: ArrayLike, x2: ArrayLike, *, out: Out = None) -> jax.Array:
         >>> jfft.multiply(spectrum, jnp.array([0.0, 1.0, 1.0]), out=spectrum).real
         Array([ 0., -2., -2.], dtype=float32)
     """
-    return _elementwise("jfft.multiply", jnp.multiply, x1, x2, out)
+    return _elementwise(jnp.multiply, x1, x2, out)
 
 
+@public
 def divide(x1: ArrayLike, x2: ArrayLike, *, out: Out = None) -> jax.Array:
     """`x1 / x2`, as `jax.numpy.divide`. The arguments are those of `add`.
 
@@ -60,31 +65,29 @@ def divide(x1: ArrayLike, x2: ArrayLike, *, out: Out = None) -> jax.Array:
         >>> jfft.divide(x, 4, out=x)
         Array([0.25, 0.5 ], dtype=float32)
     """
-    return _elementwise("jfft.divide", jnp.divide, x1, x2, out)
+    return _elementwise(jnp.divide, x1, x2, out)
 
 
 def _elementwise(
-    caller: str, operation: Callable[..., jax.Array], x1: ArrayLike, x2: ArrayLike, out: Out
+    operation: Callable[..., jax.Array], x1: ArrayLike, x2: ArrayLike, out: Out
 ) -> jax.Array:
     convert = _as_term if operation in (jnp.add, jnp.subtract) else as_exact
-    operands = convert(caller, "x1", x1), convert(caller, "x2", x2)
-    result = run(caller, _combine, *operands, out=out, operation=operation)
+    operands = convert("x1", x1), convert("x2", x2)
+    result = run(_combine, *operands, out=out, operation=operation)
     is_on_host = all(isinstance(x, np.ndarray | int) for x in operands)
     is_wide = is_on_host and any(map(is_wide_integer, operands))
     if is_wide and jnp.issubdtype(result.dtype, np.integer):
         unwrapped = getattr(np, operation.__name__)(*operands, dtype=float)
-        check_no_wrap(caller, unwrapped, result.dtype)
+        check_no_wrap(unwrapped, result.dtype)
     return result
 
 
-def _as_term(caller: str, name: str, value: ArrayLike) -> Any:
+def _as_term(name: str, value: ArrayLike) -> Any:
     """A small number may underflow with no warning, since a sum would lose it anyway."""
     is_small = isinstance(value, float) and abs(value) < 1
-    return value if is_small else as_exact(caller, name, value)
+    return value if is_small else as_exact(name, value)
 
 
-def _combine(
-    caller: str, x1: jax.Array, x2: jax.Array, *, operation: Callable[..., jax.Array]
-) -> jax.Array:
-    broadcast_shapes(caller, x1=x1, x2=x2)
+def _combine(x1: jax.Array, x2: jax.Array, *, operation: Callable[..., jax.Array]) -> jax.Array:
+    broadcast_shapes(x1=x1, x2=x2)
     return operation(x1, x2)

@@ -17,35 +17,36 @@ from jfft._core.arrays import (
     to_floats,
     would_wrap,
 )
+from jfft._core.errors import value_error
 
 
-def conformed(caller: str, operands: Sequence[Any], specs: Sequence[Any]) -> list[Any]:
+def conformed(operands: Sequence[Any], specs: Sequence[Any]) -> list[Any]:
     """Return the operands as jfft's functions take them. The plan refuses any that still differ."""
     results = []
     for position, (x, spec) in enumerate(zip(operands, specs, strict=True)):
         if not isinstance(x, jax.Array):
-            x = _from_host(caller, f"argument {position}", x, spec)
+            x = _from_host(f"argument {position}", x, spec)
         elif x.dtype != spec.dtype and x.weak_type and _is_promoted(x, spec.dtype):
             x = x.astype(spec.dtype)
         results.append(x)
     return results
 
 
-def _from_host(caller: str, name: str, value: Any, spec: jax.ShapeDtypeStruct) -> Any:
-    array = as_array(caller, name, value)
+def _from_host(name: str, value: Any, spec: jax.ShapeDtypeStruct) -> Any:
+    array = as_array(name, value)
     if jnp.issubdtype(spec.dtype, np.integer):
         is_unsigned = spec.dtype == np.uint32 and is_wide_integer(array)
         if is_unsigned and fits_in(array, np.uint32):
             return array.astype(np.uint32)
         if would_wrap(array):
-            raise ValueError(
-                f"{caller}: {name} has integers that {spec.dtype} cannot hold. Plan for floats and "
+            raise value_error(
+                f"{name} has integers that {spec.dtype} cannot hold. Plan for floats and "
                 f"pass it as floats, or set jax_enable_x64."
             )
         return array
     if would_wrap(array):
-        array = to_floats(caller, name, array)
-    check_range(caller, name, array)
+        array = to_floats(name, array)
+    check_range(name, array)
     if is_ref(array) or not _is_promoted(array, spec.dtype):
         return array
     number = np.asarray(array, spec.dtype)

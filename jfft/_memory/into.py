@@ -3,7 +3,11 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import jax
+
 from jfft._core.arrays import as_operand
+from jfft._core.errors import PUBLIC_NAME
+from jfft._core.public import public
 from jfft._dispatch.rounding import warn_if_rounded
 from jfft._dispatch.run import Programs
 from jfft._dispatch.task import Task
@@ -15,6 +19,7 @@ _Out = TypeVar("_Out")
 PROGRAMS = Programs(capacity=64)
 
 
+@public
 def into(out: _Out, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> _Out:
     """`fn(*args, **kwargs)`, written into `out`'s memory. Every `out=` in jfft works this way.
 
@@ -40,11 +45,11 @@ def into(out: _Out, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> _Ou
         >>> old.is_deleted()
         True
     """
-    caller = "jfft.into"
-    call, operands = UserCall.split(caller, fn, args, kwargs)
-    check_hashable(caller, "fn", fn)
-    warn_if_rounded(caller, fn, args)
+    call, operands = UserCall.split(fn, args, kwargs)
+    check_hashable("fn", fn)
+    warn_if_rounded(fn, args)
     for leaf in filter(None, call.leaves):
-        check_hashable(caller, "an argument", leaf[1])
-    operands = [as_operand(caller, "an argument", operand) for operand in operands]
-    return PROGRAMS.run(Task(caller, call), operands, out)
+        check_hashable("an argument", leaf[1])
+    operands = [as_operand("an argument", operand) for operand in operands]
+    task = Task(PUBLIC_NAME.get(), call, jax.tree.structure(operands))
+    return PROGRAMS.run(task, operands, out)

@@ -11,6 +11,8 @@ from jax.extend.core import jaxpr_as_fun
 
 from jfft._core import compat
 from jfft._core.arrays import is_ref
+from jfft._core.errors import running_as, type_error, value_error
+from jfft._core.public import public
 from jfft._dispatch.buffers import Buffers, check_not_consumed
 from jfft._dispatch.placement import spec_of
 from jfft._dispatch.run import Programs, donate, may_donate
@@ -30,6 +32,7 @@ class Memory(NamedTuple):
     aliased: int  # The part of the output that lies in the memory of an argument.
 
 
+@public
 class Plan:
     """A function that is compiled and warmed for fixed shapes. `jfft.plan` makes one.
 
@@ -45,7 +48,11 @@ class Plan:
         self, name: str, fn: Callable[..., Any], specs: tuple[Any, ...], options: str, inplace: bool
     ) -> None:
         self._name, self._options, self._inplace = name, options, inplace
-        self._caller = f"jfft.plan({name})"
+        self._public_name = f"jfft.plan({name})"
+        with running_as(self._public_name):
+            self._compile(fn, specs)
+
+    def _compile(self, fn: Callable[..., Any], specs: tuple[Any, ...]) -> None:
         self._arguments: Any
         self._structure: Any
         self._specs, self._arguments = jax.tree.flatten(specs)
@@ -57,7 +64,9 @@ class Plan:
         jaxpr, results = jax.make_jaxpr(traced, return_shape=True)(*specs)
         self._results, self._structure = jaxpr.out_avals, jax.tree.structure(results)
         self._has_effects = bool(jaxpr.effects)
-        self._task = Task(self._caller, _function_of(fn, jaxpr, self._arguments, self._structure))
+        self._task = Task(
+            self._public_name, _replaying(fn, jaxpr, self._structure), self._arguments
+        )
         self._nested = Programs(capacity=8)  # For calls under a transformation, and with Refs.
 
         self._request: Callable[[], Plan] | None = None  # `jfft.plan` sets it, for pickle.
@@ -68,9 +77,9 @@ class Plan:
         plain = jax.jit(_keeping_arguments(self._task.apply)).lower(*self._specs).compile()
         self._shardings = jax.tree.leaves(plain.output_shardings)
         self._input_shardings = jax.tree.leaves(plain.input_shardings)
-        if inplace:
+        if self._inplace:
             if not specs:
-                raise ValueError(f"{self._caller}: inplace=True needs an argument to overwrite.")
+                raise value_error("inplace=True needs an argument to overwrite.")
             first: Any = jax.tree.structure(specs[0])
             if isinstance(results, tuple) and results and first == jax.tree.structure(results[0]):
                 self._written = first
@@ -109,20 +118,23 @@ class Plan:
                 return self._program(*args)
             except (TypeError, ValueError):
                 pass  # The checks below name the mistake.
+        with running_as(self._public_name):
+            return self._checked_call(args, out)
 
+    def _checked_call(self, args: tuple[Any, ...], out: Any) -> Any:
         operands, structure = jax.tree.flatten(args)
         if self._arguments != structure:
-            raise TypeError(
-                f"{self._caller}: the arguments are {_describe(args)}, but it was planned for "
+            raise type_error(
+                f"the arguments are {_describe(args)}, but it was planned for "
                 f"{_describe(self._arguments.unflatten(self._specs))}. Pass arrays in that form."
             )
-        check_not_consumed(self._caller, operands)
-        operands = conformed(self._caller, operands, self._specs)
+        check_not_consumed(operands)
+        operands = conformed(operands, self._specs)
         if self._inplace:
             if out is not None and out is not args[0]:
-                raise ValueError(
-                    f"{self._caller}: it was planned with inplace=True, so the result goes into "
-                    f"the first argument. Leave out out=, or plan it with inplace=False."
+                raise value_error(
+                    "it was planned with inplace=True, so the result goes into "
+                    "the first argument. Leave out out=, or plan it with inplace=False."
                 )
             out = args[0]
 
@@ -146,7 +158,7 @@ class Plan:
     def __reduce__(self) -> tuple[Callable[[], "Plan"], tuple[()]]:
         """A pickle holds the request, and loading it compiles the plan again."""
         if self._request is None:
-            raise TypeError(f"{self._caller}: only a plan from jfft.plan can be pickled.")
+            raise TypeError(f"{self._public_name}: only a plan from jfft.plan can be pickled.")
         return self._request, ()
 
     def __repr__(self) -> str:
@@ -171,20 +183,20 @@ class Plan:
         except (TypeError, ValueError) as error:
             if has == needs:  # It is the sharding, which the error names.
                 raise
-            raise (TypeError if isinstance(error, TypeError) else ValueError)(
-                f"{self._caller}: inplace=True writes into the first argument, which is {has}, but "
+            raise (type_error if isinstance(error, TypeError) else value_error)(
+                f"inplace=True writes into the first argument, which is {has}, but "
                 f"the result is {needs}. Leave out inplace and call the plan with out=, or plan a "
                 f"function that returns something like its first argument, alone or first in a "
                 f"tuple."
             ) from None
 
     def _write(self, operands: list[Any], out: Any) -> Any:
-        outs, others, sources, structure, _ = Buffers.sort(self._caller, out, operands)
+        outs, others, sources, structure, _ = Buffers.sort(out, operands)
         # JAX would move an uncommitted out to where it is needed, and then consume the copy.
         if structure != self._written or [x.sharding for x in outs] != self._shardings[: len(outs)]:
             self._check_out(outs, structure)
         try:
-            results = donate(self._caller, self._writer(sources), outs, others)
+            results = donate(self._writer(sources), outs, others)
             return self._structure.unflatten(results)
         except (TypeError, ValueError):
             self._check_out(outs, structure)
@@ -243,22 +255,24 @@ class Plan:
         for position, (operand, spec, sharding) in enumerate(planned):
             given = spec_of(operand)
             if (given.shape, given.dtype) != (spec.shape, spec.dtype):
-                kind = ValueError if given.shape != spec.shape else TypeError
+                error: Callable[[str], Exception] = (
+                    value_error if given.shape != spec.shape else type_error
+                )
                 has, needs = _describe(given), _describe(spec)
             elif given.sharding and not given.sharding.is_equivalent_to(sharding, spec.ndim):
-                kind, has, needs = ValueError, f"on {given.sharding}", str(sharding)
+                error, has, needs = value_error, f"on {given.sharding}", str(sharding)
             else:
                 continue
-            raise kind(
-                f"{self._caller}: argument {position} is {has}, but it was planned for {needs}. "
+            raise error(
+                f"argument {position} is {has}, but it was planned for {needs}. "
                 f"Pass that, or make another plan."
             ) from None
 
     def _check_out(self, outs: list[Any], structure: Any) -> None:
-        check_fit(self._caller, outs, structure, self._results[: len(outs)], self._written)
+        check_fit(outs, structure, self._results[: len(outs)], self._written)
         for out, sharding in zip(outs, self._shardings, strict=False):
             if out.sharding and not out.sharding.is_equivalent_to(sharding, out.ndim):
-                raise wrong_sharding(self._caller, out.sharding, sharding)
+                raise wrong_sharding(out.sharding, sharding)
 
 
 @functools.lru_cache(maxsize=16)
@@ -267,13 +281,14 @@ def _zeros_program(spec: jax.ShapeDtypeStruct) -> Callable[[], jax.Array]:
     return jax.jit(lambda: jnp.zeros(spec.shape, spec.dtype), out_shardings=spec.sharding)
 
 
-def _function_of(fn: Callable[..., Any], jaxpr: Any, arguments: Any, results: Any) -> Any:
-    """The function of a Task. It holds no reference to the plan, which is then freed at once."""
+def _replaying(fn: Callable[..., Any], jaxpr: Any, results: Any) -> Callable[..., Any]:
+    """Return fn as it was traced. This holds no reference to the plan, so that is freed at once."""
 
-    def replay(caller: str, *operands: jax.Array) -> Any:
+    def replay(*args: Any) -> Any:
+        operands = jax.tree.leaves(args)
         # Inside shard_map, the trace would lack the casts that make its constants vary.
         if any(map(compat.varying_axes, operands)):
-            return fn(*arguments.unflatten(operands))
+            return fn(*args)
         return results.unflatten(jaxpr_as_fun(jaxpr)(*operands))
 
     return replay

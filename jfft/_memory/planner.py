@@ -12,17 +12,18 @@ from jax.sharding import make_single_device_sharding
 
 from jfft._core import compat
 from jfft._core.arrays import as_array, as_operand, is_array_like
+from jfft._core.errors import type_error, value_error
 from jfft._core.program_cache import ProgramCache
+from jfft._core.public import public
 from jfft._dispatch.placement import default_device, spec_of
 from jfft._dispatch.rounding import warn_if_rounded
 from jfft._memory.plan import Plan
 from jfft._memory.user_call import check_hashable
 
-_CALLER = "jfft.plan"
-
 CACHE: ProgramCache[Plan] = ProgramCache(capacity=64)
 
 
+@public
 def plan(fn: Callable[..., Any], /, *specs: Any, inplace: bool = False, **static: Any) -> Plan:
     """Compile `fn` for fixed shapes and run it once on zeros, so that later calls only compute.
 
@@ -46,11 +47,11 @@ def plan(fn: Callable[..., Any], /, *specs: Any, inplace: bool = False, **static
         Array(32., dtype=float32)
     """
     if not callable(fn):
-        raise TypeError(f"{_CALLER}: fn has type {type(fn).__name__}. Pass a function.")
-    check_hashable(_CALLER, "fn", fn)
+        raise type_error(f"fn has type {type(fn).__name__}. Pass a function.")
+    check_hashable("fn", fn)
     if "out" in static:
-        raise TypeError(f"{_CALLER}: out is not fixed in a plan. Pass it when you call the plan.")
-    warn_if_rounded(_CALLER, fn, specs)
+        raise type_error("out is not fixed in a plan. Pass it when you call the plan.")
+    warn_if_rounded(fn, specs)
     specs = jax.tree.map(_as_spec, specs)
     if inplace and specs:
         _check_stays_put(specs[0], static.get("out_sharding"))
@@ -85,8 +86,8 @@ def _check_stays_put(spec: Any, wanted: Any) -> None:
     if isinstance(has, jax.NamedSharding) and isinstance(wanted, jax.P | jax.NamedSharding):
         wanted = has.update(spec=wanted) if isinstance(wanted, jax.P) else wanted
         if not has.is_equivalent_to(wanted, spec.ndim):
-            raise ValueError(
-                f"{_CALLER}: out_sharding is {wanted.spec}, but in place the result lies like the "
+            raise value_error(
+                f"out_sharding is {wanted.spec}, but in place the result lies like the "
                 f"first argument, as {has.spec}. Leave out out_sharding, or inplace."
             )
 
@@ -101,7 +102,7 @@ def _requires_out(fn: Callable[..., Any]) -> bool:
 
 def _as_spec(leaf: Any) -> jax.ShapeDtypeStruct:
     is_spec = isinstance(leaf, jax.ShapeDtypeStruct)
-    spec = leaf if is_spec else spec_of(as_operand(_CALLER, "a spec", leaf))
+    spec = leaf if is_spec else spec_of(as_operand("a spec", leaf))
     is_default = spec.sharding == make_single_device_sharding(default_device())
     return jax.ShapeDtypeStruct(
         spec.shape,
@@ -117,7 +118,7 @@ def _with_numpy_arrays(name: str, value: Any) -> Any:
     def convert(leaf: Any) -> Any:
         is_text = isinstance(leaf, np.ndarray) and leaf.dtype.kind in "SU"
         is_converted = is_array_like(leaf) and not is_text
-        return as_array(_CALLER, name, leaf) if is_converted else leaf
+        return as_array(name, leaf) if is_converted else leaf
 
     return jax.tree.map(convert, value)
 
@@ -127,13 +128,13 @@ def _freeze(name: str, value: Any) -> Hashable:
 
     def freeze(leaf: Any) -> tuple[Any, ...]:
         if compat.is_traced(leaf):
-            raise TypeError(
-                f"{_CALLER}: {name} is traced, but keyword arguments are fixed in the plan. "
+            raise type_error(
+                f"{name} is traced, but keyword arguments are fixed in the plan. "
                 f"Make it a positional argument of fn."
             )
         if _is_array(leaf):
             return leaf.shape, leaf.dtype, hashlib.sha256(np.asarray(leaf).tobytes()).digest()
-        check_hashable(_CALLER, name, leaf)
+        check_hashable(name, leaf)
         return type(leaf), leaf
 
     leaves, structure = jax.tree.flatten(value)

@@ -7,10 +7,12 @@ import jax
 from jax.extend.core import Var, primitives
 
 from jfft._core.arrays import as_operand
+from jfft._core.public import public
 from jfft._dispatch.placement import spec_of
 from jfft._memory.user_call import UserCall
 
 
+@public
 def saved_for_backward(fn: Callable[..., Any], *args: Any) -> list[jax.ShapeDtypeStruct]:
     """The arrays that reverse-mode differentiation of `fn` keeps for its backward pass.
 
@@ -30,14 +32,13 @@ def saved_for_backward(fn: Callable[..., Any], *args: Any) -> list[jax.ShapeDtyp
         >>> jfft.saved_for_backward(lambda x: jfft.rfft(x * x), x)
         [ShapeDtypeStruct(shape=(8, 64), dtype=float32)]
     """
-    caller = "jfft.saved_for_backward"
-    call, operands = UserCall.split(caller, fn, args, {})
+    call, operands = UserCall.split(fn, args, {})
 
     def pullback(*operands: jax.Array) -> Any:
-        return jax.vjp(lambda *operands: call(caller, *operands), *operands)[1]
+        return jax.vjp(lambda *operands: call(*operands), *operands)[1]
 
     specs = (
-        x if isinstance(x, jax.ShapeDtypeStruct) else spec_of(as_operand(caller, "an argument", x))
+        x if isinstance(x, jax.ShapeDtypeStruct) else spec_of(as_operand("an argument", x))
         for x in operands
     )
     jaxpr = jax.make_jaxpr(pullback)(*specs).jaxpr

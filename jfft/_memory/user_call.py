@@ -9,6 +9,7 @@ import jax
 import numpy as np
 
 from jfft._core.arrays import is_array_like, is_ref
+from jfft._core.errors import type_error
 from jfft._dispatch.visibility import is_hidden, revealing, visible_sharding
 
 
@@ -25,11 +26,11 @@ class UserCall:
 
     @classmethod
     def split(
-        cls, caller: str, fn: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
+        cls, fn: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> tuple[Self, list[Any]]:
         """Arrays are operands, and so are positional floats. All else is static."""
         if not callable(fn):
-            raise TypeError(f"{caller}: fn has type {type(fn).__name__}. Pass a function.")
+            raise type_error(f"fn has type {type(fn).__name__}. Pass a function.")
         leaves, structure = jax.tree.flatten((args, kwargs))
         positional = len(jax.tree.leaves(args))
         is_operand = [
@@ -42,7 +43,7 @@ class UserCall:
         shardings = tuple(None if is_hidden(x) else visible_sharding(x) for x in operands)
         return cls(fn, structure, static, shardings), operands
 
-    def __call__(self, caller: str, *operands: jax.Array) -> Any:
+    def __call__(self, *operands: jax.Array) -> Any:
         take = functools.partial(next, iter(operands))
         leaves = [take() if leaf is None else leaf[1] for leaf in self.leaves]
         args, kwargs = jax.tree.unflatten(self.structure, leaves)
@@ -50,12 +51,12 @@ class UserCall:
             return self.fn(*args, **kwargs)
 
 
-def check_hashable(caller: str, name: str, value: object) -> None:
+def check_hashable(name: str, value: object) -> None:
     try:
         hash(value)
     except TypeError:
-        raise TypeError(
-            f"{caller}: {name} has type {type(value).__name__}, which cannot be hashed to find its "
+        raise type_error(
+            f"{name} has type {type(value).__name__}, which cannot be hashed to find its "
             f"compiled program. Pass an array or a hashable value, or close over it in a function."
         ) from None
 

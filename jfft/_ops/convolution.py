@@ -11,16 +11,15 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
+import scipy.fft
 from jax import lax
 
 from jfft._kernels import loader
+from jfft._ops.fourier import FFT, IFFT, IRFFT, RFFT
 from jfft._primitives import block_fir, damage, limbs
 from jfft._primitives.define import vary_alike
 from jfft._primitives.fir import Fir, apply_fir
 from jfft._primitives.guarded import Guarded
-from jfft._transforms.complex import fftn, ifftn
-from jfft._transforms.lengths import next_fast_len
-from jfft._transforms.real import irfftn, rfftn
 
 
 class Span(NamedTuple):
@@ -35,7 +34,7 @@ class Span(NamedTuple):
     def fft_length(self) -> int:
         """Long enough that nothing wraps around into the wanted outputs."""
         needed = max(self.start + self.outputs, self.length + self.taps - 1 - self.start)
-        return 2 * next_fast_len(-(-needed // 2), real=True)
+        return 2 * scipy.fft.next_fast_len(-(-needed // 2), real=True)
 
 
 Spans = tuple[Span, ...]
@@ -204,9 +203,10 @@ def _direct(x: jax.Array, h: jax.Array, spans: Spans, drops_padding: bool) -> ja
 
 
 def _cyclic(x: jax.Array, h: jax.Array, lengths: list[int], axes: list[int]) -> jax.Array:
-    if jnp.iscomplexobj(x) or jnp.iscomplexobj(h):
-        return ifftn(fftn(x, lengths, axes) * fftn(h, lengths, axes), lengths, axes)
-    return irfftn(rfftn(x, lengths, axes) * rfftn(h, lengths, axes), lengths, axes)
+    is_complex = jnp.iscomplexobj(x) or jnp.iscomplexobj(h)
+    families = (FFT, IFFT) if is_complex else (RFFT, IRFFT)
+    forward, inverse = (family.over(lengths, axes) for family in families)
+    return inverse(forward(x) * forward(h))
 
 
 def _by_fft(x: jax.Array, h: jax.Array, spans: Spans) -> jax.Array:

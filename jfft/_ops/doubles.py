@@ -21,9 +21,9 @@ def is_double(array: Any) -> bool:
     return hasattr(array, "dtype") and array.dtype in (np.float64, np.complex128)
 
 
-def as_unrounded(caller: str, name: str, value: ArrayLike) -> Any:
+def as_unrounded(name: str, value: ArrayLike) -> Any:
     """Convert to an array, reading Python numbers and NumPy integers as doubles."""
-    array = as_array(caller, name, value)
+    array = as_array(name, value)
     if isinstance(array, int | float | complex):
         return np.array(array + 0.0)
     return (
@@ -46,25 +46,23 @@ def narrowed_if_exact(array: Any) -> Any:
 
 
 def run_unrounded(
-    caller: str,
     function: Callable[..., Any],
     coefficients: Sequence[Any],
     *inputs: Any,
     tables: Sequence[Any] = (),
     **options: Hashable,
 ) -> Any:
-    """Call `function(caller, *coefficients, *inputs, *tables, **options)` as one cached program.
+    """Call `function(*coefficients, *inputs, *tables, **options)` as one cached program.
 
     Coefficients that are NumPy doubles arrive as doubles. The inputs are a signal and perhaps a
     state, in which the function is linear. The signal is rounded as usual, and the state is not.
     """
     operands = [*coefficients, *inputs, *tables]
     if has_x64() or not any(map(is_double, coefficients)):
-        return run(caller, function, *operands, **options)
+        return run(function, *operands, **options)
     signal = len(coefficients)
     doubles = tuple(i for i, x in enumerate(operands) if i != signal and is_double(x))
     return run(
-        caller,
         _in_double,
         *(packed(np.asarray(x)) if i in doubles else x for i, x in enumerate(operands)),
         inner=function,
@@ -75,7 +73,6 @@ def run_unrounded(
 
 
 def _in_double(
-    caller: str,
     *operands: jax.Array,
     inner: Callable[..., Any],
     doubles: tuple[int, ...],
@@ -84,7 +81,7 @@ def _in_double(
 ) -> Any:
     def whole(*operands: jax.Array) -> list[jax.Array]:
         arrays = (unpacked(x) if i in doubles else x for i, x in enumerate(operands))
-        return jax.tree.leaves(inner(caller, *arrays, **dict(options)))
+        return jax.tree.leaves(inner(*arrays, **dict(options)))
 
     # With x64 on, an integer signal would become double.
     floats = (

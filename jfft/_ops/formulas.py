@@ -13,16 +13,14 @@ from jfft._core.parameters import all_concrete
 from jfft._dispatch.run import run
 
 
-def evaluate(caller: str, formula: Callable[..., Any], *parameters: Any, **options: Any) -> Any:
+def evaluate(formula: Callable[..., Any], *parameters: Any, **options: Any) -> Any:
     """`formula(numpy, *parameters, **options)` as JAX arrays, with NumPy or with `jax.numpy`."""
     if (known := all_concrete(*parameters)) is not None:
         return as_constants(formula(np, *known, **options))
-    return run(caller, _traced, *parameters, formula=formula, **options)
+    return run(_traced, *parameters, formula=formula, **options)
 
 
-def _traced(
-    caller: str, *parameters: jax.Array, formula: Callable[..., Any], **options: Any
-) -> Any:
+def _traced(*parameters: jax.Array, formula: Callable[..., Any], **options: Any) -> Any:
     strong = [
         x.dtype for x in parameters if not x.weak_type and jnp.issubdtype(x.dtype, np.floating)
     ]

@@ -8,6 +8,7 @@ import numpy as np
 
 from jfft._core.arrays import as_signal, shape_of
 from jfft._core.dtypes import precision_of
+from jfft._core.errors import value_error
 from jfft._ops.formulas import evaluate
 from jfft._ops.windows import is_named, named_window
 
@@ -29,23 +30,23 @@ def windowed_sinc(
     return taps / (taps * numpy.cos(np.pi * middle * times)).sum()
 
 
-def as_taps(caller: str, name: str, taps: Any) -> Any:
-    array = as_signal(caller, name, taps)
+def as_taps(name: str, taps: Any) -> Any:
+    array = as_signal(name, taps)
     if len(shape := shape_of(array)) != 1 or 0 in shape:
-        raise ValueError(f"{caller}: {name} has shape {shape}. Pass taps along one axis.")
+        raise value_error(f"{name} has shape {shape}. Pass taps along one axis.")
     return array
 
 
-def lowpass(caller: str, window: Any, up: int, down: int) -> Any:
+def lowpass(window: Any, up: int, down: int) -> Any:
     """The taps of `resample_poly`, with a gain of 1."""
     if up == down:
         return np.ones(1)
     if not is_named(window):
-        return as_taps(caller, "window", window)
+        return as_taps("window", window)
     rate = max(up, down)
     if all(isinstance(part, str | int | float) for part in jax.tree.leaves(window)):
         return windowed_lowpass(20 * rate + 1, 1 / rate, _frozen(window))
-    return _design(caller, 20 * rate + 1, 1 / rate, window)
+    return _design(20 * rate + 1, 1 / rate, window)
 
 
 def _frozen(window: Any) -> Any:
@@ -58,12 +59,12 @@ def windowed_lowpass(taps: int, cutoff: float, window: Any) -> np.ndarray:
 
 @functools.lru_cache(maxsize=8)
 def _cached_lowpass(taps: int, cutoff: float, window: Any, precision: Any) -> np.ndarray:
-    values = np.array(_design("jfft.signal.firwin", taps, cutoff, window))
+    values = np.array(_design(taps, cutoff, window))
     values.flags.writeable = False
     return values
 
 
-def _design(caller: str, taps: int, cutoff: float, window: Any) -> jax.Array:
+def _design(taps: int, cutoff: float, window: Any) -> jax.Array:
     """Return the taps of `firwin`, for a cut-off that is a fraction of the Nyquist frequency."""
-    values = named_window(caller, window, taps, is_periodic=False)
-    return evaluate(caller, windowed_sinc, cutoff, 2.0, values, passes_zero=True, is_scaled=True)
+    values = named_window(window, taps, is_periodic=False)
+    return evaluate(windowed_sinc, cutoff, 2.0, values, passes_zero=True, is_scaled=True)

@@ -41,13 +41,12 @@ LEVELS: dict[str, Any] = {
 }
 
 
-def lowest_terms(caller: str, **rates: Any) -> tuple[int, int]:
-    first, second = (static_length(caller, k, int_if_whole(v)) for k, v in rates.items())
+def lowest_terms(**rates: Any) -> tuple[int, int]:
+    first, second = (static_length(k, int_if_whole(v)) for k, v in rates.items())
     return first // math.gcd(first, second), second // math.gcd(first, second)
 
 
 def resample_with(
-    caller: str,
     h: Any,
     x: Any,
     up: int,
@@ -56,20 +55,19 @@ def resample_with(
     mode: str = "constant",
     cval: Any = None,
 ) -> jax.Array:
-    x, axis = as_signal(caller, "x", x), static_int(caller, "axis", axis)
-    count = -(-length_along(caller, "x", x, axis) * up // down)
+    x, axis = as_signal("x", x), static_int("axis", axis)
+    count = -(-length_along("x", x, axis) * up // down)
     options = {"up": up, "down": down, "offset": (h.shape[0] - 1) // 2, "count": count, "gain": up}
-    return run_polyphase(caller, h, x, 0 if cval is None else cval, mode, axis=axis, **options)
+    return run_polyphase(h, x, 0 if cval is None else cval, mode, axis=axis, **options)
 
 
-def run_polyphase(caller: str, h: Any, x: Any, cval: Any, mode: str, **options: int) -> jax.Array:
-    cval = real_scalar(caller, "cval", cval)
+def run_polyphase(h: Any, x: Any, cval: Any, mode: str, **options: int) -> jax.Array:
+    cval = real_scalar("cval", cval)
     is_zero = mode == "constant" and isinstance(cval, float) and cval == 0
-    return run(caller, _filter, h, x, cval, mode=None if is_zero else mode, **options)
+    return run(_filter, h, x, cval, mode=None if is_zero else mode, **options)
 
 
 def _filter(
-    caller: str,
     h: jax.Array,
     signal: jax.Array,
     cval: jax.Array,
@@ -82,8 +80,8 @@ def _filter(
     count: int,
     gain: int,
 ) -> jax.Array:
-    x = signal_last(caller, "x", signal, axis)
-    h = to_coefficients(caller, "h", gather_axes(h, [0]), x) * float(gain)
+    x = signal_last("x", signal, axis)
+    h = to_coefficients("h", gather_axes(h, [0]), x) * float(gain)
     level = _level(x, mode) if mode in LEVELS else None
     if level is not None:
         x = x - level

@@ -20,7 +20,6 @@ _SAMPLES = 32  # Of each row.
 
 
 def check_power(
-    caller: str,
     power: jax.Array,
     power_axes: tuple[int, ...] | None,
     signals: Sequence[Any],
@@ -30,7 +29,6 @@ def check_power(
     """Warn if a concrete result has overflowed, or has lost values that matter to underflow.
 
     Args:
-        caller: the public name of the function.
         power: the result, which grows as the signals do to the given `exponent`.
         power_axes: the axes of `power` that one row of a signal gives, or None for all.
         signals: the inputs, as `as_signal` returns them.
@@ -39,7 +37,7 @@ def check_power(
     """
     if not compat.is_concrete(power) or power.size == 0:
         return
-    if (on_host := _read_if_cheap(caller, signals)) is None:
+    if (on_host := _read_if_cheap(signals)) is None:
         return
     limits = jnp.finfo(power.dtype)
     rows = [_as_rows(x, axis) for x in on_host]
@@ -64,18 +62,18 @@ def check_power(
         has_tiny_start = (x[..., 0] != 0) & (np.abs(x[..., 0]) < low**2)
         is_too_small = is_too_small & ((x != x[..., :1]).any(-1) | has_tiny_start)
     if is_too_large.any():
-        _warn(caller, f"above {limits.max:.0e}", limits.dtype, "are not finite")
+        _warn(f"above {limits.max:.0e}", limits.dtype, "are not finite")
     if is_too_small.any():
-        _warn(caller, f"below {limits.tiny:.0e}", limits.dtype, "come back as zeros")
+        _warn(f"below {limits.tiny:.0e}", limits.dtype, "come back as zeros")
 
 
-def _read_if_cheap(caller: str, signals: Sequence[Any]) -> list[np.ndarray] | None:
+def _read_if_cheap(signals: Sequence[Any]) -> list[np.ndarray] | None:
     """Return NumPy arrays, or None. A copy stalls a device, so one is made once for each shape."""
     if all(map(_is_on_host, signals)):
         return [np.asarray(x) for x in signals]
     if any(is_ref(x) or not getattr(x, "is_fully_addressable", True) for x in signals):
         return None
-    is_first = next(_true_once(caller, *map(shape_of, signals)), False)
+    is_first = next(_true_once(*map(shape_of, signals)), False)
     return jax.device_get(list(signals)) if is_first else None
 
 
@@ -103,10 +101,9 @@ def _is_between(rows: np.ndarray, low: float, high: float) -> bool:
     return low < float(peaks.min()) and float(peaks.max()) < high
 
 
-def _warn(caller: str, bound: str, dtype: np.dtype, outcome: str) -> None:
+def _warn(bound: str, dtype: np.dtype, outcome: str) -> None:
     wider = ", or set jax_enable_x64 and pass it as float64" if dtype == np.float32 else ""
     warn(
-        caller,
         f"the result has values {bound}, which do not fit in {dtype} and {outcome}. "
         f"Rescale the input{wider}.",
     )

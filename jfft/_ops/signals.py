@@ -8,8 +8,8 @@ from jfft._core.dtypes import to_inexact
 from jfft._sharded.gather import gather_axes
 
 
-def signal_last(caller: str, name: str, x: jax.Array, axis: int) -> jax.Array:
+def signal_last(name: str, x: jax.Array, axis: int) -> jax.Array:
     """As floats, with the axis whole on each device and moved to the end."""
-    x = to_inexact(caller, name, x)
-    axis = resolve_axis(caller, axis, x.shape)
+    x = to_inexact(name, x)
+    axis = resolve_axis(axis, x.shape)
     return jnp.moveaxis(gather_axes(x, [axis]), axis, -1)

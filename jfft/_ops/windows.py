@@ -11,6 +11,7 @@ from jax import lax
 from jfft._core.arguments import check_static
 from jfft._core.arrays import ArrayLike, as_signal
 from jfft._core.dtypes import to_real
+from jfft._core.errors import type_error, value_error
 from jfft._core.host import concrete_or_none
 from jfft._dispatch.run import run
 
@@ -18,9 +19,9 @@ WindowName: TypeAlias = str | tuple[Any, ...] | float
 Window: TypeAlias = WindowName | ArrayLike
 
 
-def checked_name(caller: str, window: Any) -> Any:
+def checked_name(window: Any) -> Any:
     if not is_named(window):
-        raise TypeError(f"{caller}: window is {window!r}. Pass a name, a tuple or a number.")
+        raise type_error(f"window is {window!r}. Pass a name, a tuple or a number.")
     return window
 
 
@@ -31,35 +32,33 @@ def is_named(window: Any) -> bool:
     return isinstance(window, str) or is_number
 
 
-def as_window(caller: str, window: Window, length: int, length_name: str) -> Any:
+def as_window(window: Window, length: int, length_name: str) -> Any:
     """A periodic window from its name, or else the real array that was passed."""
     if is_named(window):
-        return named_window(caller, window, length)
-    array = window_values(caller, window)
+        return named_window(window, length)
+    array = window_values(window)
     if array.shape[0] != length:
-        raise ValueError(
-            f"{caller}: window has length {array.shape[0]}, but {length_name} is {length}. "
-            f"Make them equal."
+        raise value_error(
+            f"window has length {array.shape[0]}, but {length_name} is {length}. Make them equal."
         )
     return array
 
 
-def window_values(caller: str, window: Any) -> Any:
-    array = as_signal(caller, "window", window)
+def window_values(window: Any) -> Any:
+    array = as_signal("window", window)
     if array.ndim != 1 or array.shape[0] == 0:
-        raise ValueError(
-            f"{caller}: window has shape {array.shape}. Pass a name, or an array with one axis; "
+        raise value_error(
+            f"window has shape {array.shape}. Pass a name, or an array with one axis; "
             f"jax.vmap maps over several windows."
         )
     if jnp.issubdtype(array.dtype, np.complexfloating):
-        raise TypeError(
-            f"{caller}: window has dtype {array.dtype}. Pass a real window, or use "
-            f"jfft.signal.ShortTimeFFT."
+        raise type_error(
+            f"window has dtype {array.dtype}. Pass a real window, or use jfft.signal.ShortTimeFFT."
         )
     return array
 
 
-def named_window(caller: str, window: Any, length: int, is_periodic: bool = True) -> Any:
+def named_window(window: Any, length: int, is_periodic: bool = True) -> Any:
     """A NumPy array in JAX's default float, unless the parameter is traced."""
     if not isinstance(window, tuple):
         window = (window,) if isinstance(window, str) else ("kaiser", window)
@@ -74,22 +73,21 @@ def named_window(caller: str, window: Any, length: int, is_periodic: bool = True
         and (concrete_or_none(parameters[0]) is None or np.ndim(parameters[0]))
     ):
         return run(
-            caller,
             _evaluate,
-            as_signal(caller, "window", parameters[0]),
+            as_signal("window", parameters[0]),
             name=name,
             n=length,
             is_periodic=is_periodic,
         )
-    frozen = tuple(_frozen(caller, name, parameter) for parameter in parameters)
+    frozen = tuple(_frozen(name, parameter) for parameter in parameters)
     try:
         return _from_scipy(name, frozen, length, is_periodic, jax.dtypes.canonicalize_dtype(float))
     except (TypeError, ValueError) as error:
-        raise ValueError(f"{caller}: window is {window!r}, which SciPy refuses: {error}") from None
+        raise value_error(f"window is {window!r}, which SciPy refuses: {error}") from None
 
 
-def _frozen(caller: str, name: str, parameter: Any) -> Any:
-    check_static(caller, f"a parameter of the {name} window", parameter)
+def _frozen(name: str, parameter: Any) -> Any:
+    check_static(f"a parameter of the {name} window", parameter)
     value = np.asarray(parameter).tolist()
     return tuple(value) if isinstance(value, list) else value
 
@@ -106,13 +104,11 @@ def _from_scipy(
     return window
 
 
-def _evaluate(
-    caller: str, parameter: jax.Array, *, name: str, n: int, is_periodic: bool
-) -> jax.Array:
-    parameter = to_real(caller, f"the parameter of the {name} window", parameter)
+def _evaluate(parameter: jax.Array, *, name: str, n: int, is_periodic: bool) -> jax.Array:
+    parameter = to_real(f"the parameter of the {name} window", parameter)
     if parameter.ndim:
-        raise ValueError(
-            f"{caller}: the parameter of the {name} window has shape {parameter.shape}. "
+        raise value_error(
+            f"the parameter of the {name} window has shape {parameter.shape}. "
             f"Pass a scalar; jax.vmap maps over several."
         )
     if n == 1:

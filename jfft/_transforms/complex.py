@@ -4,9 +4,12 @@ import jax
 
 from jfft._core.arguments import Integers
 from jfft._core.arrays import ArrayLike, Out
-from jfft._ops.fourier import Fourier, Norm
+from jfft._core.public import public
+from jfft._ops.fft_options import Norm
+from jfft._ops.fourier import FFT, IFFT
 
 
+@public
 def fft(
     x: ArrayLike, n: int | None = None, axis: int | None = -1, norm: Norm = None, *, out: Out = None
 ) -> jax.Array:
@@ -26,9 +29,10 @@ def fft(
         >>> jfft.fft(jnp.array([1.0, 2.0, 3.0, 4.0]))
         Array([10.+0.j, -2.+2.j, -2.+0.j, -2.-2.j], dtype=complex64)
     """
-    return Fourier.along("jfft.fft", n, axis, norm).run(x, out)
+    return FFT.along(n, axis, norm).run(x, out)
 
 
+@public
 def ifft(
     x: ArrayLike, n: int | None = None, axis: int | None = -1, norm: Norm = None, *, out: Out = None
 ) -> jax.Array:
@@ -48,9 +52,10 @@ def ifft(
         >>> jfft.ifft(jnp.array([10, -2 + 2j, -2, -2 - 2j])).real
         Array([1., 2., 3., 4.], dtype=float32)
     """
-    return Fourier.along("jfft.ifft", n, axis, norm).run(x, out)
+    return IFFT.along(n, axis, norm).run(x, out)
 
 
+@public
 def fft2(
     x: ArrayLike,
     s: Integers | None = None,
@@ -67,9 +72,10 @@ def fft2(
         >>> jfft.fft2(jnp.ones((8, 30, 30)), s=(32, 32)).shape
         (8, 32, 32)
     """
-    return Fourier.over("jfft.fft2", s, axes, norm).run(x, out)
+    return FFT.over(s, axes, norm).run(x, out)
 
 
+@public
 def ifft2(
     x: ArrayLike,
     s: Integers | None = None,
@@ -87,9 +93,10 @@ def ifft2(
         >>> jnp.allclose(jfft.ifft2(jfft.fft2(image)), image)
         Array(True, dtype=bool)
     """
-    return Fourier.over("jfft.ifft2", s, axes, norm).run(x, out)
+    return IFFT.over(s, axes, norm).run(x, out)
 
 
+@public
 def fftn(
     x: ArrayLike,
     s: Integers | None = None,
@@ -115,9 +122,10 @@ def fftn(
         >>> jfft.fftn(jnp.ones((2, 2, 2, 2)))[0, 0, 0].real
         Array([16.,  0.], dtype=float32)
     """
-    return Fourier.over("jfft.fftn", s, axes, norm).run(x, out)
+    return FFT.over(s, axes, norm).run(x, out)
 
 
+@public
 def ifftn(
     x: ArrayLike,
     s: Integers | None = None,
@@ -143,4 +151,4 @@ def ifftn(
         >>> jfft.ifftn(jnp.ones((5, 6, 7)), s=(-1, 8), axes=(0, 2)).shape
         (5, 6, 8)
     """
-    return Fourier.over("jfft.ifftn", s, axes, norm).run(x, out)
+    return IFFT.over(s, axes, norm).run(x, out)

@@ -8,13 +8,16 @@ import jax
 from jfft._core.arguments import Integers, static_flag, static_int
 from jfft._core.arrays import ArrayLike, Out, as_signal
 from jfft._core.dtypes import to_inexact
+from jfft._core.errors import value_error
+from jfft._core.public import public
 from jfft._dispatch.run import run
-from jfft._ops.fourier import Fourier, Norm
+from jfft._ops.fft_options import FftOptions, Norm
 from jfft._primitives.arrays import by_parts, resize
 from jfft._primitives.cosine import Cosine
 from jfft._sharded.gather import gather_axes
 
 
+@public
 def dct(
     x: ArrayLike,
     type: int = 2,
@@ -41,10 +44,11 @@ def dct(
         >>> jfft.dct(jnp.array([1.0, 2.0, 3.0]), type=1)
         Array([ 8., -2.,  0.], dtype=float32)
     """
-    call = Fourier.along("jfft.dct", n, axis, norm)
-    return _run(call, x, type, orthogonalize, out)
+    options = FftOptions.along(n, static_int("axis", axis), norm)
+    return _run(options, x, type, orthogonalize, out)
 
 
+@public
 def idct(
     x: ArrayLike,
     type: int = 2,
@@ -61,10 +65,11 @@ def idct(
         >>> jfft.idct(jnp.array([8.0, -2.0, 0.0]), type=1)
         Array([1., 2., 3.], dtype=float32)
     """
-    call = Fourier.along("jfft.idct", n, axis, norm)
-    return _run(call, x, type, orthogonalize, out, is_inverse=True)
+    options = FftOptions.along(n, static_int("axis", axis), norm)
+    return _run(options, x, type, orthogonalize, out, is_inverse=True)
 
 
+@public
 def dst(
     x: ArrayLike,
     type: int = 2,
@@ -83,10 +88,11 @@ def dst(
         >>> jfft.dst(jnp.array([0.0, 1.0, 0.0]), type=1)[::2]
         Array([ 2., -2.], dtype=float32)
     """
-    call = Fourier.along("jfft.dst", n, axis, norm)
-    return _run(call, x, type, orthogonalize, out, is_sine=True)
+    options = FftOptions.along(n, static_int("axis", axis), norm)
+    return _run(options, x, type, orthogonalize, out, is_sine=True)
 
 
+@public
 def idst(
     x: ArrayLike,
     type: int = 2,
@@ -103,10 +109,11 @@ def idst(
         >>> jfft.idst(jfft.dst(jnp.array([1.0, 2.0, 3.0]))).round()
         Array([1., 2., 3.], dtype=float32)
     """
-    call = Fourier.along("jfft.idst", n, axis, norm)
-    return _run(call, x, type, orthogonalize, out, is_sine=True, is_inverse=True)
+    options = FftOptions.along(n, static_int("axis", axis), norm)
+    return _run(options, x, type, orthogonalize, out, is_sine=True, is_inverse=True)
 
 
+@public
 def dctn(
     x: ArrayLike,
     type: int = 2,
@@ -126,10 +133,11 @@ def dctn(
         >>> jfft.dctn(blocks, axes=(1, 2), norm="ortho")[0, 0, 0].round()
         Array(8., dtype=float32)
     """
-    call = Fourier.over("jfft.dctn", s, axes, norm)
-    return _run(call, x, type, orthogonalize, out)
+    options = FftOptions.over(s, axes, norm)
+    return _run(options, x, type, orthogonalize, out)
 
 
+@public
 def idctn(
     x: ArrayLike,
     type: int = 2,
@@ -146,10 +154,11 @@ def idctn(
         >>> jfft.idctn(jnp.ones((4, 4)), s=(8, 8)).shape
         (8, 8)
     """
-    call = Fourier.over("jfft.idctn", s, axes, norm)
-    return _run(call, x, type, orthogonalize, out, is_inverse=True)
+    options = FftOptions.over(s, axes, norm)
+    return _run(options, x, type, orthogonalize, out, is_inverse=True)
 
 
+@public
 def dstn(
     x: ArrayLike,
     type: int = 2,
@@ -168,10 +177,11 @@ def dstn(
         >>> jfft.dstn(jnp.ones((1, 1)), type=1)
         Array([[4.]], dtype=float32)
     """
-    call = Fourier.over("jfft.dstn", s, axes, norm)
-    return _run(call, x, type, orthogonalize, out, is_sine=True)
+    options = FftOptions.over(s, axes, norm)
+    return _run(options, x, type, orthogonalize, out, is_sine=True)
 
 
+@public
 def idstn(
     x: ArrayLike,
     type: int = 2,
@@ -188,8 +198,8 @@ def idstn(
         >>> jfft.idstn(jnp.full((1, 1), 4.0), type=1)
         Array([[1.]], dtype=float32)
     """
-    call = Fourier.over("jfft.idstn", s, axes, norm)
-    return _run(call, x, type, orthogonalize, out, is_sine=True, is_inverse=True)
+    options = FftOptions.over(s, axes, norm)
+    return _run(options, x, type, orthogonalize, out, is_sine=True, is_inverse=True)
 
 
 class _Variant(NamedTuple):
@@ -200,7 +210,7 @@ class _Variant(NamedTuple):
 
 
 def _run(
-    call: Fourier,
+    options: FftOptions,
     x: ArrayLike,
     type: int,
     orthogonalize: bool | None,
@@ -209,37 +219,36 @@ def _run(
     is_sine: bool = False,
     is_inverse: bool = False,
 ) -> jax.Array:
-    caller = call.caller
-    type = static_int(caller, "type", type)
+    type = static_int("type", type)
     if type not in (1, 2, 3, 4):
-        raise ValueError(f"{caller}: type is {type}. Pass 1, 2, 3 or 4.")
+        raise value_error(f"type is {type}. Pass 1, 2, 3 or 4.")
     if orthogonalize is None:
-        orthogonalize = call.norm == "ortho"
+        orthogonalize = options.norm == "ortho"
     variant = _Variant(
         {2: 3, 3: 2}.get(type, type) if is_inverse else type,
         is_sine,
         is_inverse,
-        static_flag(caller, "orthogonalize", orthogonalize),
+        static_flag("orthogonalize", orthogonalize),
     )
-    x = as_signal(caller, "x", x)
-    return run(caller, _transform, x, out=out, call=call, variant=variant)
+    x = as_signal("x", x)
+    return run(_transform, x, out=out, options=options, variant=variant)
 
 
-def _transform(caller: str, x: jax.Array, *, call: Fourier, variant: _Variant) -> jax.Array:
-    axes, lengths = call.resolve(x.shape)
-    x = gather_axes(to_inexact(caller, "x", x), axes)
+def _transform(x: jax.Array, *, options: FftOptions, variant: _Variant) -> jax.Array:
+    axes, lengths = options.resolve(x.shape)
+    x = gather_axes(to_inexact("x", x), axes)
     x = resize(x, dict(zip(axes, lengths, strict=True)))
     for axis in reversed(axes):
-        x = by_parts(_along(call, variant, axis, x.shape[axis]), x)
+        x = by_parts(_along(options, variant, axis, x.shape[axis]), x)
     return x
 
 
-def _along(call: Fourier, variant: _Variant, axis: int, n: int) -> Cosine:
+def _along(options: FftOptions, variant: _Variant, axis: int, n: int) -> Cosine:
     type, is_sine, is_inverse, is_orthogonal = variant
     period = 2 * (n if type > 1 else n + 1 if is_sine else n - 1)
     if period == 0:
-        raise ValueError(
-            f"{call.caller}: axis {axis} has length 1, but type 1 needs at least 2 points. "
+        raise value_error(
+            f"axis {axis} has length 1, but type 1 needs at least 2 points. "
             f"Pass more, or another type."
         )
     # An edge has no mirror image in the symmetric extension, and so counts half. The orthogonal
@@ -250,7 +259,7 @@ def _along(call: Fourier, variant: _Variant, axis: int, n: int) -> Cosine:
         type,
         is_sine,
         axis,
-        2 * period ** -call.norm_power(is_inverse),
+        2 * period ** -options.norm_power(is_inverse),
         input_edge if type == 3 or has_both else 1.0,
         output_edge if type == 2 or has_both else 1.0,
     )

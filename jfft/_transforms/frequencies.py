@@ -10,11 +10,14 @@ from jax.typing import DTypeLike
 from jfft._core.arguments import int_if_whole, static_length
 from jfft._core.arrays import ArrayLike, as_array, check_range, is_ref, shape_of
 from jfft._core.dtypes import computing_dtype, to_inexact
+from jfft._core.errors import type_error, value_error
+from jfft._core.public import public
 from jfft._dispatch.run import run
 
 _Placement: TypeAlias = "jax.Device | jax.sharding.Sharding | None"
 
 
+@public
 def fftfreq(
     n: int, d: ArrayLike = 1.0, *, dtype: DTypeLike | None = None, device: _Placement = None
 ) -> jax.Array:
@@ -31,9 +34,10 @@ def fftfreq(
         >>> jfft.fftfreq(4, d=0.5)
         Array([ 0. ,  0.5, -1. , -0.5], dtype=float32)
     """
-    return _frequencies("jfft.fftfreq", n, d, dtype, device, is_half=False)
+    return _frequencies(n, d, dtype, device, is_half=False)
 
 
+@public
 def rfftfreq(
     n: int, d: ArrayLike = 1.0, *, dtype: DTypeLike | None = None, device: _Placement = None
 ) -> jax.Array:
@@ -45,28 +49,28 @@ def rfftfreq(
         >>> jfft.rfftfreq(4, d=0.5)
         Array([0. , 0.5, 1. ], dtype=float32)
     """
-    return _frequencies("jfft.rfftfreq", n, d, dtype, device, is_half=True)
+    return _frequencies(n, d, dtype, device, is_half=True)
 
 
 def _frequencies(
-    caller: str, n: int, d: ArrayLike, dtype: DTypeLike | None, device: _Placement, *, is_half: bool
+    n: int, d: ArrayLike, dtype: DTypeLike | None, device: _Placement, *, is_half: bool
 ) -> jax.Array:
-    n = static_length(caller, "n", int_if_whole(n))
+    n = static_length("n", int_if_whole(n))
     dtype = jax.dtypes.canonicalize_dtype(float if dtype is None else dtype)
     if not jnp.issubdtype(dtype, np.inexact):
-        raise TypeError(f"{caller}: dtype is {dtype}. Pass a floating-point dtype.")
-    d = as_array(caller, "d", d)
+        raise type_error(f"dtype is {dtype}. Pass a floating-point dtype.")
+    d = as_array("d", d)
     if shape_of(d)[-1:] not in ((), (1,)):
-        raise ValueError(
-            f"{caller}: d has shape {d.shape}. Pass a real scalar, or several along further axes, "
+        raise value_error(
+            f"d has shape {d.shape}. Pass a real scalar, or several along further axes, "
             f"as in d[:, None]."
         )
-    spacing, is_extent = spacing_or_extent(caller, d, n)
-    result = run(caller, grid, spacing, n=n, dtype=dtype, is_half=is_half, is_extent=is_extent)
+    spacing, is_extent = spacing_or_extent(d, n)
+    result = run(grid, spacing, n=n, dtype=dtype, is_half=is_half, is_extent=is_extent)
     return result if device is None else jax.device_put(result, device)
 
 
-def spacing_or_extent(caller: str, d: Any, n: Any) -> tuple[Any, bool]:
+def spacing_or_extent(d: Any, n: Any) -> tuple[Any, bool]:
     """Return `n * d` and True if `d` is on the host, and otherwise `d` and False.
 
     The product has to be formed before `d` is rounded: 110 * (1 / 110) is 1 in double precision,
@@ -75,19 +79,17 @@ def spacing_or_extent(caller: str, d: Any, n: Any) -> tuple[Any, bool]:
     if isinstance(d, jax.Array) or is_ref(d):
         return d, False
     if not np.all(d):
-        raise ValueError(f"{caller}: d is {d}. Pass the spacing of the samples, which is not zero.")
+        raise value_error(f"d is {d}. Pass the spacing of the samples, which is not zero.")
     extent = np.asarray(np.multiply(d, np.asarray(n, float)))
-    check_range(caller, "n * d", extent)
+    check_range("n * d", extent)
     return extent, True
 
 
-def grid(
-    caller: str, d: jax.Array, *, n: int, dtype: np.dtype, is_half: bool, is_extent: bool
-) -> jax.Array:
+def grid(d: jax.Array, *, n: int, dtype: np.dtype, is_half: bool, is_extent: bool) -> jax.Array:
     """Return the frequencies, from the two results of `spacing_or_extent`."""
-    d = to_inexact(caller, "d", d)
+    d = to_inexact("d", d)
     if jnp.iscomplexobj(d):
-        raise ValueError(f"{caller}: d has dtype {d.dtype}. Pass a real scalar.")
+        raise value_error(f"d has dtype {d.dtype}. Pass a real scalar.")
     cycles = jnp.arange(n // 2 + 1 if is_half else n)
     if not is_half:
         cycles = jnp.where(cycles < (n + 1) // 2, cycles, cycles - n)

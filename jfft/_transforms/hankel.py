@@ -18,9 +18,10 @@ from jfft._core.arguments import real_scalar
 from jfft._core.arrays import ArrayLike, Out, as_signal
 from jfft._core.axes import length_along
 from jfft._core.dtypes import to_precision, to_real
-from jfft._core.errors import warn
+from jfft._core.errors import value_error, warn
 from jfft._core.host import concrete_or_none
 from jfft._core.parameters import all_concrete
+from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops.formulas import evaluate
 from jfft._ops.log_gamma import is_pole, log_gamma
@@ -30,6 +31,7 @@ from jfft._transforms.real import irfft, rfft
 _LN2 = math.log(2)
 
 
+@public
 def fht(
     a: ArrayLike,
     dln: ArrayLike,
@@ -58,9 +60,10 @@ def fht(
         >>> print(f"{transform[128]:.3f} {jnp.exp(-0.5):.3f}")
         0.607 0.607
     """
-    return _run("jfft.fht", "a", a, out, False, dln=dln, mu=mu, offset=offset, bias=bias)
+    return _run("a", a, out, False, dln=dln, mu=mu, offset=offset, bias=bias)
 
 
+@public
 def ifht(
     A: ArrayLike,
     dln: ArrayLike,
@@ -79,9 +82,10 @@ def ifht(
         >>> jfft.ifht(jfft.fht(a, 0.5, mu=1), 0.5, mu=1).round().tolist()
         [1.0, 2.0, 3.0]
     """
-    return _run("jfft.ifht", "A", A, out, True, dln=dln, mu=mu, offset=offset, bias=bias)
+    return _run("A", A, out, True, dln=dln, mu=mu, offset=offset, bias=bias)
 
 
+@public
 def fhtoffset(
     dln: ArrayLike, mu: ArrayLike, initial: ArrayLike = 0.0, bias: ArrayLike = 0.0
 ) -> float | jax.Array:
@@ -93,44 +97,40 @@ def fhtoffset(
         >>> round(jfft.fhtoffset(0.1, mu=2), 4)
         0.0455
     """
-    caller = "jfft.fhtoffset"
-    parameters = _checked(caller, dln=dln, mu=mu, initial=initial, bias=bias)
+    parameters = _checked(dln=dln, mu=mu, initial=initial, bias=bias)
     if (known := all_concrete(*parameters)) is not None:
         return float(_low_ringing(np, *known))
-    return evaluate(caller, _low_ringing, *parameters)
+    return evaluate(_low_ringing, *parameters)
 
 
-def _checked(caller: str, **given: ArrayLike) -> list[Any]:
-    parameters = {name: real_scalar(caller, name, value) for name, value in given.items()}
+def _checked(**given: ArrayLike) -> list[Any]:
+    parameters = {name: real_scalar(name, value) for name, value in given.items()}
     for name, parameter in parameters.items():
         known = concrete_or_none(parameter)
         if known is not None and (not np.isfinite(known) or (name == "dln" and known == 0)):
             wanted = "a spacing that is finite and not zero" if name == "dln" else "a finite number"
-            raise ValueError(f"{caller}: {name} is {known}. Pass {wanted}.")
+            raise value_error(f"{name} is {known}. Pass {wanted}.")
     # The phases are large, so they take double precision if that is on.
     return [x.astype(float) if compat.is_traced(x) else x for x in parameters.values()]
 
 
-def _run(
-    caller: str, name: str, x: ArrayLike, out: Out, is_inverse: bool, **given: ArrayLike
-) -> jax.Array:
-    x, parameters = as_signal(caller, name, x), _checked(caller, **given)
+def _run(name: str, x: ArrayLike, out: Out, is_inverse: bool, **given: ArrayLike) -> jax.Array:
+    x, parameters = as_signal(name, x), _checked(**given)
     _, mu, _, bias = parameters
     if (known := all_concrete(mu, bias)) is not None:
         plus, minus = (is_pole(np, each) for each in _arguments_of_gamma(*known))
         if plus != minus and minus == is_inverse:
             warn(
-                caller,
                 f"the transform is singular for mu={known[0]} and bias={known[1]}, so its constant "
                 f"term is left out. Pass another bias.",
             )
-    n = length_along(caller, name, x, -1)
-    factors = evaluate(caller, _factors, *parameters, n=n, is_inverse=is_inverse)
-    return run(caller, _transform, x, *factors, out=out, name=name)
+    n = length_along(name, x, -1)
+    factors = evaluate(_factors, *parameters, n=n, is_inverse=is_inverse)
+    return run(_transform, x, *factors, out=out, name=name)
 
 
-def _transform(caller: str, x: jax.Array, *factors: jax.Array, name: str) -> jax.Array:
-    x = signal_last(caller, name, to_real(caller, name, x), -1)
+def _transform(x: jax.Array, *factors: jax.Array, name: str) -> jax.Array:
+    x = signal_last(name, to_real(name, x), -1)
     before, u, after = (
         jax.lax.broadcast_to_rank(to_precision(factor, x), x.ndim) for factor in factors
     )

@@ -4,9 +4,12 @@ import jax
 
 from jfft._core.arguments import Integers
 from jfft._core.arrays import ArrayLike, Out
-from jfft._ops.fourier import Fourier, Norm
+from jfft._core.public import public
+from jfft._ops.fft_options import Norm
+from jfft._ops.fourier import HFFT, IHFFT
 
 
+@public
 def hfft(
     x: ArrayLike, n: int | None = None, axis: int | None = -1, norm: Norm = None, *, out: Out = None
 ) -> jax.Array:
@@ -27,9 +30,10 @@ def hfft(
         >>> jfft.hfft(jnp.array([1, 1j, 0]))
         Array([ 1.,  3.,  1., -1.], dtype=float32)
     """
-    return Fourier.along("jfft.hfft", n, axis, norm).run(x, out)
+    return HFFT.along(n, axis, norm).run(x, out)
 
 
+@public
 def ihfft(
     x: ArrayLike, n: int | None = None, axis: int | None = -1, norm: Norm = None, *, out: Out = None
 ) -> jax.Array:
@@ -49,9 +53,10 @@ def ihfft(
         >>> jfft.ihfft(jnp.array([1.0, 3.0, 1.0, -1.0]))[1].imag
         Array(1., dtype=float32)
     """
-    return Fourier.along("jfft.ihfft", n, axis, norm).run(x, out)
+    return IHFFT.along(n, axis, norm).run(x, out)
 
 
+@public
 def hfft2(
     x: ArrayLike,
     s: Integers | None = None,
@@ -68,9 +73,10 @@ def hfft2(
         >>> jfft.hfft2(jnp.ones((4, 3))).shape
         (4, 4)
     """
-    return Fourier.over("jfft.hfft2", s, axes, norm).run(x, out)
+    return HFFT.over(s, axes, norm).run(x, out)
 
 
+@public
 def ihfft2(
     x: ArrayLike,
     s: Integers | None = None,
@@ -87,9 +93,10 @@ def ihfft2(
         >>> jfft.ihfft2(jnp.ones((4, 4))).shape
         (4, 3)
     """
-    return Fourier.over("jfft.ihfft2", s, axes, norm).run(x, out)
+    return IHFFT.over(s, axes, norm).run(x, out)
 
 
+@public
 def hfftn(
     x: ArrayLike,
     s: Integers | None = None,
@@ -116,9 +123,10 @@ def hfftn(
         >>> jfft.hfftn(jnp.ones((4, 4, 3)), s=(4, 4, 5)).shape
         (4, 4, 5)
     """
-    return Fourier.over("jfft.hfftn", s, axes, norm).run(x, out)
+    return HFFT.over(s, axes, norm).run(x, out)
 
 
+@public
 def ihfftn(
     x: ArrayLike,
     s: Integers | None = None,
@@ -145,4 +153,4 @@ def ihfftn(
         >>> jfft.ihfftn(jnp.ones((4, 4, 5))).shape
         (4, 4, 3)
     """
-    return Fourier.over("jfft.ihfftn", s, axes, norm).run(x, out)
+    return IHFFT.over(s, axes, norm).run(x, out)

@@ -11,7 +11,8 @@ from jfft._core import compat, twofloat
 from jfft._core.arguments import Integers, one_of, static_float, static_int, static_ints
 from jfft._core.arrays import ArrayLike, Out, as_signal, shape_of
 from jfft._core.dtypes import precision_of, to_complex, to_inexact, to_real
-from jfft._core.errors import warn
+from jfft._core.errors import value_error, warn
+from jfft._core.public import public
 from jfft._core.twofloat import TwoFloat
 from jfft._dispatch.run import run
 from jfft._ops.gridding import Nufft
@@ -29,6 +30,7 @@ _MOST_AXES = 3
 _Split: TypeAlias = tuple[Any, tuple[str, ...]] | None
 
 
+@public
 def nufft1(
     n_modes: Integers,
     c: ArrayLike,
@@ -58,24 +60,24 @@ def nufft1(
         >>> jfft.nufft1(4, jnp.array([2.0, 1.0]), x).real.round().tolist()
         [3.0, 1.0, 3.0, 1.0]
     """
-    caller = "jfft.nufft1"
-    c, coordinates = as_signal(caller, "c", c), _coordinates(caller, points)
-    modes = static_ints(caller, "n_modes", n_modes)
+    c, coordinates = as_signal("c", c), _coordinates(points)
+    modes = static_ints("n_modes", n_modes)
     modes = modes * len(points) if np.ndim(n_modes) == 0 else modes
     if len(modes) != len(points) or min(modes) < 1:
-        raise ValueError(
-            f"{caller}: n_modes is {n_modes}. Pass a count of at least 1 for each of the "
+        raise value_error(
+            f"n_modes is {n_modes}. Pass a count of at least 1 for each of the "
             f"{len(points)} arrays of points."
         )
     if shape_of(c)[-1:] != coordinates[0].shape:
-        raise ValueError(
-            f"{caller}: c has shape {shape_of(c)}, but there are "
+        raise value_error(
+            f"c has shape {shape_of(c)}, but there are "
             f"{coordinates[0].shape[0]} points. Pass one value for each, on the last axis."
         )
-    nufft = _checked(caller, 1, modes, c, eps, isign, modeord)
-    return run(caller, _transform, c, *coordinates, out=out, nufft=nufft)
+    nufft = _checked(1, modes, c, eps, isign, modeord)
+    return run(_transform, c, *coordinates, out=out, nufft=nufft)
 
 
+@public
 def nufft2(
     f: ArrayLike,
     *points: ArrayLike,
@@ -99,51 +101,50 @@ def nufft2(
         >>> [f"{value:.3f}" for value in jfft.nufft2(cosine, jnp.array([0.5, 2.0])).real]
         ['0.878', '-0.416']
     """
-    caller = "jfft.nufft2"
-    f, coordinates = as_signal(caller, "f", f), _coordinates(caller, points)
+    f, coordinates = as_signal("f", f), _coordinates(points)
     shape = shape_of(f)
-    modes = static_ints(caller, "the shape of f", shape[-len(points) :])
+    modes = static_ints("the shape of f", shape[-len(points) :])
     if len(modes) != len(points) or 0 in modes:
-        raise ValueError(
-            f"{caller}: f has shape {shape}. Pass an axis of at least one mode for each of the "
+        raise value_error(
+            f"f has shape {shape}. Pass an axis of at least one mode for each of the "
             f"{len(points)} arrays of points."
         )
-    nufft = _checked(caller, 2, modes, f, eps, isign, modeord)
-    return run(caller, _transform, f, *coordinates, out=out, nufft=nufft)
+    nufft = _checked(2, modes, f, eps, isign, modeord)
+    return run(_transform, f, *coordinates, out=out, nufft=nufft)
 
 
-def _coordinates(caller: str, points: Sequence[ArrayLike]) -> list[Any]:
+def _coordinates(points: Sequence[ArrayLike]) -> list[Any]:
     """Each axis's coordinates, and what they lose on their way into JAX."""
-    arrays = [as_signal(caller, "points", x) for x in points]
+    arrays = [as_signal("points", x) for x in points]
     shapes = [shape_of(x) for x in arrays]
     if not 1 <= len(arrays) <= _MOST_AXES or len(set(shapes)) > 1 or len(shapes[0]) != 1:
-        raise ValueError(
-            f"{caller}: the points have shapes {shapes}. Pass one to three arrays of one shape "
+        raise value_error(
+            f"the points have shapes {shapes}. Pass one to three arrays of one shape "
             f"(M,), as separate arguments after the data; jax.vmap maps over several sets."
         )
-    static_int(caller, "the count of points", shapes[0][0])
+    static_int("the count of points", shapes[0][0])
     return [part for x in arrays for part in (x, twofloat.lost_on_entry(x))]
 
 
 def _checked(
-    caller: str, type: int, modes: tuple[int, ...], data: Any, eps: float, isign: int, modeord: int
+    type: int, modes: tuple[int, ...], data: Any, eps: float, isign: int, modeord: int
 ) -> Nufft:
-    eps, precision = static_float(caller, "eps", eps), precision_of(data)
+    eps, precision = static_float("eps", eps), precision_of(data)
     if not 0 < eps < 1:
-        raise ValueError(f"{caller}: eps is {eps}. Pass a relative error above 0 and below 1.")
+        raise value_error(f"eps is {eps}. Pass a relative error above 0 and below 1.")
     if eps < (least := _LEAST_EPS[precision]):
         remedy = ", or double precision with jax_enable_x64" if precision == np.float32 else ""
         message = f"{precision} cannot reach eps={eps}. Pass at least {least}{remedy}."
-        warn(caller, message)
-    sign = 1 if static_float(caller, "isign", isign) >= 0 else -1
-    order = one_of(caller, "modeord", static_int(caller, "modeord", modeord), (0, 1))
+        warn(message)
+    sign = 1 if static_float("isign", isign) >= 0 else -1
+    order = one_of("modeord", static_int("modeord", modeord), (0, 1))
     return Nufft(type, modes, width_for(max(eps, least), len(modes)), sign, order == 0)
 
 
-def _transform(caller: str, data: jax.Array, *coordinates: jax.Array, nufft: Nufft) -> jax.Array:
+def _transform(data: jax.Array, *coordinates: jax.Array, nufft: Nufft) -> jax.Array:
     """`coordinates` are the high and the low part of each axis in turn."""
-    data = to_complex(to_inexact(caller, "c" if nufft.type == 1 else "f", data))
-    highs = [to_real(caller, "points", x) for x in coordinates[::2]]
+    data = to_complex(to_inexact("c" if nufft.type == 1 else "f", data))
+    highs = [to_real("points", x) for x in coordinates[::2]]
     lows = [jnp.broadcast_to(x, highs[0].shape) for x in coordinates[1::2]]
     core = 1 if nufft.type == 1 else len(nufft.modes)
     if len(highs[0]) == 0:

@@ -8,11 +8,14 @@ from jfft._core.arguments import Integers, static_int, static_ints, static_lengt
 from jfft._core.arrays import ArrayLike, as_exact, as_signal
 from jfft._core.axes import resolve_axes
 from jfft._core.dtypes import to_inexact
+from jfft._core.errors import value_error
+from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._primitives.dft import negate_indices
 from jfft._sharded.gather import gather_axes, reshard_like
 
 
+@public
 def fftshift(x: ArrayLike, axes: Integers | None = None) -> jax.Array:
     """Move the zero frequency to the centre, as `scipy.fft.fftshift`.
 
@@ -24,9 +27,10 @@ def fftshift(x: ArrayLike, axes: Integers | None = None) -> jax.Array:
         >>> jfft.fftshift(jnp.array([0, 1, 2, -2, -1]))
         Array([-2, -1,  0,  1,  2], dtype=int32)
     """
-    return _shift("jfft.fftshift", x, axes, +1)
+    return _shift(x, axes, +1)
 
 
+@public
 def ifftshift(x: ArrayLike, axes: Integers | None = None) -> jax.Array:
     """The inverse of `fftshift`, which differs from it at odd lengths, as `scipy.fft.ifftshift`.
 
@@ -36,9 +40,10 @@ def ifftshift(x: ArrayLike, axes: Integers | None = None) -> jax.Array:
         >>> jfft.ifftshift(jnp.array([-2, -1, 0, 1, 2]))
         Array([ 0,  1,  2, -2, -1], dtype=int32)
     """
-    return _shift("jfft.ifftshift", x, axes, -1)
+    return _shift(x, axes, -1)
 
 
+@public
 def full_spectrum(half: ArrayLike, n: int, axes: Integers | None = (-1,)) -> jax.Array:
     """A result of `rfftn` with its redundant half restored, which is what `fftn` would give.
 
@@ -51,44 +56,40 @@ def full_spectrum(half: ArrayLike, n: int, axes: Integers | None = (-1,)) -> jax
         >>> jfft.full_spectrum(jnp.array([10, -2 + 2j, -2]), n=4)
         Array([10.+0.j, -2.+2.j, -2.+0.j, -2.-2.j], dtype=complex64)
     """
-    caller = "jfft.full_spectrum"
     return run(
-        caller,
         _mirror,
-        as_signal(caller, "half", half),
-        n=static_length(caller, "n", n),
-        axes=None if axes is None else static_ints(caller, "axes", axes),
+        as_signal("half", half),
+        n=static_length("n", n),
+        axes=None if axes is None else static_ints("axes", axes),
     )
 
 
-def _shift(caller: str, x: ArrayLike, axes: Integers | None, direction: int) -> jax.Array:
-    axes = None if axes is None else static_ints(caller, "axes", axes)
-    return run(caller, _roll_by_half, as_exact(caller, "x", x), axes=axes, direction=direction)
+def _shift(x: ArrayLike, axes: Integers | None, direction: int) -> jax.Array:
+    axes = None if axes is None else static_ints("axes", axes)
+    return run(_roll_by_half, as_exact("x", x), axes=axes, direction=direction)
 
 
-def _roll_by_half(
-    caller: str, x: jax.Array, *, axes: tuple[int, ...] | None, direction: int
-) -> jax.Array:
-    axes = resolve_axes(caller, range(x.ndim) if axes is None else axes, x.shape)
+def _roll_by_half(x: jax.Array, *, axes: tuple[int, ...] | None, direction: int) -> jax.Array:
+    axes = resolve_axes(range(x.ndim) if axes is None else axes, x.shape)
     if not axes:
         return x
     shifts = [direction * (x.shape[axis] // 2) for axis in axes]
     return reshard_like(jnp.roll(gather_axes(x, axes), shifts, axes), x)
 
 
-def _mirror(caller: str, half: jax.Array, *, n: int, axes: tuple[int, ...] | None) -> jax.Array:
-    axes = resolve_axes(caller, range(half.ndim) if axes is None else axes, half.shape)
+def _mirror(half: jax.Array, *, n: int, axes: tuple[int, ...] | None) -> jax.Array:
+    axes = resolve_axes(range(half.ndim) if axes is None else axes, half.shape)
     if not axes:
-        raise ValueError(f"{caller}: axes is empty. Pass the axes that were transformed.")
-    *_, bins = (static_int(caller, f"axis {a} of half", half.shape[a]) for a in axes)
+        raise value_error("axes is empty. Pass the axes that were transformed.")
+    *_, bins = (static_int(f"axis {a} of half", half.shape[a]) for a in axes)
     last = axes[-1]
     if bins != n // 2 + 1:
         lengths = " or ".join(f"n={m}" for m in (2 * bins - 2, 2 * bins - 1) if m > 0)
-        raise ValueError(
-            f"{caller}: half has {bins} bins on axis {last}, but n={n} has {n // 2 + 1}. "
+        raise value_error(
+            f"half has {bins} bins on axis {last}, but n={n} has {n // 2 + 1}. "
             f"Pass {lengths or 'at least one bin'}."
         )
-    half = gather_axes(to_inexact(caller, "half", half), axes)
+    half = gather_axes(to_inexact("half", half), axes)
     # A real signal has X[-k] = conj(X[k]).
     interior = lax.slice_in_dim(half, 1, (n + 1) // 2, axis=last)
     mirrored = jnp.conj(negate_indices(jnp.flip(interior, last), axes[:-1]))

@@ -11,11 +11,14 @@ from jfft._core.arguments import real_scalar
 from jfft._core.arrays import ArrayLike, as_signal
 from jfft._core.axes import broadcast_shapes
 from jfft._core.dtypes import to_inexact, to_real
+from jfft._core.errors import type_error, value_error
+from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops.power_range import check_power
 from jfft._primitives.polar import angle_of, is_zero, radius_of
 
 
+@public
 def magnitude(z: ArrayLike, exponent: ArrayLike = 1) -> jax.Array:
     """`abs(z) ** exponent`, with a gradient of zero where `z` is zero.
 
@@ -31,17 +34,17 @@ def magnitude(z: ArrayLike, exponent: ArrayLike = 1) -> jax.Array:
         >>> jax.grad(jfft.magnitude)(0.0, 0.3)
         Array(0., dtype=float32...)
     """
-    caller = "jfft.magnitude"
-    z = as_signal(caller, "z", z)
+    z = as_signal("z", z)
     if isinstance(exponent, numbers.Real) and (exponent == 1 or _is_even(float(exponent))):
-        result = run(caller, _whole_power, z, exponent=int(float(exponent)))
+        result = run(_whole_power, z, exponent=int(float(exponent)))
     else:
-        result = run(caller, _any_power, z, as_signal(caller, "exponent", exponent))
+        result = run(_any_power, z, as_signal("exponent", exponent))
     if isinstance(exponent, numbers.Real) and float(exponent) > 1:
-        check_power(caller, result, None, [z], None, float(exponent))
+        check_power(result, None, [z], None, float(exponent))
     return result
 
 
+@public
 def phase(z: ArrayLike, *, eps: ArrayLike = 0.0) -> jax.Array:
     """The angle of `z` in radians, as `numpy.angle`, with a gradient of zero where `z` is zero.
 
@@ -59,29 +62,28 @@ def phase(z: ArrayLike, *, eps: ArrayLike = 0.0) -> jax.Array:
         >>> jax.grad(lambda y: jfft.phase(1e-30 + 1j * y, eps=1e-12))(0.0)
         Array(0., dtype=float32...)
     """
-    caller = "jfft.phase"
-    z, eps = as_signal(caller, "z", z), real_scalar(caller, "eps", eps)
+    z, eps = as_signal("z", z), real_scalar("eps", eps)
     if isinstance(eps, float | np.ndarray) and not eps >= 0:
-        raise ValueError(f"{caller}: eps is {eps}. Pass a magnitude that is not negative.")
-    return run(caller, _phase, z, eps)
+        raise value_error(f"eps is {eps}. Pass a magnitude that is not negative.")
+    return run(_phase, z, eps)
 
 
 def _is_even(exponent: float) -> bool:
     return 0 < exponent < 2**31 and exponent % 2 == 0
 
 
-def _whole_power(caller: str, z: jax.Array, *, exponent: int) -> jax.Array:
-    z = to_inexact(caller, "z", z)
+def _whole_power(z: jax.Array, *, exponent: int) -> jax.Array:
+    z = to_inexact("z", z)
     if exponent == 1:
         return radius_of(z)
     return (lax.square(z.real) + lax.square(z.imag)) ** (exponent // 2)
 
 
-def _any_power(caller: str, z: jax.Array, exponent: jax.Array) -> jax.Array:
-    radius = radius_of(to_inexact(caller, "z", z))
-    if jnp.iscomplexobj(to_inexact(caller, "exponent", exponent)):
-        raise TypeError(f"{caller}: exponent has dtype {exponent.dtype}. Pass a real exponent.")
-    rank = len(broadcast_shapes(caller, z=z, exponent=exponent))
+def _any_power(z: jax.Array, exponent: jax.Array) -> jax.Array:
+    radius = radius_of(to_inexact("z", z))
+    if jnp.iscomplexobj(to_inexact("exponent", exponent)):
+        raise type_error(f"exponent has dtype {exponent.dtype}. Pass a real exponent.")
+    rank = len(broadcast_shapes(z=z, exponent=exponent))
     radius = lax.broadcast_to_rank(radius, rank)
     exponent = lax.broadcast_to_rank(exponent.astype(radius.dtype), rank)
     at_origin = is_zero(radius)
@@ -89,6 +91,6 @@ def _any_power(caller: str, z: jax.Array, exponent: jax.Array) -> jax.Array:
     return jnp.where(at_origin, at_zero, jnp.where(at_origin, 1, radius) ** exponent)
 
 
-def _phase(caller: str, z: jax.Array, eps: jax.Array) -> jax.Array:
-    z = to_inexact(caller, "z", z)
-    return angle_of(z, to_real(caller, "eps", eps, like=z))
+def _phase(z: jax.Array, eps: jax.Array) -> jax.Array:
+    z = to_inexact("z", z)
+    return angle_of(z, to_real("eps", eps, like=z))

@@ -4,9 +4,12 @@ import jax
 
 from jfft._core.arguments import Integers
 from jfft._core.arrays import ArrayLike, Out
-from jfft._ops.fourier import Fourier, Norm
+from jfft._core.public import public
+from jfft._ops.fft_options import Norm
+from jfft._ops.fourier import IRFFT, RFFT
 
 
+@public
 def rfft(
     x: ArrayLike, n: int | None = None, axis: int | None = -1, norm: Norm = None, *, out: Out = None
 ) -> jax.Array:
@@ -26,9 +29,10 @@ def rfft(
         >>> jfft.rfft(jnp.array([1.0, 2.0, 3.0, 4.0]))
         Array([10.+0.j, -2.+2.j, -2.+0.j], dtype=complex64)
     """
-    return Fourier.along("jfft.rfft", n, axis, norm).run(x, out)
+    return RFFT.along(n, axis, norm).run(x, out)
 
 
+@public
 def irfft(
     x: ArrayLike, n: int | None = None, axis: int | None = -1, norm: Norm = None, *, out: Out = None
 ) -> jax.Array:
@@ -50,9 +54,10 @@ def irfft(
         >>> jfft.irfft(jnp.array([10, -2 + 2j, -2]))
         Array([1., 2., 3., 4.], dtype=float32)
     """
-    return Fourier.along("jfft.irfft", n, axis, norm).run(x, out)
+    return IRFFT.along(n, axis, norm).run(x, out)
 
 
+@public
 def rfft2(
     x: ArrayLike,
     s: Integers | None = None,
@@ -69,9 +74,10 @@ def rfft2(
         >>> jfft.rfft2(jnp.ones((8, 32, 32))).shape
         (8, 32, 17)
     """
-    return Fourier.over("jfft.rfft2", s, axes, norm).run(x, out)
+    return RFFT.over(s, axes, norm).run(x, out)
 
 
+@public
 def irfft2(
     x: ArrayLike,
     s: Integers | None = None,
@@ -89,9 +95,10 @@ def irfft2(
         >>> jfft.irfft2(jfft.rfft2(image), s=image.shape).shape
         (4, 5)
     """
-    return Fourier.over("jfft.irfft2", s, axes, norm).run(x, out)
+    return IRFFT.over(s, axes, norm).run(x, out)
 
 
+@public
 def rfftn(
     x: ArrayLike,
     s: Integers | None = None,
@@ -118,9 +125,10 @@ def rfftn(
         >>> jfft.rfftn(jnp.ones((8, 8, 8)), axes=(2, 0)).shape
         (5, 8, 8)
     """
-    return Fourier.over("jfft.rfftn", s, axes, norm).run(x, out)
+    return RFFT.over(s, axes, norm).run(x, out)
 
 
+@public
 def irfftn(
     x: ArrayLike,
     s: Integers | None = None,
@@ -148,4 +156,4 @@ def irfftn(
         >>> jfft.irfftn(jnp.ones((8, 8, 5))).shape
         (8, 8, 8)
     """
-    return Fourier.over("jfft.irfftn", s, axes, norm).run(x, out)
+    return IRFFT.over(s, axes, norm).run(x, out)

@@ -9,6 +9,7 @@ import numpy as np
 
 from jfft._core import compat
 from jfft._core.arrays import ArrayLike, as_array, as_exact, fits_in, would_wrap
+from jfft._core.errors import type_error, value_error
 from jfft._core.host import past_guard
 from jfft._dispatch.run import run
 from jfft._primitives.strided import by_slices, pair
@@ -20,20 +21,20 @@ _KINDS = (np.bool_, np.integer, np.floating, np.complexfloating)
 _LARGEST_OFFSET = np.iinfo(np.int32).max  # That an operand can hold with x64 off.
 
 
-def as_operands(caller: str, base: ArrayLike, src: ArrayLike) -> list[Any]:
-    target, values = as_exact(caller, "base", base), as_array(caller, "src", src)
+def as_operands(base: ArrayLike, src: ArrayLike) -> list[Any]:
+    target, values = as_exact("base", base), as_array("src", src)
     if would_wrap(values):
         dtype = getattr(target, "dtype", type(target))
         if jnp.issubdtype(dtype, np.integer) and fits_in(values, dtype):
             values = values.astype(dtype)
-    return [target, as_exact(caller, "src", values)]
+    return [target, as_exact("src", values)]
 
 
 def scatter(
-    caller: str, function: Callable[..., Any], base: Any, *others: Any, out: Any, **options: Any
+    function: Callable[..., Any], base: Any, *others: Any, out: Any, **options: Any
 ) -> jax.Array:
     """`run`, with the result on the base's sharding where an automatic mesh has moved it."""
-    result = run(caller, function, base, *others, out=out, **options)
+    result = run(function, base, *others, out=out, **options)
     if out is None and compat.is_concrete(base) and compat.is_concrete(result):
         is_moved = base.sharding.num_devices > 1 and result.sharding != base.sharding
         return jax.device_put(result, base.sharding) if is_moved else result
@@ -53,16 +54,16 @@ def detached(view: View, length: int, *operands: Any) -> tuple[View, tuple[Any, 
     return at_origin, past_guard(view.offsets)
 
 
-def fitted(caller: str, src: jax.Array, shape: tuple[int, ...], dtype: np.dtype) -> jax.Array:
+def fitted(src: jax.Array, shape: tuple[int, ...], dtype: np.dtype) -> jax.Array:
     """`src` in the base's dtype, if it has the view's shape and is no wider kind of number."""
     if src.shape != shape:
-        raise ValueError(
-            f"{caller}: src has shape {src.shape}, but the view has shape {shape}. "
+        raise value_error(
+            f"src has shape {src.shape}, but the view has shape {shape}. "
             f"Pass a src of that shape; jnp.broadcast_to can make one."
         )
     if src.dtype != dtype and not _kind(src.dtype) <= _kind(dtype) < len(_KINDS):
-        raise TypeError(
-            f"{caller}: src has dtype {src.dtype}, which base's dtype {dtype} cannot hold. "
+        raise type_error(
+            f"src has dtype {src.dtype}, which base's dtype {dtype} cannot hold. "
             f"Convert one of them with astype."
         )
     return src if src.dtype == dtype else src.astype(dtype)

@@ -8,11 +8,14 @@ from jfft._core import compat
 from jfft._core.arguments import static_int
 from jfft._core.arrays import ArrayLike, Out, is_ref, shape_of
 from jfft._core.axes import resolve_axes, resolve_axis
+from jfft._core.errors import type_error, value_error, with_name
 from jfft._core.host import past_guard
+from jfft._core.public import public
 from jfft._primitives.strided.view import View
 from jfft._views.embed import as_operands, detached, embed, fitted, scatter
 
 
+@public
 def slice_scatter(
     base: ArrayLike,
     src: ArrayLike,
@@ -36,26 +39,26 @@ def slice_scatter(
         >>> jfft.slice_scatter(jnp.zeros(5), jnp.array([1.0, 2.0]), start=1, step=2)
         Array([0., 1., 0., 2., 0.], dtype=float32)
     """
-    caller = "jfft.slice_scatter"
     bounds = tuple(
-        None if value is None else static_int(caller, name, value)
+        None if value is None else static_int(name, value)
         for name, value in (("start", start), ("stop", stop), ("step", step))
     )
     if bounds[2] == 0:
-        raise ValueError(f"{caller}: step is 0. Pass a step that is not zero.")
-    operands = as_operands(caller, base, src)
+        raise value_error("step is 0. Pass a step that is not zero.")
+    operands = as_operands(base, src)
     shape = shape_of(operands[0])
-    axis = resolve_axis(caller, static_int(caller, "axis", axis), shape)
-    length = static_int(caller, f"axis {axis} of base", shape[axis])
+    axis = resolve_axis(static_int("axis", axis), shape)
+    length = static_int(f"axis {axis} of base", shape[axis])
     places = range(length)[slice(*bounds)]
     ascending = places if places.step > 0 else places[::-1]
     view = View((axis,), (ascending.start,), (len(places),), (ascending.step,))
     view, offsets = detached(view, length, *operands)
     return scatter(
-        caller, _slice_scatter, *operands, *offsets, out=out, view=view, is_reversed=places.step < 0
+        _slice_scatter, *operands, *offsets, out=out, view=view, is_reversed=places.step < 0
     )
 
 
+@public
 def select_scatter(
     base: ArrayLike, src: ArrayLike, axis: int, index: int | jax.Array, *, out: Out = None
 ) -> jax.Array:
@@ -76,26 +79,26 @@ def select_scatter(
                [0., 0., 1.],
                [0., 0., 0.]], dtype=float32)
     """
-    caller = "jfft.select_scatter"
-    operands = as_operands(caller, base, src)
+    operands = as_operands(base, src)
     shape = np.shape(operands[0])
-    axis = resolve_axis(caller, static_int(caller, "axis", axis), shape)
+    axis = resolve_axis(static_int("axis", axis), shape)
     if not isinstance(index, jax.Array) and not is_ref(index):
-        index, length = static_int(caller, "index", index), shape[axis]
+        index, length = static_int("index", index), shape[axis]
         if not -length <= index < length:
             raise IndexError(
-                f"{caller}: index is {index}, but axis {axis} of base has length {length}. "
-                f"Pass an index of at least {-length} and below {length}."
+                with_name(
+                    f"index is {index}, but axis {axis} of base has length {length}. "
+                    f"Pass an index of at least {-length} and below {length}."
+                )
             )
         if not compat.runs_at_once(operands):
-            return scatter(
-                caller, _select_known, *operands, out=out, axis=axis, index=index % length
-            )
+            return scatter(_select_known, *operands, out=out, axis=axis, index=index % length)
         index = past_guard(index)
     # In eager code even a known index is an operand, so that a loop over indices compiles once.
-    return scatter(caller, _select_scatter, *operands, index, out=out, axis=axis)
+    return scatter(_select_scatter, *operands, index, out=out, axis=axis)
 
 
+@public
 def diagonal_scatter(
     base: ArrayLike,
     src: ArrayLike,
@@ -120,47 +123,42 @@ def diagonal_scatter(
         Array([[0, 1, 0],
                [0, 0, 2]], dtype=int32)
     """
-    caller = "jfft.diagonal_scatter"
-    operands = as_operands(caller, base, src)
-    offset = static_int(caller, "offset", offset)
+    operands = as_operands(base, src)
+    offset = static_int("offset", offset)
     axes = (
-        static_int(caller, "axis1", axis1),
-        static_int(caller, "axis2", axis2),
+        static_int("axis1", axis1),
+        static_int("axis2", axis2),
     )
     shape = shape_of(operands[0])
-    rows, columns = resolve_axes(caller, axes, shape)
+    rows, columns = resolve_axes(axes, shape)
     starts = dict(sorted({rows: max(-offset, 0), columns: max(offset, 0)}.items()))
-    sizes = [static_int(caller, f"axis {a} of base", shape[a]) for a in starts]
+    sizes = [static_int(f"axis {a} of base", shape[a]) for a in starts]
     length = max(0, min(size - start for size, start in zip(sizes, starts.values(), strict=True)))
     view = View(tuple(starts), tuple(starts.values()), (length,), (1,))
     view, offsets = detached(view, sizes[0], *operands)
-    return scatter(caller, _diagonal_scatter, *operands, *offsets, out=out, view=view)
+    return scatter(_diagonal_scatter, *operands, *offsets, out=out, view=view)
 
 
 def _slice_scatter(
-    caller: str, base: jax.Array, src: jax.Array, *offsets: jax.Array, view: View, is_reversed: bool
+    base: jax.Array, src: jax.Array, *offsets: jax.Array, view: View, is_reversed: bool
 ) -> jax.Array:
-    src = fitted(caller, src, view.arrange(base.shape, view.shape), base.dtype)
+    src = fitted(src, view.arrange(base.shape, view.shape), base.dtype)
     return embed(base, jnp.flip(src, view.axes) if is_reversed else src, view, *offsets)
 
 
-def _select_known(
-    caller: str, base: jax.Array, src: jax.Array, *, axis: int, index: int
-) -> jax.Array:
+def _select_known(base: jax.Array, src: jax.Array, *, axis: int, index: int) -> jax.Array:
     view = View((axis,), (index,))
-    return embed(base, fitted(caller, src, view.batches(base.shape), base.dtype), view)
+    return embed(base, fitted(src, view.batches(base.shape), base.dtype), view)
 
 
-def _select_scatter(
-    caller: str, base: jax.Array, src: jax.Array, index: jax.Array, *, axis: int
-) -> jax.Array:
+def _select_scatter(base: jax.Array, src: jax.Array, index: jax.Array, *, axis: int) -> jax.Array:
     if index.ndim or not jnp.issubdtype(index.dtype, np.integer):
-        raise TypeError(
-            f"{caller}: index has shape {index.shape} and dtype {index.dtype}. "
+        raise type_error(
+            f"index has shape {index.shape} and dtype {index.dtype}. "
             f"Pass one integer; jax.vmap maps over several."
         )
     view = View((axis,), (0,))
-    src = fitted(caller, src, view.batches(base.shape), base.dtype)
+    src = fitted(src, view.batches(base.shape), base.dtype)
     position = index.astype(int)
     # A negative position is out of range, which suits an unsigned index that has wrapped.
     if jnp.issubdtype(index.dtype, np.signedinteger):
@@ -169,7 +167,7 @@ def _select_scatter(
 
 
 def _diagonal_scatter(
-    caller: str, base: jax.Array, src: jax.Array, *offsets: jax.Array, view: View
+    base: jax.Array, src: jax.Array, *offsets: jax.Array, view: View
 ) -> jax.Array:
-    src = fitted(caller, src, (*view.batches(base.shape), *view.shape), base.dtype)
+    src = fitted(src, (*view.batches(base.shape), *view.shape), base.dtype)
     return embed(base, jnp.moveaxis(src, -1, view.axes[0]), view, *offsets)

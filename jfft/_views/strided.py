@@ -7,6 +7,8 @@ import jax
 
 from jfft._core.arguments import Integers, one_of, static_int, static_ints
 from jfft._core.arrays import ArrayLike, Out, as_exact, shape_of
+from jfft._core.errors import value_error
+from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._primitives.strided import pair
 from jfft._primitives.strided.view import View, extent_of
@@ -14,6 +16,7 @@ from jfft._sharded.gather import gather_axes, reshard_like
 from jfft._views.embed import as_operands, detached, embed, fitted, scatter
 
 
+@public
 def as_strided(x: ArrayLike, shape: Integers, strides: Integers, offset: int = 0) -> jax.Array:
     """The array whose element `i` is `x.ravel()[offset + sum(i * strides)]`, as `torch.as_strided`.
 
@@ -31,13 +34,13 @@ def as_strided(x: ArrayLike, shape: Integers, strides: Integers, offset: int = 0
                [1, 2, 3],
                [2, 3, 4]], dtype=int32)
     """
-    caller = "jfft.as_strided"
-    view = _flat_view(caller, shape, strides, offset)
-    x = as_exact(caller, "x", x)
-    view, offsets = detached(view, _checked_size(caller, "x", x, view), x)
-    return run(caller, _read, x, *offsets, view=view)
+    view = _flat_view(shape, strides, offset)
+    x = as_exact("x", x)
+    view, offsets = detached(view, _checked_size("x", x, view), x)
+    return run(_read, x, *offsets, view=view)
 
 
+@public
 def as_strided_scatter(
     base: ArrayLike,
     src: ArrayLike,
@@ -65,37 +68,36 @@ def as_strided_scatter(
         >>> jfft.as_strided_scatter(jnp.zeros(4, int), src, (2, 2), (1, 1), mode="add")
         Array([1, 5, 4, 0], dtype=int32)
     """
-    caller = "jfft.as_strided_scatter"
-    mode = one_of(caller, "mode", mode, get_args(pair.Mode))
-    view = _flat_view(caller, shape, strides, offset)
-    operands = as_operands(caller, base, src)
-    view, offsets = detached(view, _checked_size(caller, "base", operands[0], view), *operands)
-    return scatter(caller, _write, *operands, *offsets, out=out, view=view, mode=mode)
+    mode = one_of("mode", mode, get_args(pair.Mode))
+    view = _flat_view(shape, strides, offset)
+    operands = as_operands(base, src)
+    view, offsets = detached(view, _checked_size("base", operands[0], view), *operands)
+    return scatter(_write, *operands, *offsets, out=out, view=view, mode=mode)
 
 
-def _flat_view(caller: str, shape: Integers, strides: Integers, offset: int) -> View:
-    shape = static_ints(caller, "shape", shape)
-    strides = static_ints(caller, "strides", strides)
-    offset = static_int(caller, "offset", offset)
+def _flat_view(shape: Integers, strides: Integers, offset: int) -> View:
+    shape = static_ints("shape", shape)
+    strides = static_ints("strides", strides)
+    offset = static_int("offset", offset)
     if len(shape) != len(strides):
-        raise ValueError(
-            f"{caller}: shape is {shape}, but strides is {strides}. Pass one stride for each axis."
+        raise value_error(
+            f"shape is {shape}, but strides is {strides}. Pass one stride for each axis."
         )
     if min(offset, *shape, *strides, 0) < 0:
-        raise ValueError(
-            f"{caller}: shape is {shape}, strides is {strides} and offset is {offset}. "
+        raise value_error(
+            f"shape is {shape}, strides is {strides} and offset is {offset}. "
             f"None may be negative; jnp.flip reverses an axis."
         )
     return View((0,), (offset,), shape, strides)
 
 
-def _checked_size(caller: str, name: str, x: Any, view: View) -> int:
+def _checked_size(name: str, x: Any, view: View) -> int:
     """Return the size of `x`, which the view has to lie within."""
-    size = static_int(caller, f"the size of {name}", math.prod(shape_of(x)))
+    size = static_int(f"the size of {name}", math.prod(shape_of(x)))
     last = view.offsets[0] + extent_of(view.dimensions) - 1
     if last >= size and 0 not in view.shape:
-        raise ValueError(
-            f"{caller}: shape {view.shape}, strides {view.strides} and offset {view.offsets[0]} "
+        raise value_error(
+            f"shape {view.shape}, strides {view.strides} and offset {view.offsets[0]} "
             f"reach element {last}, which is out of bounds: {name} has {size}. Pass a smaller view."
         )
     return size
@@ -105,13 +107,13 @@ def _flattened(x: jax.Array) -> jax.Array:
     return gather_axes(x, range(x.ndim)).ravel()
 
 
-def _read(caller: str, x: jax.Array, *offsets: jax.Array, view: View) -> jax.Array:
+def _read(x: jax.Array, *offsets: jax.Array, view: View) -> jax.Array:
     return pair.read(_flattened(x), view, *offsets)
 
 
 def _write(
-    caller: str, base: jax.Array, src: jax.Array, *offsets: jax.Array, view: View, mode: pair.Mode
+    base: jax.Array, src: jax.Array, *offsets: jax.Array, view: View, mode: pair.Mode
 ) -> jax.Array:
-    src = fitted(caller, src, view.shape, base.dtype)
+    src = fitted(src, view.shape, base.dtype)
     written = embed(_flattened(base), src, view, *offsets, mode=mode)
     return reshard_like(written.reshape(base.shape), base)

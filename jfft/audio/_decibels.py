@@ -13,8 +13,9 @@ from jfft._core.arguments import Integers, positive_scalar, static_float, static
 from jfft._core.arrays import ArrayLike, as_signal
 from jfft._core.axes import broadcast_shapes, resolve_axes
 from jfft._core.dtypes import precision_of, to_inexact, to_real
-from jfft._core.errors import warn
+from jfft._core.errors import value_error, warn
 from jfft._core.host import concrete_or_none
+from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._transforms.polar import magnitude
 
@@ -27,6 +28,7 @@ _MOST_DECADES = 30  # Of a ratio that fits in float32 with room to spare.
 _ROUNDINGS = 256  # Of the precision: four in the last place of a level of 100 dB.
 
 
+@public
 def power_to_db(
     S: ArrayLike,
     *,
@@ -52,9 +54,10 @@ def power_to_db(
         >>> jfft.audio.power_to_db(jnp.array([100.0, 1.0, 0.0])).round()
         Array([ 20.,   0., -60.], dtype=float32)
     """
-    return _convert("jfft.audio.power_to_db", 10, S, ref, amin, top_db, axes)
+    return _convert(10, S, ref, amin, top_db, axes)
 
 
+@public
 def amplitude_to_db(
     S: ArrayLike,
     *,
@@ -71,9 +74,10 @@ def amplitude_to_db(
         >>> jfft.audio.amplitude_to_db(jnp.array([100.0, -1.0]), ref=10).round()
         Array([ 20., -20.], dtype=float32)
     """
-    return _convert("jfft.audio.amplitude_to_db", 20, S, ref, amin, top_db, axes)
+    return _convert(20, S, ref, amin, top_db, axes)
 
 
+@public
 def db_to_power(S_db: ArrayLike, *, ref: ArrayLike = 1.0) -> jax.Array:
     """`ref * 10 ** (S_db / 10)`, as `librosa.db_to_power`. Differentiable in both.
 
@@ -81,9 +85,10 @@ def db_to_power(S_db: ArrayLike, *, ref: ArrayLike = 1.0) -> jax.Array:
         >>> jfft.audio.db_to_power(jnp.array([0.0, 20.0])).round()
         Array([  1., 100.], dtype=float32)
     """
-    return _revert("jfft.audio.db_to_power", 10, S_db, ref)
+    return _revert(10, S_db, ref)
 
 
+@public
 def db_to_amplitude(S_db: ArrayLike, *, ref: ArrayLike = 1.0) -> jax.Array:
     """`abs(ref) * 10 ** (S_db / 20)`, as `librosa.db_to_amplitude`. Differentiable in both.
 
@@ -91,7 +96,7 @@ def db_to_amplitude(S_db: ArrayLike, *, ref: ArrayLike = 1.0) -> jax.Array:
         >>> jfft.audio.db_to_amplitude(jnp.array([0.0, 20.0])).round()
         Array([ 1., 10.], dtype=float32)
     """
-    return _revert("jfft.audio.db_to_amplitude", 20, S_db, ref)
+    return _revert(20, S_db, ref)
 
 
 def power_to_db_after_gain(levels: jax.Array, gain: jax.Array, exponent: float) -> jax.Array:
@@ -103,14 +108,13 @@ def power_to_db_after_gain(levels: jax.Array, gain: jax.Array, exponent: float) 
     return jnp.maximum(decibels, _peak(decibels, None) - _TOP_DB)
 
 
-def as_floor(caller: str, name: str, value: ArrayLike, x: Any) -> Any:
+def as_floor(name: str, value: ArrayLike, x: Any) -> Any:
     """Check the least level that is allowed before a logarithm, in the precision of x."""
-    floor, limits = positive_scalar(caller, name, value), jnp.finfo(precision_of(x))
+    floor, limits = positive_scalar(name, value), jnp.finfo(precision_of(x))
     known = concrete_or_none(floor)
     if known is None or float(known) >= float(limits.tiny):
         return floor
     warn(
-        caller,
         f"{name} is {known}, which does not fit in {limits.dtype}. Using {limits.tiny:.2g}. "
         f"Rescale the input, or set jax_enable_x64 and pass it as float64.",
     )
@@ -118,7 +122,6 @@ def as_floor(caller: str, name: str, value: ArrayLike, x: Any) -> Any:
 
 
 def _convert(
-    caller: str,
     per_decade: int,
     levels: ArrayLike,
     ref: _Reference,
@@ -126,26 +129,23 @@ def _convert(
     top_db: float | None,
     axes: Integers | None,
 ) -> jax.Array:
-    levels = as_signal(caller, "S", levels)
+    levels = as_signal("S", levels)
     if jnp.issubdtype(jax.dtypes.result_type(levels), np.complexfloating):
         advice = "jfft.magnitude(S, 2)" if per_decade == 10 else "jfft.magnitude(S)"
-        warn(caller, f"S is complex, so only its magnitude is used. Pass {advice}.")
-    if top_db is not None and (top_db := static_float(caller, "top_db", top_db)) < 0:
-        raise ValueError(
-            f"{caller}: top_db is {top_db}. Pass a range that is not negative, or None."
-        )
-    axes = None if axes is None else static_ints(caller, "axes", axes)
+        warn(f"S is complex, so only its magnitude is used. Pass {advice}.")
+    if top_db is not None and (top_db := static_float("top_db", top_db)) < 0:
+        raise value_error(f"top_db is {top_db}. Pass a range that is not negative, or None.")
+    axes = None if axes is None else static_ints("axes", axes)
     finder = _as_jax_reduction(ref)
     if callable(ref) and finder is None:
         # A user's function may read something that changes, so no cached program may hold it.
-        levels = run(caller, _as_levels, levels, per_decade=per_decade)
-        ref = _find_reference(caller, ref, levels, axes)
+        levels = run(_as_levels, levels, per_decade=per_decade)
+        ref = _find_reference(ref, levels, axes)
     return run(
-        caller,
         _to_decibels,
         levels,
-        1.0 if callable(ref) else as_signal(caller, "ref", ref),
-        as_floor(caller, "amin", amin, levels),
+        1.0 if callable(ref) else as_signal("ref", ref),
+        as_floor("amin", amin, levels),
         per_decade=per_decade,
         finder=finder,
         top_db=top_db,
@@ -160,25 +160,24 @@ def _as_jax_reduction(ref: _Reference) -> Callable[..., Any] | None:
     return None
 
 
-def _as_levels(caller: str, levels: jax.Array, *, per_decade: int) -> jax.Array:
-    levels = to_inexact(caller, "S", levels)
+def _as_levels(levels: jax.Array, *, per_decade: int) -> jax.Array:
+    levels = to_inexact("S", levels)
     if jnp.iscomplexobj(levels):
         return magnitude(levels)
     return jnp.abs(levels) if per_decade == 20 else levels
 
 
 def _find_reference(
-    caller: str, finder: Callable[..., Any], levels: jax.Array, axes: tuple[int, ...] | None
+    finder: Callable[..., Any], levels: jax.Array, axes: tuple[int, ...] | None
 ) -> Any:
     if 0 in levels.shape:
         return 1.0
     if not axes:
         return finder(levels)
-    return finder(levels, axis=resolve_axes(caller, axes, levels.shape), keepdims=True)
+    return finder(levels, axis=resolve_axes(axes, levels.shape), keepdims=True)
 
 
 def _to_decibels(
-    caller: str,
     levels: jax.Array,
     ref: jax.Array,
     amin: jax.Array,
@@ -188,11 +187,11 @@ def _to_decibels(
     top_db: float | None,
     axes: tuple[int, ...] | None,
 ) -> jax.Array:
-    levels = _as_levels(caller, levels, per_decade=per_decade)
-    axes = None if axes is None else resolve_axes(caller, axes, levels.shape)
+    levels = _as_levels(levels, per_decade=per_decade)
+    axes = None if axes is None else resolve_axes(axes, levels.shape)
     if finder is not None:
-        ref = jnp.asarray(_find_reference(caller, finder, levels, axes))
-    levels, ref = _alike(caller, "S", levels, jnp.abs(ref))
+        ref = jnp.asarray(_find_reference(finder, levels, axes))
+    levels, ref = _alike("S", levels, jnp.abs(ref))
     amin = amin.astype(levels.dtype)
 
     def decibels(level: jax.Array) -> jax.Array:
@@ -214,18 +213,16 @@ def _peak(decibels: jax.Array, axes: tuple[int, ...] | None) -> jax.Array:
     return top + (moved - lax.stop_gradient(moved))
 
 
-def _revert(caller: str, per_decade: int, decibels: ArrayLike, ref: ArrayLike) -> jax.Array:
+def _revert(per_decade: int, decibels: ArrayLike, ref: ArrayLike) -> jax.Array:
     operands = (
-        as_signal(caller, "S_db", decibels),
-        as_signal(caller, "ref", ref),
+        as_signal("S_db", decibels),
+        as_signal("ref", ref),
     )
-    return run(caller, _from_decibels, *operands, per_decade=per_decade)
+    return run(_from_decibels, *operands, per_decade=per_decade)
 
 
-def _from_decibels(
-    caller: str, decibels: jax.Array, ref: jax.Array, *, per_decade: int
-) -> jax.Array:
-    decibels, ref = _alike(caller, "S_db", to_real(caller, "S_db", decibels), ref)
+def _from_decibels(decibels: jax.Array, ref: jax.Array, *, per_decade: int) -> jax.Array:
+    decibels, ref = _alike("S_db", to_real("S_db", decibels), ref)
     decades = decibels / per_decade
     # An extreme ratio may not fit where the result does, so its square root is applied twice.
     is_extreme = jnp.abs(decades) > _MOST_DECADES
@@ -233,8 +230,8 @@ def _from_decibels(
     return (jnp.abs(ref) if per_decade == 20 else ref) * factor * jnp.where(is_extreme, factor, 1)
 
 
-def _alike(caller: str, name: str, x: jax.Array, ref: jax.Array) -> tuple[jax.Array, jax.Array]:
+def _alike(name: str, x: jax.Array, ref: jax.Array) -> tuple[jax.Array, jax.Array]:
     """Both in the precision of x, and of one rank."""
-    rank = len(broadcast_shapes(caller, **{name: x, "ref": ref}))
-    ref = to_real(caller, "ref", ref, like=x)
+    rank = len(broadcast_shapes(**{name: x, "ref": ref}))
+    ref = to_real("ref", ref, like=x)
     return lax.broadcast_to_rank(x, rank), lax.broadcast_to_rank(ref, rank)

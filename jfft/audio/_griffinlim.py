@@ -9,8 +9,9 @@ from jax.typing import DTypeLike
 from jfft._core.arguments import one_of, real_scalar, static_int
 from jfft._core.arrays import ArrayLike, as_signal
 from jfft._core.dtypes import optional_dtype, to_complex, to_real
-from jfft._core.errors import warn
+from jfft._core.errors import type_error, value_error, warn
 from jfft._core.host import concrete_or_none
+from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops.short_time.analysis import peak_or_one
 from jfft._ops.short_time.grid import Grid, WindowOrFunction, of_spectra
@@ -18,6 +19,7 @@ from jfft._primitives.spectrogram import inverse_root
 from jfft._sharded.gather import gather_axes
 
 
+@public
 def griffinlim(
     S: ArrayLike,
     *,
@@ -51,46 +53,41 @@ def griffinlim(
         >>> jfft.audio.griffinlim(magnitudes, length=4000, key=jax.random.key(1)).shape
         (4000,)
     """
-    caller = "jfft.audio.griffinlim"
-    S = as_signal(caller, "S", S)
-    grid, length = of_spectra(
-        caller, "S", S, n_fft, length, hop_length, win_length, center, pad_mode
-    )
+    S = as_signal("S", S)
+    grid, length = of_spectra("S", S, n_fft, length, hop_length, win_length, center, pad_mode)
     implied = grid.n_fft // 2 + 1, grid.frames_in(length)
     if implied != S.shape[-2:] or length == 0:
-        raise ValueError(
-            f"{caller}: S has {S.shape[-2]} bins and {S.shape[-1]} frames, but {length} samples at "
+        raise value_error(
+            f"S has {S.shape[-2]} bins and {S.shape[-1]} frames, but {length} samples at "
             f"n_fft={grid.n_fft} and hop_length={grid.hop} give {implied[0]} and {implied[1]}. "
             f"Pass the settings and the length that S was made with."
         )
-    steps = static_int(caller, "n_iter", n_iter)
+    steps = static_int("n_iter", n_iter)
     if steps < 0:
-        raise ValueError(f"{caller}: n_iter is {steps}. Pass a count that is not negative.")
-    momentum = real_scalar(caller, "momentum", momentum)
+        raise value_error(f"n_iter is {steps}. Pass a count that is not negative.")
+    momentum = real_scalar("momentum", momentum)
     if (known := concrete_or_none(momentum)) is not None:
         if known < 0:
-            raise ValueError(f"{caller}: momentum is {known}. Pass a number from 0 to 1.")
+            raise value_error(f"momentum is {known}. Pass a number from 0 to 1.")
         if known > 1:
-            warn(caller, f"momentum is {known}, and above 1 it can be unstable.")
+            warn(f"momentum is {known}, and above 1 it can be unstable.")
     if key is not None and not isinstance(key, jax.Array):
-        raise TypeError(f"{caller}: key is {key!r}. Pass a key, such as jax.random.key(0).")
+        raise type_error(f"key is {key!r}. Pass a key, such as jax.random.key(0).")
 
-    window = grid.window(caller, window)
-    grid.check_invertible(caller, window, S, length)
+    window = grid.window(window)
+    grid.check_invertible(window, S, length)
     return run(
-        caller,
         _recover,
         *(S, window, momentum, *([] if key is None else [key])),
         grid=grid,
         length=length,
         steps=steps,
-        is_random=one_of(caller, "init", init, ("random", None)) is not None,
-        dtype=optional_dtype(caller, dtype, np.floating),
+        is_random=one_of("init", init, ("random", None)) is not None,
+        dtype=optional_dtype(dtype, np.floating),
     )
 
 
 def _recover(
-    caller: str,
     magnitudes: jax.Array,
     window: jax.Array,
     momentum: jax.Array,
@@ -102,7 +99,7 @@ def _recover(
     is_random: bool,
     dtype: np.dtype | None,
 ) -> jax.Array:
-    magnitudes = to_real(caller, "S", magnitudes)
+    magnitudes = to_real("S", magnitudes)
     magnitudes = gather_axes(magnitudes, range(magnitudes.ndim)[-2:])
     peak = peak_or_one(magnitudes, (-2, -1))  # The result scales with the magnitudes.
     magnitudes = magnitudes / peak
@@ -117,11 +114,11 @@ def _recover(
         carry: tuple[jax.Array, jax.Array], _: None
     ) -> tuple[tuple[jax.Array, jax.Array], None]:
         spectra, previous = carry
-        consistent = grid.analyze(caller, grid.invert(caller, spectra, window, length), window)
+        consistent = grid.analyze(grid.invert(spectra, window, length), window)
         ahead = consistent - lag * previous
         gain = magnitudes * inverse_root(ahead.real**2 + ahead.imag**2)
         return (lax.complex(ahead.real * gain, ahead.imag * gain), consistent), None
 
     (spectra, _), _ = lax.scan(step, (spectra, jnp.zeros_like(spectra)), length=steps)
-    y = grid.invert(caller, spectra, window, length) * peak[..., 0]
+    y = grid.invert(spectra, window, length) * peak[..., 0]
     return y.astype(dtype or y.dtype)

@@ -11,7 +11,8 @@ from jfft._core.arguments import real_scalar, static_ints
 from jfft._core.arrays import ArrayLike, as_signal
 from jfft._core.axes import broadcast_shapes, length_along
 from jfft._core.dtypes import to_real
-from jfft._core.errors import warn
+from jfft._core.errors import value_error, warn
+from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops.short_time.grid import Grid, time_axis_hint
 from jfft._ops.signals import signal_last
@@ -20,6 +21,7 @@ from jfft._primitives.spectrogram import Spectrogram, root
 from jfft.audio._decibels import as_floor
 
 
+@public
 def multi_resolution_stft_loss(
     prediction: ArrayLike,
     target: ArrayLike,
@@ -49,52 +51,49 @@ def multi_resolution_stft_loss(
         >>> jfft.audio.multi_resolution_stft_loss(target / 2, target)  # 1/2 + log 2
         Array([1.19..., 1.19...], dtype=float32)
     """
-    caller = "jfft.audio.multi_resolution_stft_loss"
     settings = {"n_ffts": n_ffts, "hop_lengths": hop_lengths, "win_lengths": win_lengths}
-    columns = [static_ints(caller, name, value) for name, value in settings.items()]
+    columns = [static_ints(name, value) for name, value in settings.items()]
     if len({*map(len, columns)}) > 1 or not columns[0]:
-        raise ValueError(
-            f"{caller}: n_ffts, hop_lengths and win_lengths are {', '.join(map(str, columns))}. "
+        raise value_error(
+            f"n_ffts, hop_lengths and win_lengths are {', '.join(map(str, columns))}. "
             f"Pass the same number of each, and at least one."
         )
     signals = {"prediction": prediction, "target": target}
-    signals = {name: as_signal(caller, name, x) for name, x in signals.items()}
-    lengths = [length_along(caller, name, x, -1) for name, x in signals.items()]
+    signals = {name: as_signal(name, x) for name, x in signals.items()}
+    lengths = [length_along(name, x, -1) for name, x in signals.items()]
     if lengths[0] != lengths[1]:
-        raise ValueError(
-            f"{caller}: prediction has {lengths[0]} samples, but target has {lengths[1]}. "
+        raise value_error(
+            f"prediction has {lengths[0]} samples, but target has {lengths[1]}. "
             f"Crop or pad one of them."
         )
     grids = tuple(
-        Grid.of(caller, n_fft, hop, size, center=True, pad_mode="reflect")
+        Grid.of(n_fft, hop, size, center=True, pad_mode="reflect")
         for n_fft, hop, size in zip(*columns, strict=True)
     )
-    _check_layout(caller, signals, max(grid.margin for grid in grids))
+    _check_layout(signals, max(grid.margin for grid in grids))
     return run(
-        caller,
         _loss,
         *signals.values(),
-        real_scalar(caller, "convergence_weight", convergence_weight),
-        real_scalar(caller, "log_weight", log_weight),
-        as_floor(caller, "eps", eps, signals["prediction"]),
+        real_scalar("convergence_weight", convergence_weight),
+        real_scalar("log_weight", log_weight),
+        as_floor("eps", eps, signals["prediction"]),
         grids=grids,
     )
 
 
-def _check_layout(caller: str, signals: dict[str, Any], margin: int) -> None:
+def _check_layout(signals: dict[str, Any], margin: int) -> None:
     """Warn of time on another axis than the last, and of a channel axis that one signal lacks."""
     for name, x in signals.items():
         if x.shape[-1] <= margin and (hint := time_axis_hint(name, x)):
             problem = f"{name} has {x.shape[-1]} samples, so the frames are mostly padding."
-            warn(caller, problem + hint)
+            warn(problem + hint)
             return
 
-    shape = broadcast_shapes(caller, **signals)
+    shape = broadcast_shapes(**signals)
     (short_name, short), (name, x) = sorted(signals.items(), key=lambda item: item[1].ndim)
     stretched = [axis for axis in range(x.ndim) if x.shape[axis] != shape[axis]]
     if short.ndim < x.ndim and stretched and any(n != 1 for n in x.shape[: -short.ndim]):
         warn(
-            caller,
             f"{name} has shape {x.shape} and {short_name} has shape {short.shape}, so axis "
             f"{stretched[0]} of {name} is broadcast, and each example is compared with every "
             f"other. Pass {name}.squeeze({stretched[0]}), or give both as many axes if that is "
@@ -103,20 +102,19 @@ def _check_layout(caller: str, signals: dict[str, Any], margin: int) -> None:
 
 
 def _loss(
-    caller: str,
     prediction: jax.Array,
     target: jax.Array,
     *scalars: jax.Array,
     grids: tuple[Grid, ...],
 ) -> jax.Array:
-    prediction = to_real(caller, "prediction", prediction)
-    target = to_real(caller, "target", target, like=prediction)
-    rank = len(broadcast_shapes(caller, prediction=prediction, target=target))
+    prediction = to_real("prediction", prediction)
+    target = to_real("target", target, like=prediction)
+    rank = len(broadcast_shapes(prediction=prediction, target=target))
     convergence_weight, log_weight, eps = (value.astype(prediction.dtype) for value in scalars)
 
     def in_range(name: str, y: jax.Array) -> tuple[jax.Array, jax.Array]:
         """The signal times a gain that keeps its powers within range, and that gain."""
-        y = lax.broadcast_to_rank(signal_last(caller, name, y, -1), rank)
+        y = lax.broadcast_to_rank(signal_last(name, y, -1), rank)
         gain = safe_gain(jnp.maximum(finite_peak(y), jnp.sqrt(eps)))
         return y * gain, gain[..., None]
 
@@ -125,8 +123,8 @@ def _loss(
     ratio = wanted_gain / made_gain
 
     def power(grid: Grid, y: jax.Array, gain: jax.Array) -> jax.Array:
-        window = jnp.asarray(grid.window(caller, "hann"))
-        transform, y, window = grid.prepare(caller, "y", y, window)
+        window = jnp.asarray(grid.window("hann"))
+        transform, y, window = grid.prepare("y", y, window)
         floor = jnp.maximum(eps * gain * gain, jnp.finfo(y.dtype).tiny)
         return jnp.maximum(Spectrogram(transform)(y, window), floor)
 

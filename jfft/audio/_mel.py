@@ -1,5 +1,6 @@
 """Mel spectrograms and their cepstra."""
 
+import inspect
 from typing import Any
 
 import jax
@@ -11,8 +12,10 @@ from jfft._core.arguments import check_static, one_of, positive_scalar, static_f
 from jfft._core.arrays import ArrayLike, as_signal
 from jfft._core.axes import length_along
 from jfft._core.dtypes import to_real
+from jfft._core.errors import type_error, value_error
+from jfft._core.public import public
 from jfft._dispatch.run import run
-from jfft._ops.fourier import Norm
+from jfft._ops.fft_options import Norm
 from jfft._ops.power_range import check_power
 from jfft._ops.short_time.grid import Grid, WindowOrFunction, check_bins_axis
 from jfft._ops.signals import signal_last
@@ -25,6 +28,7 @@ from jfft.audio._decibels import power_to_db_after_gain
 from jfft.audio._mel_filters import filter_bank
 
 
+@public
 def melspectrogram(
     y: ArrayLike | None = None,
     *,
@@ -58,36 +62,34 @@ def melspectrogram(
         >>> jfft.audio.melspectrogram(y, sr=16000, n_fft=400, hop_length=160, n_mels=80).shape
         (80, 101)
     """
-    caller = "jfft.audio.melspectrogram"
-    _check_has_input(caller, y, S)
+    _check_has_input(y, S)
     if S is not None:
-        S = as_signal(caller, "S", S)
-        bins = length_along(caller, "S", S, -2)
-        check_static(caller, "n_fft", n_fft)
+        S = as_signal("S", S)
+        bins = length_along("S", S, -2)
+        check_static("n_fft", n_fft)
         if n_fft not in (None, _MEL_OPTIONS["n_fft"]):  # The default says nothing about S.
-            check_bins_axis(caller, "S", S, n_fft)
+            check_bins_axis("S", S, n_fft)
         n_fft = n_fft if n_fft is not None and n_fft // 2 + 1 == bins else 2 * (bins - 1)
-        return run(
-            caller, _filter, S, filter_bank(caller, sr, n_fft, n_mels, fmin, fmax, htk, norm)
-        )
+        return run(_filter, S, filter_bank(sr, n_fft, n_mels, fmin, fmax, htk, norm))
 
-    y = as_signal(caller, "y", y)  # type: ignore[arg-type]
+    y = as_signal("y", y)  # type: ignore[arg-type]
     grid_options = n_fft, hop_length, win_length, window, center, pad_mode
-    operands, options = _checked(caller, y, sr, *grid_options, power, n_mels, fmin, fmax, htk, norm)
-    result = run(caller, _measure, *operands, **options)
+    operands, options = _checked(y, sr, *grid_options, power, n_mels, fmin, fmax, htk, norm)
+    result = run(_measure, *operands, **options)
     if options["power"] > 1:
-        check_power(caller, result, (-2, -1), [y], -1, options["power"])
+        check_power(result, (-2, -1), [y], -1, options["power"])
     return result
 
 
 # What `mfcc` passes on, with the defaults of `melspectrogram`.
 _MEL_OPTIONS = {
-    name: default
-    for name, default in (melspectrogram.__kwdefaults__ or {}).items()
-    if name not in ("sr", "S", "norm")
+    name: parameter.default
+    for name, parameter in inspect.signature(melspectrogram).parameters.items()
+    if name not in ("y", "sr", "S", "norm")
 }
 
 
+@public
 def mfcc(
     y: ArrayLike | None = None,
     *,
@@ -119,30 +121,28 @@ def mfcc(
         >>> jfft.audio.mfcc(jnp.zeros(22050), n_mfcc=13).shape
         (13, 44)
     """
-    caller = "jfft.audio.mfcc"
-    _check_has_input(caller, y, S)
-    lifter = static_float(caller, "lifter", lifter)
+    _check_has_input(y, S)
+    lifter = static_float("lifter", lifter)
     if lifter < 0:
-        raise ValueError(f"{caller}: lifter is {lifter}. Pass 0 for none, or a positive number.")
+        raise value_error(f"lifter is {lifter}. Pass 0 for none, or a positive number.")
     options = {
-        "count": static_length(caller, "n_mfcc", n_mfcc),
-        "dct_type": one_of(caller, "dct_type", dct_type, (1, 2, 3, 4)),
-        "norm": one_of(caller, "norm", norm, ("ortho", "backward", "forward", None)),
+        "count": static_length("n_mfcc", n_mfcc),
+        "dct_type": one_of("dct_type", dct_type, (1, 2, 3, 4)),
+        "norm": one_of("norm", norm, ("ortho", "backward", "forward", None)),
         "lifter": lifter,
     }
     if S is not None:
-        S = as_signal(caller, "S", S)
-        length_along(caller, "S", S, -2)
-        return run(caller, _cepstrum, S, **options)
-    y = as_signal(caller, "y", y)  # type: ignore[arg-type]
+        S = as_signal("S", S)
+        length_along("S", S, -2)
+        return run(_cepstrum, S, **options)
+    y = as_signal("y", y)  # type: ignore[arg-type]
     for name in kwargs.keys() - _MEL_OPTIONS.keys():
-        raise TypeError(f"{caller}: {name} is no argument. Pass any of {', '.join(_MEL_OPTIONS)}.")
-    operands, mel_options = _checked(caller, y, sr, norm=mel_norm, **(_MEL_OPTIONS | kwargs))
-    return run(caller, _cepstrum_of_signal, *operands, **mel_options, **options)
+        raise type_error(f"{name} is no argument. Pass any of {', '.join(_MEL_OPTIONS)}.")
+    operands, mel_options = _checked(y, sr, norm=mel_norm, **(_MEL_OPTIONS | kwargs))
+    return run(_cepstrum_of_signal, *operands, **mel_options, **options)
 
 
 def _checked(
-    caller: str,
     y: Any,
     sr: ArrayLike,
     n_fft: int,
@@ -159,27 +159,27 @@ def _checked(
     norm: str | float | None,
 ) -> tuple[tuple[Any, ...], dict[str, Any]]:
     """Check the arguments of `melspectrogram`, and return those of `_measure`."""
-    grid = Grid.of(caller, n_fft, hop_length, win_length, center, pad_mode)
-    grid.check_signal(caller, "y", y)
-    power = positive_scalar(caller, "power", static_float(caller, "power", power))
-    filters = filter_bank(caller, sr, n_fft, n_mels, fmin, fmax, htk, norm)
-    return (y, grid.window(caller, window), filters), {"grid": grid, "power": power}
+    grid = Grid.of(n_fft, hop_length, win_length, center, pad_mode)
+    grid.check_signal("y", y)
+    power = positive_scalar("power", static_float("power", power))
+    filters = filter_bank(sr, n_fft, n_mels, fmin, fmax, htk, norm)
+    return (y, grid.window(window), filters), {"grid": grid, "power": power}
 
 
-def _check_has_input(caller: str, y: Any, S: Any) -> None:
+def _check_has_input(y: Any, S: Any) -> None:
     if y is None and S is None:
-        raise TypeError(f"{caller}: y and S are both None. Pass a signal, or a spectrogram as S.")
+        raise type_error("y and S are both None. Pass a signal, or a spectrogram as S.")
 
 
-def _filter(caller: str, levels: jax.Array, filters: jax.Array) -> jax.Array:
-    levels = gather_axes(to_real(caller, "S", levels), [levels.ndim - 2])
+def _filter(levels: jax.Array, filters: jax.Array) -> jax.Array:
+    levels = gather_axes(to_real("S", levels), [levels.ndim - 2])
     return apply_filters(levels, filters.astype(levels.dtype))
 
 
 def _measure(
-    caller: str, y: jax.Array, window: jax.Array, filters: jax.Array, *, grid: Grid, power: float
+    y: jax.Array, window: jax.Array, filters: jax.Array, *, grid: Grid, power: float
 ) -> jax.Array:
-    transform, y, window = grid.prepare(caller, "y", y, window)
+    transform, y, window = grid.prepare("y", y, window)
     filters = filters.astype(y.dtype)
     if power in (1, 2):
         return Spectrogram(transform, int(power))(y, window, filters)
@@ -187,7 +187,6 @@ def _measure(
 
 
 def _cepstrum_of_signal(
-    caller: str,
     y: jax.Array,
     window: jax.Array,
     filters: jax.Array,
@@ -197,16 +196,16 @@ def _cepstrum_of_signal(
     **options: Any,
 ) -> jax.Array:
     # The decibels of a very loud signal fit where its powers do not, so it is turned down first.
-    y = signal_last(caller, "y", to_real(caller, "y", y), -1)
+    y = signal_last("y", to_real("y", y), -1)
     gain = jnp.minimum(safe_gain(finite_peak(y)), 1)
-    levels = _measure(caller, y * gain, window, filters, grid=grid, power=power)
-    return _cepstrum(caller, power_to_db_after_gain(levels, gain[..., None], power), **options)
+    levels = _measure(y * gain, window, filters, grid=grid, power=power)
+    return _cepstrum(power_to_db_after_gain(levels, gain[..., None], power), **options)
 
 
 def _cepstrum(
-    caller: str, decibels: jax.Array, *, count: int, dct_type: int, norm: Norm, lifter: float
+    decibels: jax.Array, *, count: int, dct_type: int, norm: Norm, lifter: float
 ) -> jax.Array:
-    decibels = to_real(caller, "S", decibels)
+    decibels = to_real("S", decibels)
     cepstrum = dct(decibels, dct_type, axis=-2, norm=norm)[..., :count, :]
     if not lifter:
         return cepstrum

@@ -19,8 +19,9 @@ from jfft._core.arguments import (
 )
 from jfft._core.arrays import ArrayLike
 from jfft._core.dtypes import optional_dtype
-from jfft._core.errors import warn
+from jfft._core.errors import value_error, warn
 from jfft._core.parameters import all_concrete
+from jfft._core.public import public
 from jfft._dispatch.run import run
 
 # Slaney's scale is linear up to 1 kHz, which is 15 mels, and then has 27 mels to a factor of 6.4.
@@ -28,6 +29,7 @@ _KNEE_HZ, _KNEE_MELS, _LOG_STEP = 1000.0, 15.0, math.log(6.4) / 27
 _HTK_HZ = 700.0
 
 
+@public
 def mel_filters(
     *,
     sr: ArrayLike,
@@ -56,13 +58,11 @@ def mel_filters(
         >>> jfft.audio.mel_filters(sr=16000, n_fft=400, n_mels=80).shape
         (80, 201)
     """
-    caller = "jfft.audio.mel_filters"
-    filters = filter_bank(caller, sr, n_fft, n_mels, fmin, fmax, htk, norm)
-    return jnp.array(filters, optional_dtype(caller, dtype, np.floating))
+    filters = filter_bank(sr, n_fft, n_mels, fmin, fmax, htk, norm)
+    return jnp.array(filters, optional_dtype(dtype, np.floating))
 
 
 def filter_bank(
-    caller: str,
     sr: Any,
     n_fft: int,
     n_mels: int,
@@ -73,29 +73,28 @@ def filter_bank(
 ) -> Any:
     """A NumPy array that was computed in double precision, unless a frequency is traced."""
     if isinstance(norm, str | None):
-        one_of(caller, "norm", norm, ("slaney", None))
+        one_of("norm", norm, ("slaney", None))
     else:
-        norm = positive_scalar(caller, "norm", static_float(caller, "norm", norm))
+        norm = positive_scalar("norm", static_float("norm", norm))
     options: dict[str, Any] = {
-        "n_fft": static_length(caller, "n_fft", n_fft),
-        "n_mels": static_length(caller, "n_mels", n_mels),
-        "htk": static_flag(caller, "htk", htk),
+        "n_fft": static_length("n_fft", n_fft),
+        "n_mels": static_length("n_mels", n_mels),
+        "htk": static_flag("htk", htk),
         "norm": norm,
     }
-    sr = positive_scalar(caller, "sr", sr)
-    fmin, fmax = real_scalar(caller, "fmin", fmin), sr / 2 if fmax is None else fmax
-    frequencies = sr, fmin, positive_scalar(caller, "fmax", fmax)
+    sr = positive_scalar("sr", sr)
+    fmin, fmax = real_scalar("fmin", fmin), sr / 2 if fmax is None else fmax
+    frequencies = sr, fmin, positive_scalar("fmax", fmax)
     if (known := all_concrete(*frequencies)) is None:
-        return run(caller, _traced_bank, *frequencies, **options)
+        return run(_traced_bank, *frequencies, **options)
 
     sr, fmin, fmax = map(float, known)
     if not 0 <= fmin < fmax:
-        raise ValueError(f"{caller}: fmin is {fmin} and fmax is {fmax}. Pass 0 <= fmin < fmax.")
+        raise value_error(f"fmin is {fmin} and fmax is {fmax}. Pass 0 <= fmin < fmax.")
     dtype = jax.dtypes.canonicalize_dtype(float)
     filters, empty = _known_bank(sr, fmin, fmax, dtype, **options)
     if empty:
         warn(
-            caller,
             f"{empty} of the {n_mels} mel filters lie between bins or above sr / 2, and are all "
             f"zero. Pass a smaller n_mels or a larger n_fft.",
         )
@@ -109,7 +108,7 @@ def _known_bank(sr: float, fmin: float, fmax: float, dtype: Any, **options: Any)
     return filters, int(np.count_nonzero(~filters.any(axis=1)))
 
 
-def _traced_bank(caller: str, *frequencies: jax.Array, **options: Any) -> jax.Array:
+def _traced_bank(*frequencies: jax.Array, **options: Any) -> jax.Array:
     return _bank(jnp, *(value.astype(float) for value in frequencies), **options)
 
 

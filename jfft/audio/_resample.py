@@ -8,6 +8,7 @@ import numpy as np
 from jfft._core.arguments import static_int
 from jfft._core.arrays import ArrayLike, as_signal
 from jfft._core.axes import length_along
+from jfft._core.public import public
 from jfft._ops.lowpass import windowed_lowpass
 from jfft._ops.polyphase import lowest_terms, resample_with
 
@@ -16,6 +17,7 @@ _PASSBAND = 0.9
 _ATTENUATION_DB = 106  # For Kaiser's formulas, which can miss by a few decibels.
 
 
+@public
 def resample(y: ArrayLike, *, orig_sr: float, target_sr: float, axis: int = -1) -> jax.Array:
     """The signal at another rate, as `librosa.resample`: `ceil(n * target_sr / orig_sr)` samples.
 
@@ -31,9 +33,8 @@ def resample(y: ArrayLike, *, orig_sr: float, target_sr: float, axis: int = -1) 
         >>> jfft.audio.resample(jnp.zeros((2, 44100)), orig_sr=44100, target_sr=16000).shape
         (2, 16000)
     """
-    caller = "jfft.audio.resample"
-    up, down = lowest_terms(caller, target_sr=target_sr, orig_sr=orig_sr)
-    length_along(caller, "y", as_signal(caller, "y", y), static_int(caller, "axis", axis))
+    up, down = lowest_terms(target_sr=target_sr, orig_sr=orig_sr)
+    length_along("y", as_signal("y", y), static_int("axis", axis))
     rate = max(up, down)
     half = math.ceil((_ATTENUATION_DB - 7.95) / (2.285 * math.pi * (1 - _PASSBAND) / rate) / 2)
     window = ("kaiser", 0.1102 * (_ATTENUATION_DB - 8.7))
@@ -42,4 +43,4 @@ def resample(y: ArrayLike, *, orig_sr: float, target_sr: float, axis: int = -1) 
         if rate > 1
         else np.ones(1)
     )
-    return resample_with(caller, taps, y, up, down, axis)
+    return resample_with(taps, y, up, down, axis)

@@ -6,10 +6,12 @@ from jax.typing import DTypeLike
 
 from jfft._core.arrays import ArrayLike, Out, as_signal
 from jfft._core.dtypes import optional_dtype
+from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops.short_time.grid import Grid, WindowOrFunction, of_spectra
 
 
+@public
 def stft(
     y: ArrayLike,
     *,
@@ -41,14 +43,14 @@ def stft(
         >>> jfft.audio.stft(jnp.zeros((2, 16000)), n_fft=400, hop_length=160).shape
         (2, 201, 101)
     """
-    caller = "jfft.audio.stft"
-    y = as_signal(caller, "y", y)
-    grid = Grid.of(caller, n_fft, hop_length, win_length, center, pad_mode)
-    grid.check_signal(caller, "y", y)
-    dtype = optional_dtype(caller, dtype, np.complexfloating)
-    return run(caller, _analyze, y, grid.window(caller, window), out=out, grid=grid, dtype=dtype)
+    y = as_signal("y", y)
+    grid = Grid.of(n_fft, hop_length, win_length, center, pad_mode)
+    grid.check_signal("y", y)
+    dtype = optional_dtype(dtype, np.complexfloating)
+    return run(_analyze, y, grid.window(window), out=out, grid=grid, dtype=dtype)
 
 
+@public
 def istft(
     stft_matrix: ArrayLike,
     *,
@@ -77,25 +79,21 @@ def istft(
         >>> bool(jnp.allclose(restored, y, atol=1e-4))
         True
     """
-    caller = "jfft.audio.istft"
-    spectra = as_signal(caller, "stft_matrix", stft_matrix)
+    spectra = as_signal("stft_matrix", stft_matrix)
     options = hop_length, win_length, center
-    grid, length = of_spectra(caller, "stft_matrix", spectra, n_fft, length, *options)
-    window = grid.window(caller, window)
-    grid.check_invertible(caller, window, spectra, length)
-    dtype = optional_dtype(caller, dtype, np.floating)
-    return run(caller, _invert, spectra, window, out=out, grid=grid, length=length, dtype=dtype)
+    grid, length = of_spectra("stft_matrix", spectra, n_fft, length, *options)
+    window = grid.window(window)
+    grid.check_invertible(window, spectra, length)
+    dtype = optional_dtype(dtype, np.floating)
+    return run(_invert, spectra, window, out=out, grid=grid, length=length, dtype=dtype)
 
 
-def _analyze(
-    caller: str, y: jax.Array, window: jax.Array, *, grid: Grid, dtype: np.dtype | None
-) -> jax.Array:
-    spectra = grid.analyze(caller, y, window)
+def _analyze(y: jax.Array, window: jax.Array, *, grid: Grid, dtype: np.dtype | None) -> jax.Array:
+    spectra = grid.analyze(y, window)
     return spectra.astype(dtype or spectra.dtype)
 
 
 def _invert(
-    caller: str,
     spectra: jax.Array,
     window: jax.Array,
     *,
@@ -103,5 +101,5 @@ def _invert(
     length: int,
     dtype: np.dtype | None,
 ) -> jax.Array:
-    y = grid.invert(caller, spectra, window, length)
+    y = grid.invert(spectra, window, length)
     return y.astype(dtype or y.dtype)

@@ -10,49 +10,45 @@ from jfft._core import compat
 from jfft._core.arguments import Integers
 from jfft._core.arrays import as_array, as_signal, shape_of
 from jfft._core.dtypes import precision_of
+from jfft._core.errors import value_error
 from jfft._dispatch.run import run
 from jfft._dispatch.visibility import visible_sharding
-from jfft._ops.fourier import Fourier
+from jfft._ops.fft_options import FftOptions
 from jfft._primitives.tie import tie
 from jfft._sharded.layout import layout_of, placed
 from jfft._transforms.frequencies import grid, spacing_or_extent
 
 
-def grids(
-    caller: str, spectrum: Any, s: Integers, d: Any, axes: Integers | None
-) -> tuple[jax.Array, ...]:
+def grids(spectrum: Any, s: Integers, d: Any, axes: Integers | None) -> tuple[jax.Array, ...]:
     if not isinstance(spectrum, jax.ShapeDtypeStruct):
-        spectrum = as_signal(caller, "spectrum", spectrum)
+        spectrum = as_signal("spectrum", spectrum)
     shape = shape_of(spectrum)
-    transform = Fourier.over(caller, s, axes, None)
-    axes, lengths = transform.resolve(shape)
+    axes, lengths = FftOptions.over(s, axes, None).resolve(shape)
     for axis, n in zip(axes, lengths, strict=True):
         if shape[axis] not in (n, n // 2 + 1 if axis == axes[-1] else n):
-            raise ValueError(
-                f"{caller}: s is {lengths}, but spectrum has shape {shape}, with {shape[axis]} "
+            raise value_error(
+                f"s is {lengths}, but spectrum has shape {shape}, with {shape[axis]} "
                 f"bins on axis {axis}. Pass the signal's lengths, with a half axis last."
             )
-    d = as_array(caller, "d", d)
+    d = as_array("d", d)
     if shape_of(d) not in ((), (len(axes),)):
-        raise ValueError(
-            f"{caller}: d has shape {d.shape}. Pass one spacing, or one for each of the "
-            f"{len(axes)} axes."
+        raise value_error(
+            f"d has shape {d.shape}. Pass one spacing, or one for each of the {len(axes)} axes."
         )
-    d, is_extent = spacing_or_extent(caller, d, lengths)
+    d, is_extent = spacing_or_extent(d, lengths)
 
     seen = visible_sharding(spectrum)
     is_abstract = seen is not None and not isinstance(seen.mesh, jax.sharding.Mesh)
     if is_abstract and not compat.is_transforming() and compat.current_mesh().empty:
-        raise ValueError(
-            f"{caller}: spectrum is on an abstract mesh, which has no devices. Call jax.set_mesh "
-            f"first, or pass an array."
+        raise value_error(
+            "spectrum is on an abstract mesh, which has no devices. Call jax.set_mesh "
+            "first, or pass an array."
         )
     # Some operand has to be on the mesh, or the program would not know its devices.
     anchors = [spectrum] if seen and compat.is_traced(spectrum) else []
     if seen and not (anchors or is_abstract):
         d = jax.device_put(d, jax.NamedSharding(seen.mesh, jax.P()))
     return run(
-        caller,
         _grids,
         d,
         *anchors,
@@ -65,7 +61,6 @@ def grids(
 
 
 def _grids(
-    caller: str,
     d: jax.Array,
     *anchors: jax.Array,
     shape: tuple[int, ...],
@@ -78,9 +73,7 @@ def _grids(
         d = tie(d, anchor)
 
     def along(axis: int, n: int, spacing: jax.Array) -> jax.Array:
-        line = grid(
-            caller, spacing, n=n, dtype=dtype, is_half=shape[axis] != n, is_extent=is_extent
-        )
+        line = grid(spacing, n=n, dtype=dtype, is_half=shape[axis] != n, is_extent=is_extent)
         spread = jnp.expand_dims(line, [i for i in range(len(shape)) if i != axis])
         if sharding is None:
             return spread

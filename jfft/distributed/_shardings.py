@@ -6,6 +6,7 @@ import jax
 
 from jfft._core import compat
 from jfft._core.arrays import ArrayLike, Out, as_signal, is_ref, shape_of
+from jfft._core.errors import type_error, value_error
 from jfft._dispatch.visibility import is_hidden, visible_sharding
 from jfft._dispatch.writer import wrong_sharding
 from jfft._ops.fourier import Fourier
@@ -18,51 +19,50 @@ Placement: TypeAlias = jax.sharding.Sharding | jax.P | None
 def run_sharded(
     transform: Fourier, x: ArrayLike, sharding: Placement, out_sharding: Placement, out: Out
 ) -> jax.Array:
-    caller = transform.caller
-    x = as_signal(caller, "x", x)
+    x = as_signal("x", x)
     problem = transform.problem(shape_of(x))
     seen = visible_sharding(x)
     if sharding is None and is_hidden(x):
-        raise ValueError(
-            f"{caller}: x is traced on an automatic mesh, where JAX hides how it is sharded. "
-            f"Pass sharding=, or use a mesh with explicit axes."
+        raise value_error(
+            "x is traced on an automatic mesh, where JAX hides how it is sharded. "
+            "Pass sharding=, or use a mesh with explicit axes."
         )
-    mesh = _mesh(caller, seen, sharding, out_sharding)
+    mesh = _mesh(seen, sharding, out_sharding)
     if mesh is None:
         return transform.run(x, out)
 
     rank = len(problem.shape)
-    source = _layout(caller, "sharding", sharding, mesh, rank)
+    source = _layout("sharding", sharding, mesh, rank)
     if source is None:
         source = layout_of(seen, rank) if seen else ((),) * rank
-    target = _layout(caller, "out_sharding", out_sharding, mesh, rank)
+    target = _layout("out_sharding", out_sharding, mesh, rank)
     if not any(source) and not any(target or ()):
         return transform.run(x, out)
     try:
         route = find_route(problem, mesh, source, target)
     except CannotSplit as error:
-        raise ValueError(f"{caller}: {error}") from None
+        raise value_error(f"{error}") from None
 
     if isinstance(mesh, jax.sharding.Mesh) and not compat.is_transforming():
         result = jax.NamedSharding(mesh, partition_spec(route.target))
         has = out.sharding if compat.is_concrete(out) and out.ndim == rank else result
         if not has.is_equivalent_to(result, rank):
-            raise wrong_sharding(caller, has, result)
+            raise wrong_sharding(has, result)
         if seen is None and not is_ref(x):
             # Straight to the shards: the whole array may not fit on one device.
             x = jax.device_put(x, jax.NamedSharding(mesh, partition_spec(source)))
     return transform._replace(route=route).run(x, out)
 
 
-def _mesh(caller: str, seen: jax.NamedSharding | None, *given: Placement) -> Any:
+def _mesh(seen: jax.NamedSharding | None, *given: Placement) -> Any:
     """The one mesh that the arguments name, with its devices if any of them has those."""
     meshes = [each.mesh for each in (*given, seen) if isinstance(each, jax.NamedSharding)]
     if not meshes and any(isinstance(each, jax.P) for each in given):
         meshes = [compat.current_mesh()]
     concrete = [mesh for mesh in meshes if isinstance(mesh, jax.sharding.Mesh)]
     if len(set(concrete)) > 1 or len({tuple(mesh.shape.items()) for mesh in meshes}) > 1:
-        raise ValueError(
-            f"{caller}: x, sharding and out_sharding are on different meshes: "
+        raise value_error(
+            f"x, sharding and out_sharding are on different meshes: "
             f"{' and '.join(map(str, dict.fromkeys(meshes)))}. Put them on one."
         )
     if (inner := jax.sharding.get_abstract_mesh()).manual_axes:
@@ -70,17 +70,17 @@ def _mesh(caller: str, seen: jax.NamedSharding | None, *given: Placement) -> Any
     return next(iter(concrete + meshes), None)
 
 
-def _layout(caller: str, name: str, given: Placement, mesh: Any, rank: int) -> Layout | None:
+def _layout(name: str, given: Placement, mesh: Any, rank: int) -> Layout | None:
     if given is None:
         return None
     if not isinstance(given, jax.NamedSharding | jax.P):
         if name == "sharding" and getattr(given, "num_devices", None) == 1:
             return ((),) * rank
-        raise TypeError(f"{caller}: {name} is {given!r}. Pass a jax.NamedSharding or a jax.P.")
+        raise type_error(f"{name} is {given!r}. Pass a jax.NamedSharding or a jax.P.")
     spec = given if isinstance(given, jax.P) else given.spec
     if mesh.empty:
-        raise ValueError(
-            f"{caller}: {name} is {spec}, but x is on no mesh. Pass a jax.NamedSharding, or call "
+        raise value_error(
+            f"{name} is {spec}, but x is on no mesh. Pass a jax.NamedSharding, or call "
             f"jax.set_mesh first."
         )
     try:
@@ -88,10 +88,10 @@ def _layout(caller: str, name: str, given: Placement, mesh: Any, rank: int) -> L
             raise ValueError(f"It needs a mesh axis or None for each of at most {rank} axes.")
         layout = layout_of(jax.NamedSharding(mesh, spec), rank)
     except Exception as error:  # JAX has no common class for these.
-        raise ValueError(f"{caller}: {name} is {spec}, which does not fit. {error}") from None
+        raise value_error(f"{name} is {spec}, which does not fit. {error}") from None
     if manual := [axis for axis in names_in(layout) if axis in mesh.manual_axes]:
-        raise ValueError(
-            f"{caller}: {name} is {spec}, but inside this shard_map x is one device's part along "
+        raise value_error(
+            f"{name} is {spec}, but inside this shard_map x is one device's part along "
             f"{manual[0]!r}. Call it outside the shard_map."
         )
     return layout

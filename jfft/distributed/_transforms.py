@@ -7,11 +7,14 @@ import jax
 
 from jfft._core.arguments import Integers
 from jfft._core.arrays import ArrayLike, Out
-from jfft._ops.fourier import Fourier, Norm
+from jfft._core.public import public
+from jfft._ops.fft_options import Norm
+from jfft._ops.fourier import FFT, IFFT, IRFFT, RFFT
 from jfft.distributed._frequencies import grids
 from jfft.distributed._shardings import Placement, run_sharded
 
 
+@public
 def fftn(
     x: ArrayLike,
     s: Integers | None = None,
@@ -40,10 +43,11 @@ def fftn(
         >>> spectrum.addressable_shards[0].data.shape
         (16, 4, 16)
     """
-    transform = Fourier.over("jfft.distributed.fftn", s, axes, norm)
+    transform = FFT.over(s, axes, norm)
     return run_sharded(transform, x, sharding, out_sharding, out)
 
 
+@public
 def ifftn(
     x: ArrayLike,
     s: Integers | None = None,
@@ -62,10 +66,11 @@ def ifftn(
         >>> jfft.distributed.ifftn(x).addressable_shards[0].data[:2].real
         Array([1., 0.], dtype=float32)
     """
-    transform = Fourier.over("jfft.distributed.ifftn", s, axes, norm)
+    transform = IFFT.over(s, axes, norm)
     return run_sharded(transform, x, sharding, out_sharding, out)
 
 
+@public
 def rfftn(
     x: ArrayLike,
     s: Integers | None = None,
@@ -87,10 +92,11 @@ def rfftn(
         >>> jfft.distributed.rfftn(x).addressable_shards[0].data.shape
         (2, 9)
     """
-    transform = Fourier.over("jfft.distributed.rfftn", s, axes, norm)
+    transform = RFFT.over(s, axes, norm)
     return run_sharded(transform, x, sharding, out_sharding, out)
 
 
+@public
 def irfftn(
     x: ArrayLike,
     s: Integers | None = None,
@@ -110,10 +116,11 @@ def irfftn(
         >>> jfft.distributed.irfftn(spectrum, out_sharding=x.sharding).sharding.spec
         P('slab', None, None)
     """
-    transform = Fourier.over("jfft.distributed.irfftn", s, axes, norm)
+    transform = IRFFT.over(s, axes, norm)
     return run_sharded(transform, x, sharding, out_sharding, out)
 
 
+@public
 def frequencies(
     spectrum: Any,
     s: Integers,
@@ -139,4 +146,4 @@ def frequencies(
         >>> ky.shape, kx.shape, ky.addressable_shards[0].data.shape
         ((8, 1), (1, 5), (2, 1))
     """
-    return grids("jfft.distributed.frequencies", spectrum, s, d, axes)
+    return grids(spectrum, s, d, axes)

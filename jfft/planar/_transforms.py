@@ -6,13 +6,16 @@ import jax
 
 from jfft._core.arguments import Integers
 from jfft._core.arrays import ArrayLike, Out
-from jfft._ops.fourier import Fourier, Norm
+from jfft._core.public import public
+from jfft._ops.fft_options import Norm
+from jfft._ops.fourier import FFT, IFFT, IRFFT, RFFT
 from jfft.planar._parts import run_on_parts
 
 _Parts: TypeAlias = tuple[jax.Array, jax.Array]
 _OutParts: TypeAlias = _Parts | tuple[jax.Ref, jax.Ref] | None
 
 
+@public
 def fft(
     real: ArrayLike,
     imag: ArrayLike,
@@ -29,9 +32,10 @@ def fft(
         >>> imag
         Array([ 0.,  2.,  0., -2.], dtype=float32)
     """
-    return run_on_parts(Fourier.along("jfft.planar.fft", n, axis, norm), out, real=real, imag=imag)
+    return run_on_parts(FFT.along(n, axis, norm), out, real=real, imag=imag)
 
 
+@public
 def fft2(
     real: ArrayLike,
     imag: ArrayLike,
@@ -48,9 +52,10 @@ def fft2(
         >>> real.shape
         (8, 4, 4)
     """
-    return run_on_parts(Fourier.over("jfft.planar.fft2", s, axes, norm), out, real=real, imag=imag)
+    return run_on_parts(FFT.over(s, axes, norm), out, real=real, imag=imag)
 
 
+@public
 def fftn(
     real: ArrayLike,
     imag: ArrayLike,
@@ -67,9 +72,10 @@ def fftn(
         >>> real.shape
         (4, 4, 4)
     """
-    return run_on_parts(Fourier.over("jfft.planar.fftn", s, axes, norm), out, real=real, imag=imag)
+    return run_on_parts(FFT.over(s, axes, norm), out, real=real, imag=imag)
 
 
+@public
 def ifft(
     real: ArrayLike,
     imag: ArrayLike,
@@ -86,9 +92,10 @@ def ifft(
         >>> real
         Array([1., 2., 3., 4.], dtype=float32)
     """
-    return run_on_parts(Fourier.along("jfft.planar.ifft", n, axis, norm), out, real=real, imag=imag)
+    return run_on_parts(IFFT.along(n, axis, norm), out, real=real, imag=imag)
 
 
+@public
 def ifft2(
     real: ArrayLike,
     imag: ArrayLike,
@@ -105,9 +112,10 @@ def ifft2(
         >>> real.shape
         (8, 4, 4)
     """
-    return run_on_parts(Fourier.over("jfft.planar.ifft2", s, axes, norm), out, real=real, imag=imag)
+    return run_on_parts(IFFT.over(s, axes, norm), out, real=real, imag=imag)
 
 
+@public
 def ifftn(
     real: ArrayLike,
     imag: ArrayLike,
@@ -124,9 +132,10 @@ def ifftn(
         >>> real.shape
         (4, 4, 4)
     """
-    return run_on_parts(Fourier.over("jfft.planar.ifftn", s, axes, norm), out, real=real, imag=imag)
+    return run_on_parts(IFFT.over(s, axes, norm), out, real=real, imag=imag)
 
 
+@public
 def rfft(
     x: ArrayLike,
     n: int | None = None,
@@ -142,9 +151,10 @@ def rfft(
         >>> real
         Array([10., -2., -2.], dtype=float32)
     """
-    return run_on_parts(Fourier.along("jfft.planar.rfft", n, axis, norm), out, x=x)
+    return run_on_parts(RFFT.along(n, axis, norm), out, x=x)
 
 
+@public
 def rfft2(
     x: ArrayLike,
     s: Integers | None = None,
@@ -160,9 +170,10 @@ def rfft2(
         >>> real.shape
         (8, 4, 3)
     """
-    return run_on_parts(Fourier.over("jfft.planar.rfft2", s, axes, norm), out, x=x)
+    return run_on_parts(RFFT.over(s, axes, norm), out, x=x)
 
 
+@public
 def rfftn(
     x: ArrayLike,
     s: Integers | None = None,
@@ -178,9 +189,10 @@ def rfftn(
         >>> real.shape
         (4, 4, 3)
     """
-    return run_on_parts(Fourier.over("jfft.planar.rfftn", s, axes, norm), out, x=x)
+    return run_on_parts(RFFT.over(s, axes, norm), out, x=x)
 
 
+@public
 def irfft(
     real: ArrayLike,
     imag: ArrayLike,
@@ -196,11 +208,10 @@ def irfft(
         >>> jfft.planar.irfft([10, -2, -2], [0, 2, 0])
         Array([1., 2., 3., 4.], dtype=float32)
     """
-    return run_on_parts(
-        Fourier.along("jfft.planar.irfft", n, axis, norm), out, real=real, imag=imag
-    )
+    return run_on_parts(IRFFT.along(n, axis, norm), out, real=real, imag=imag)
 
 
+@public
 def irfft2(
     real: ArrayLike,
     imag: ArrayLike,
@@ -216,11 +227,10 @@ def irfft2(
         >>> jfft.planar.irfft2(jnp.ones((8, 4, 4)), 0.0).shape
         (8, 4, 6)
     """
-    return run_on_parts(
-        Fourier.over("jfft.planar.irfft2", s, axes, norm), out, real=real, imag=imag
-    )
+    return run_on_parts(IRFFT.over(s, axes, norm), out, real=real, imag=imag)
 
 
+@public
 def irfftn(
     real: ArrayLike,
     imag: ArrayLike,
@@ -236,6 +246,4 @@ def irfftn(
         >>> jfft.planar.irfftn(jnp.ones((4, 4, 4)), 0.0).shape
         (4, 4, 6)
     """
-    return run_on_parts(
-        Fourier.over("jfft.planar.irfftn", s, axes, norm), out, real=real, imag=imag
-    )
+    return run_on_parts(IRFFT.over(s, axes, norm), out, real=real, imag=imag)

@@ -8,6 +8,7 @@ import jax.numpy as jnp
 from jax import lax
 
 from jfft._core.dtypes import cast_to_input_dtype, to_coefficients, to_real
+from jfft._core.errors import value_error
 from jfft._ops.convolution import along_last
 from jfft._ops.short_time import analysis, inversion
 from jfft._ops.short_time.grid import Grid
@@ -27,12 +28,12 @@ class Filter:
     up: int = 1
     down: int = 1
 
-    def init(self, caller: str, h: jax.Array, chunk: jax.Array) -> jax.Array:
-        return zeros_last(_samples(caller, chunk, self.down), self.history)
+    def init(self, h: jax.Array, chunk: jax.Array) -> jax.Array:
+        return zeros_last(_samples(chunk, self.down), self.history)
 
-    def step(self, caller: str, h: jax.Array, chunk: jax.Array, past: jax.Array) -> tuple[Any, Any]:
-        x = jnp.concatenate([past, _samples(caller, chunk, self.down)], -1)
-        h = to_coefficients(caller, "h", gather_axes(h, [h.ndim - 1]), x) * self.up
+    def step(self, h: jax.Array, chunk: jax.Array, past: jax.Array) -> tuple[Any, Any]:
+        x = jnp.concatenate([past, _samples(chunk, self.down)], -1)
+        h = to_coefficients("h", gather_axes(h, [h.ndim - 1]), x) * self.up
         count = chunk.shape[-1] * self.up // self.down
         y = along_last(x, h, self.offset, count, self.up, self.down)
         return x[..., chunk.shape[-1] :], cast_to_input_dtype(y, chunk)
@@ -45,18 +46,16 @@ class Analysis:
     grid: Grid
     history: int
 
-    def init(self, caller: str, window: jax.Array, chunk: jax.Array) -> jax.Array:
+    def init(self, window: jax.Array, chunk: jax.Array) -> jax.Array:
         return zeros_last(
-            _samples(caller, to_real(caller, "chunk", chunk), self.grid.hop),
+            _samples(to_real("chunk", chunk), self.grid.hop),
             self.history,
         )
 
-    def step(
-        self, caller: str, window: jax.Array, chunk: jax.Array, past: jax.Array
-    ) -> tuple[Any, Any]:
-        x = jnp.concatenate([past, _samples(caller, chunk, self.grid.hop)], -1)
+    def step(self, window: jax.Array, chunk: jax.Array, past: jax.Array) -> tuple[Any, Any]:
+        x = jnp.concatenate([past, _samples(chunk, self.grid.hop)], -1)
         transform = self.grid.transform(x.shape[-1], chunk.shape[-1] // self.grid.hop)
-        spectra = transform.analyze(x, to_real(caller, "window", window, like=x))
+        spectra = transform.analyze(x, to_real("window", window, like=x))
         return x[..., chunk.shape[-1] :], spectra
 
 
@@ -67,16 +66,16 @@ class Synthesis:
     grid: Grid
     latency: int = 0  # A pickle from a version with no fade-in lacks this field.
 
-    def init(self, caller: str, window: jax.Array, chunk: jax.Array) -> tuple[jax.Array, jax.Array]:
-        spectra = analysis.spectra_last(caller, "chunk", chunk, (-2, -1))
+    def init(self, window: jax.Array, chunk: jax.Array) -> tuple[jax.Array, jax.Array]:
+        spectra = analysis.spectra_last("chunk", chunk, (-2, -1))
         bins = self.grid.n_fft // 2 + 1
         if spectra.shape[-2] != bins or spectra.shape[-1] == 0:
-            raise ValueError(
-                f"{caller}: chunk has shape {chunk.shape}. Pass one of shape (..., {bins}, frames)."
+            raise value_error(
+                f"chunk has shape {chunk.shape}. Pass one of shape (..., {bins}, frames)."
             )
         overlap = max(self.grid.n_fft - self.grid.hop, 0)
         sums = zeros_last(spectra[..., 0].real, overlap)
-        window = to_real(caller, "window", window, like=spectra)
+        window = to_real("window", window, like=spectra)
         return sums, pad_last(self._fade_in(window), 0, overlap - self.latency)
 
     def _fade_in(self, window: jax.Array) -> jax.Array:
@@ -90,11 +89,9 @@ class Synthesis:
         envelope = framing.add(lax.broadcast(gather_axes(window, [0]) ** 2, (frames,)))
         return jnp.maximum(envelope[-1] - envelope[:-1], 0)
 
-    def step(
-        self, caller: str, window: jax.Array, chunk: jax.Array, *pending: jax.Array
-    ) -> tuple[Any, Any]:
-        spectra = analysis.spectra_last(caller, "chunk", chunk, (-2, -1))
-        window = to_real(caller, "window", window, like=spectra)
+    def step(self, window: jax.Array, chunk: jax.Array, *pending: jax.Array) -> tuple[Any, Any]:
+        spectra = analysis.spectra_last("chunk", chunk, (-2, -1))
+        window = to_real("window", window, like=spectra)
         frames = spectra.shape[-1]
         count = frames * self.grid.hop
         transform = self.grid.transform(count + pending[1].shape[-1], frames)
@@ -112,28 +109,28 @@ class Synthesis:
 Rule = Filter | Analysis | Synthesis
 
 
-def init(caller: str, values: jax.Array, chunk: jax.Array, *, rule: Rule) -> Any:
-    return rule.init(caller, values, chunk)
+def init(values: jax.Array, chunk: jax.Array, *, rule: Rule) -> Any:
+    return rule.init(values, chunk)
 
 
-def step(caller: str, values: jax.Array, chunk: jax.Array, *state: jax.Array, rule: Rule) -> Any:
-    expected = jax.tree.leaves(rule.init(caller, values, chunk))
+def step(values: jax.Array, chunk: jax.Array, *state: jax.Array, rule: Rule) -> Any:
+    expected = jax.tree.leaves(rule.init(values, chunk))
     has, needs = ([f"{x.dtype}{list(x.shape)}" for x in arrays] for arrays in (state, expected))
     if has != needs:
-        raise ValueError(
-            f"{caller}: state holds {', '.join(has)}, but this chunk needs {', '.join(needs)}. "
+        raise value_error(
+            f"state holds {', '.join(has)}, but this chunk needs {', '.join(needs)}. "
             f"Pass the state from init or from the last step, and chunks of one batch and dtype."
         )
-    return rule.step(caller, values, chunk, *state)
+    return rule.step(values, chunk, *state)
 
 
-def _samples(caller: str, chunk: jax.Array, unit: int) -> jax.Array:
-    x = signal_last(caller, "chunk", chunk, -1)
+def _samples(chunk: jax.Array, unit: int) -> jax.Array:
+    x = signal_last("chunk", chunk, -1)
     length = x.shape[-1]
     if length == 0 or length % unit:
         nearest = max(length // unit, 1) * unit
-        raise ValueError(
-            f"{caller}: chunk has {length} samples. Pass a multiple of {unit}, such as {nearest} "
+        raise value_error(
+            f"chunk has {length} samples. Pass a multiple of {unit}, such as {nearest} "
             f"or {nearest + unit}."
         )
     return x

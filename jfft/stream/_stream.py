@@ -6,10 +6,13 @@ import jax
 import jax.numpy as jnp
 
 from jfft._core.arrays import ArrayLike, as_array, as_signal
+from jfft._core.errors import running_as
+from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft.stream import _chunks
 
 
+@public
 class Stream:
     """An operation on chunks. The functions of this module make one.
 
@@ -36,14 +39,15 @@ class Stream:
         """The state before the first chunk. Only the shape, dtype and sharding of `chunk` count."""
         if isinstance(chunk, jax.ShapeDtypeStruct):
             chunk = jnp.zeros(chunk.shape, chunk.dtype, device=chunk.sharding)
-        chunk = as_signal(self._caller, "chunk", chunk)
-        return run(self._caller, _chunks.init, self._coefficients, chunk, rule=self._rule)
+        with running_as(self._caller):
+            return run(_chunks.init, self._coefficients, as_signal("chunk", chunk), rule=self._rule)
 
     def step(self, state: Any, chunk: ArrayLike) -> tuple[Any, jax.Array]:
         """The next state and the next outputs. Differentiable in both, and in the coefficients."""
-        chunk = as_signal(self._caller, "chunk", chunk)
-        parts = [as_array(self._caller, "state", x) for x in jax.tree.leaves(state)]
-        return run(self._caller, _chunks.step, self._coefficients, chunk, *parts, rule=self._rule)
+        with running_as(self._caller):
+            chunk = as_signal("chunk", chunk)
+            parts = [as_array("state", x) for x in jax.tree.leaves(state)]
+            return run(_chunks.step, self._coefficients, chunk, *parts, rule=self._rule)
 
     def __repr__(self) -> str:
         return f"<{self._caller}, with a latency of {self.latency}>"

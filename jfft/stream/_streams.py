@@ -4,7 +4,9 @@ from typing import Any
 
 from jfft._core.arrays import ArrayLike, as_signal, shape_of
 from jfft._core.dtypes import precision_of
+from jfft._core.errors import PUBLIC_NAME, value_error
 from jfft._core.host import concrete_or_none
+from jfft._core.public import public
 from jfft._ops.lowpass import lowpass
 from jfft._ops.polyphase import lowest_terms
 from jfft._ops.short_time import inversion
@@ -13,6 +15,7 @@ from jfft.stream import _chunks
 from jfft.stream._stream import Stream
 
 
+@public
 def convolve(h: ArrayLike) -> Stream:
     """`jfft.signal.convolve(x, h, "causal", axes=-1)` on chunks of any length, with no latency.
 
@@ -23,13 +26,15 @@ def convolve(h: ArrayLike) -> Stream:
         >>> jfft.stream.convolve(jnp.ones(64)).init(jnp.zeros((2, 16))).shape
         (2, 63)
     """
-    caller = "jfft.stream.convolve"
-    h = as_signal(caller, "h", h)
+    h = as_signal("h", h)
     if not (shape := shape_of(h)) or shape[-1] == 0:
-        raise ValueError(f"{caller}: h has shape {shape}. Pass at least one tap, on the last axis.")
-    return Stream(caller, _chunks.Filter(history=shape[-1] - 1, offset=shape[-1] - 1), h, 0)
+        raise value_error(f"h has shape {shape}. Pass at least one tap, on the last axis.")
+    return Stream(
+        PUBLIC_NAME.get(), _chunks.Filter(history=shape[-1] - 1, offset=shape[-1] - 1), h, 0
+    )
 
 
+@public
 def resample_poly(up: int, down: int, window: Any = ("kaiser", 5.0)) -> Stream:
     """`jfft.signal.resample_poly(x, up, down, -1, window)`. The latency counts output samples.
 
@@ -40,16 +45,18 @@ def resample_poly(up: int, down: int, window: Any = ("kaiser", 5.0)) -> Stream:
         >>> stream.step(stream.init(chunk), chunk)[1].shape, stream.latency
         ((320,), 10)
     """
-    caller = "jfft.stream.resample_poly"
-    up, down = lowest_terms(caller, up=up, down=down)
-    h = lowpass(caller, window, up, down)
+    up, down = lowest_terms(up=up, down=down)
+    h = lowpass(window, up, down)
     centre = (h.shape[0] - 1) // 2
     latency = -(-centre // down)
     lag = latency * down - centre
     history = -(-(h.shape[0] - 1 + lag) // up)
-    return Stream(caller, _chunks.Filter(history, history * up - lag, up, down), h, latency)
+    return Stream(
+        PUBLIC_NAME.get(), _chunks.Filter(history, history * up - lag, up, down), h, latency
+    )
 
 
+@public
 def stft(
     n_fft: int,
     hop_length: int | None = None,
@@ -67,13 +74,13 @@ def stft(
         >>> stream.step(stream.init(chunk), chunk)[1].shape, stream.latency
         ((257, 2), 1)
     """
-    caller = "jfft.stream.stft"
-    grid = Grid.of(caller, n_fft, hop_length, win_length, center)
+    grid = Grid.of(n_fft, hop_length, win_length, center)
     latency = (grid.n_fft - grid.margin - 1) // grid.hop
     rule = _chunks.Analysis(grid._replace(is_centred=False), grid.margin + latency * grid.hop)
-    return Stream(caller, rule, grid.window(caller, window), latency)
+    return Stream(PUBLIC_NAME.get(), rule, grid.window(window), latency)
 
 
+@public
 def istft(
     n_fft: int,
     hop_length: int | None = None,
@@ -93,11 +100,10 @@ def istft(
         >>> stream.step(stream.init(chunk), chunk)[1].shape, stream.latency
         ((256,), 256)
     """
-    caller = "jfft.stream.istft"
-    grid = Grid.of(caller, n_fft, hop_length, win_length, center)
-    values = grid.window(caller, window)
+    grid = Grid.of(n_fft, hop_length, win_length, center)
+    values = grid.window(window)
     known = concrete_or_none(values)
     if known is not None and not inversion.is_invertible(known, grid.hop, precision_of(known)):
-        inversion.warn_of_overlap(caller, grid.hop)
+        inversion.warn_of_overlap(grid.hop)
     rule = _chunks.Synthesis(grid._replace(is_centred=False), grid.margin)
-    return Stream(caller, rule, values, grid.margin)
+    return Stream(PUBLIC_NAME.get(), rule, values, grid.margin)

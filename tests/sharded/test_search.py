@@ -3,7 +3,7 @@
 import jax
 import pytest
 
-from jfft._ops.fourier import Fourier
+from jfft._ops.fourier import RFFT
 from jfft._sharded.route import Exchange
 from jfft._sharded.search import find_route
 
@@ -12,7 +12,7 @@ SLABS, PENCILS = (("a", "b"), (), ()), (("a",), ("b",), ())
 
 
 def layouts_along(shape, sizes, source, target=None):
-    problem = Fourier.over("jfft.distributed.rfftn", None, None, None).problem(shape)
+    problem = RFFT.over(None, None).problem(shape)
     route = find_route(problem, jax.sharding.AbstractMesh(sizes, ("a", "b")), source, target)
     return [step.target for step in route.steps if isinstance(step, Exchange)]
 

@@ -8,6 +8,7 @@ import jax.numpy as jnp
 
 from jfft._core.axes import resolve_axes
 from jfft._core.dtypes import to_complex, to_inexact, to_precision
+from jfft._core.errors import value_error
 from jfft._ops.padding import extend
 from jfft._ops.short_time.detrending import Detrender
 from jfft._primitives.dft import Kind
@@ -19,16 +20,14 @@ TREND_TERMS = {"constant": 1, "c": 1, "linear": 2, "l": 2}
 _PERIODIC_MODES = ("reflect", "symmetric", "wrap")
 
 
-def as_trend(caller: str, name: str, detrend: Any) -> tuple[int, Detrender | None]:
+def as_trend(name: str, detrend: Any) -> tuple[int, Detrender | None]:
     """How many terms of a polynomial to remove from each frame, or else a function to apply."""
     if callable(detrend):
         return 0, detrend
     if detrend is None or detrend is False:
         return 0, None
     if not isinstance(detrend, str) or detrend not in TREND_TERMS:
-        raise ValueError(
-            f'{caller}: {name} is {detrend!r}. Pass "constant", "linear", a function or False.'
-        )
+        raise value_error(f'{name} is {detrend!r}. Pass "constant", "linear", a function or False.')
     return TREND_TERMS[detrend], None
 
 
@@ -88,10 +87,10 @@ def synthesize(
     return inverse.framing.add(windowed(inverse.segments_of(spectra, Kind.COMPLEX), window))
 
 
-def spectra_last(caller: str, name: str, x: jax.Array, axes: tuple[int, int]) -> jax.Array:
+def spectra_last(name: str, x: jax.Array, axes: tuple[int, int]) -> jax.Array:
     """As complex numbers, with the frequency and time axes whole and moved to the end."""
-    x = to_complex(to_inexact(caller, name, x))
-    resolved = resolve_axes(caller, axes, x.shape)
+    x = to_complex(to_inexact(name, x))
+    resolved = resolve_axes(axes, x.shape)
     return jnp.moveaxis(gather_axes(x, resolved), resolved, (-2, -1))
 
 

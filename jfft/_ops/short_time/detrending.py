@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 import jax
 
 from jfft._core.arrays import as_signal, shape_of
+from jfft._core.errors import value_error
 from jfft._dispatch.run import run
 
 Detrender: TypeAlias = Callable[[jax.Array], jax.Array]
@@ -19,25 +20,23 @@ _Program: TypeAlias = Callable[..., Any]
 
 
 def run_with_detrender(
-    caller: str, program: _Program, *operands: Any, detrender: Detrender | None, **options: Hashable
+    program: _Program, *operands: Any, detrender: Detrender | None, **options: Hashable
 ) -> Any:
     """Like `run`, for a program that calls its `detrender` option on the frames of each signal."""
     if detrender is None:
-        return run(caller, program, *operands, detrender=None, **options)
-    frames = run(caller, _cut, *operands, program=program, **options)
-    detrended = [as_signal(caller, "the detrended signal", detrender(x)) for x in frames]
+        return run(program, *operands, detrender=None, **options)
+    frames = run(_cut, *operands, program=program, **options)
+    detrended = [as_signal("the detrended signal", detrender(x)) for x in frames]
     for before, after in zip(frames, detrended, strict=True):
         if shape_of(after) != before.shape:
-            raise ValueError(
-                f"{caller}: the detrend function turned frames of shape {before.shape} into shape "
+            raise value_error(
+                f"the detrend function turned frames of shape {before.shape} into shape "
                 f"{shape_of(after)}. Pass one that keeps the shape."
             )
-    return run(
-        caller, _finish, *detrended, *operands, program=program, count=len(frames), **options
-    )
+    return run(_finish, *detrended, *operands, program=program, count=len(frames), **options)
 
 
-def _cut(caller: str, *operands: jax.Array, program: _Program, **options: Any) -> list[jax.Array]:
+def _cut(*operands: jax.Array, program: _Program, **options: Any) -> list[jax.Array]:
     """Return the frames that the program would detrend. The compiler drops the rest of it."""
     frames = []
 
@@ -45,11 +44,11 @@ def _cut(caller: str, *operands: jax.Array, program: _Program, **options: Any) -
         frames.append(x)
         return x
 
-    program(caller, *operands, detrender=record, **options)
+    program(*operands, detrender=record, **options)
     return frames
 
 
-def _finish(caller: str, *arrays: jax.Array, program: _Program, count: int, **options: Any) -> Any:
+def _finish(*arrays: jax.Array, program: _Program, count: int, **options: Any) -> Any:
     """Run the program, with the first `count` arrays as its detrended frames."""
     detrended = iter(arrays[:count])
-    return program(caller, *arrays[count:], detrender=lambda _: next(detrended), **options)
+    return program(*arrays[count:], detrender=lambda _: next(detrended), **options)

@@ -9,7 +9,7 @@ from jfft._core.arguments import one_of, static_flag, static_length
 from jfft._core.arrays import shape_of
 from jfft._core.axes import length_along, resolve_axes
 from jfft._core.dtypes import to_real
-from jfft._core.errors import warn
+from jfft._core.errors import value_error, warn
 from jfft._ops.short_time import analysis, inversion
 from jfft._ops.signals import signal_last
 from jfft._ops.windows import Window, as_window
@@ -33,31 +33,28 @@ class Grid(NamedTuple):
     @classmethod
     def of(
         cls,
-        caller: str,
         n_fft: int,
         hop_length: int | None,
         win_length: int | None,
         center: bool,
         pad_mode: str = "constant",
     ) -> Self:
-        n_fft = static_length(caller, "n_fft", n_fft)
+        n_fft = static_length("n_fft", n_fft)
         size = n_fft if win_length is None else win_length
-        size = static_length(caller, "win_length", size)
+        size = static_length("win_length", size)
         if size > n_fft:
-            raise ValueError(
-                f"{caller}: win_length is {size}, but n_fft is {n_fft}. Pass at most {n_fft}."
-            )
+            raise value_error(f"win_length is {size}, but n_fft is {n_fft}. Pass at most {n_fft}.")
         return cls(
             n_fft,
-            static_length(caller, "hop_length", size // 4 if hop_length is None else hop_length),
+            static_length("hop_length", size // 4 if hop_length is None else hop_length),
             size,
-            static_flag(caller, "center", center),
-            one_of(caller, "pad_mode", pad_mode, PAD_MODES),
+            static_flag("center", center),
+            one_of("pad_mode", pad_mode, PAD_MODES),
         )
 
-    def window(self, caller: str, window: WindowOrFunction) -> Any:
+    def window(self, window: WindowOrFunction) -> Any:
         window = window(self.size) if callable(window) else window
-        return as_window(caller, window, self.size, "win_length")
+        return as_window(window, self.size, "win_length")
 
     @property
     def margin(self) -> int:
@@ -74,44 +71,44 @@ class Grid(NamedTuple):
         framing = Framing(length, self.size, self.hop, frames, shift - self.margin)
         return ShortTime(framing, self.n_fft, shift)
 
-    def check_signal(self, caller: str, name: str, y: Any) -> None:
-        length = length_along(caller, name, y, -1)
+    def check_signal(self, name: str, y: Any) -> None:
+        length = length_along(name, y, -1)
         if length >= self.n_fft:
             return
         problem = f"n_fft is {self.n_fft}, but {name} has {length} samples."
         hint = time_axis_hint(name, y)
         if not self.is_centred:
-            raise ValueError(f"{caller}: {problem} Pass center=True, or a smaller n_fft.{hint}")
-        warn(caller, f"{problem} Every frame holds padding.{hint}")
+            raise value_error(f"{problem} Pass center=True, or a smaller n_fft.{hint}")
+        warn(f"{problem} Every frame holds padding.{hint}")
 
-    def check_invertible(self, caller: str, window: Any, spectra: Any, length: int) -> None:
+    def check_invertible(self, window: Any, spectra: Any, length: int) -> None:
         frames = spectra.shape[-1]
         # A length that these frames cannot have come from asks for zeros at the end.
         if self.frames_in(length) != frames:
             length = min(length, self.length_of(frames))
         remedy = "Use center=True, and a hop_length of at most a quarter of win_length."
         framing = self.transform(length, frames).framing
-        inversion.check_invertible(caller, window, framing, spectra, remedy)
+        inversion.check_invertible(window, framing, spectra, remedy)
 
     def prepare(
-        self, caller: str, name: str, y: jax.Array, window: jax.Array
+        self, name: str, y: jax.Array, window: jax.Array
     ) -> tuple[ShortTime, jax.Array, jax.Array]:
         """The transform of a traced signal, and its two operands."""
-        y = signal_last(caller, name, to_real(caller, name, y), -1)
+        y = signal_last(name, to_real(name, y), -1)
         transform = self.transform(y.shape[-1], self.frames_in(y.shape[-1]))
         # A ramp depends on its width, which in librosa is the margin even for a shorter window.
         widths = (self.margin, self.margin) if self.pad_mode == "linear_ramp" else None
         transform, y = analysis.with_padding(transform, y, self.pad_mode, widths)
-        return transform, y, to_real(caller, "window", gather_axes(window, [0]), like=y)
+        return transform, y, to_real("window", gather_axes(window, [0]), like=y)
 
-    def analyze(self, caller: str, y: jax.Array, window: jax.Array) -> jax.Array:
-        transform, y, window = self.prepare(caller, "y", y, window)
+    def analyze(self, y: jax.Array, window: jax.Array) -> jax.Array:
+        transform, y, window = self.prepare("y", y, window)
         return transform.analyze(y, window)
 
-    def invert(self, caller: str, spectra: jax.Array, window: jax.Array, length: int) -> jax.Array:
-        spectra = analysis.spectra_last(caller, "the spectrogram", spectra, (-2, -1))
+    def invert(self, spectra: jax.Array, window: jax.Array, length: int) -> jax.Array:
+        spectra = analysis.spectra_last("the spectrogram", spectra, (-2, -1))
         spectra = analysis.fit_bins(spectra, self.n_fft // 2 + 1)
-        window = to_real(caller, "window", gather_axes(window, [0]), like=spectra)
+        window = to_real("window", gather_axes(window, [0]), like=spectra)
         return inversion.invert(self.transform(length, spectra.shape[-1]), spectra, window)
 
 
@@ -127,25 +124,24 @@ def time_axis_hint(name: str, y: Any) -> str:
     )
 
 
-def check_bins_axis(caller: str, name: str, spectra: Any, n_fft: int) -> None:
+def check_bins_axis(name: str, spectra: Any, n_fft: int) -> None:
     """Warn if a spectrogram has the bins of `n_fft` on its last axis, where the frames belong."""
     bins = n_fft // 2 + 1
     if spectra.shape[-1] == bins != spectra.shape[-2]:
         warn(
-            caller,
             f"{name} has shape {spectra.shape}, but the {bins} bins of n_fft={n_fft} belong on "
             f"axis -2 and the frames on axis -1. If they are the other way round, pass {name}.mT.",
         )
 
 
 def of_spectra(
-    caller: str, name: str, spectra: Any, n_fft: int | None, length: int | None, *options: Any
+    name: str, spectra: Any, n_fft: int | None, length: int | None, *options: Any
 ) -> tuple[Grid, int]:
     """The grid and the length of the signal, where those are implied by a spectrogram."""
-    resolve_axes(caller, (-2, -1), shape_of(spectra))
-    bins, frames = (length_along(caller, name, spectra, axis) for axis in (-2, -1))
-    grid = Grid.of(caller, 2 * (bins - 1) if n_fft is None else n_fft, *options)
-    check_bins_axis(caller, name, spectra, grid.n_fft)
+    resolve_axes((-2, -1), shape_of(spectra))
+    bins, frames = (length_along(name, spectra, axis) for axis in (-2, -1))
+    grid = Grid.of(2 * (bins - 1) if n_fft is None else n_fft, *options)
+    check_bins_axis(name, spectra, grid.n_fft)
     if length is None:
         return grid, grid.length_of(frames)
-    return grid, static_length(caller, "length", length)
+    return grid, static_length("length", length)

@@ -57,26 +57,24 @@ def is_invertible(window: np.ndarray, hop: int, dtype: Any) -> bool:
     return bool((_period(np, energy, hop) > _floor(energy, dtype)).all())
 
 
-def warn_of_overlap(caller: str, hop: int) -> None:
+def warn_of_overlap(hop: int) -> None:
     warn(
-        caller,
         f"the window breaks the nonzero overlap-add (NOLA) condition at a hop of {hop}: some "
         f"samples lie only under its zeros or between frames, and come back as zeros. "
         f"Use a shorter hop or a wider window.",
     )
 
 
-def check_invertible(caller: str, window: Any, framing: Framing, spectra: Any, remedy: str) -> None:
+def check_invertible(window: Any, framing: Framing, spectra: Any, remedy: str) -> None:
     """Warn if a window that is not traced loses any of the samples."""
     if (known := concrete_or_none(window)) is None:
         return
     dtype = precision_of(spectra)
     has_gaps, lost = _losses(known.astype(float).tobytes(), _without_middle(framing)[0], dtype)
     if lost and has_gaps:
-        warn_of_overlap(caller, framing.hop)
+        warn_of_overlap(framing.hop)
     elif lost:
         warn(
-            caller,
             f"the nonzero overlap-add (NOLA) condition fails at the ends of the signal: no frame's "
             f"window covers {lost} of its samples, which come back as zeros. {remedy}",
         )

@@ -7,14 +7,17 @@ import numpy as np
 from jfft._core.arguments import one_of, positive_scalar, real_scalar
 from jfft._core.arrays import ArrayLike
 from jfft._core.axes import broadcast_shapes
+from jfft._core.errors import value_error
 from jfft._core.host import concrete_or_none
 from jfft._core.parameters import all_concrete, check_frequencies, real_parameter
+from jfft._core.public import public
 from jfft._ops.formulas import evaluate
 from jfft.signal._filter.rounding import as_design
 
 _KINDS = ("lowpass", "highpass", "bandpass", "notch", "allpass", "peaking", "lowshelf", "highshelf")
 
 
+@public
 def biquad(
     kind: str, frequency: ArrayLike, q: ArrayLike, gain_db: ArrayLike = 0, *, fs: ArrayLike
 ) -> Any:
@@ -41,19 +44,19 @@ def biquad(
         >>> (20 * jnp.log10(abs(response))).round()
         Array([6.], dtype=float32)
     """
-    caller = "jfft.signal.biquad"
     named = {"frequency": frequency, "q": q, "gain_db": gain_db, "fs": fs}
-    arrays = {name: real_parameter(caller, name, value) for name, value in named.items()}
-    broadcast_shapes(caller, **arrays)
-    check_frequencies(caller, "frequency", arrays["frequency"], positive_scalar(caller, "fs", fs))
+    arrays = {name: real_parameter(name, value) for name, value in named.items()}
+    broadcast_shapes(**arrays)
+    check_frequencies("frequency", arrays["frequency"], positive_scalar("fs", fs))
     if (known := concrete_or_none(arrays["q"])) is not None and not (known > 0).all():
-        raise ValueError(f"{caller}: q is {known}. Pass values above zero.")
-    kind = one_of(caller, "kind", kind, _KINDS)
+        raise value_error(f"q is {known}. Pass values above zero.")
+    kind = one_of("kind", kind, _KINDS)
     if (values := all_concrete(*arrays.values())) is not None:
-        return as_design(caller, _cookbook(np, *values, kind=kind), "biquads")
-    return evaluate(caller, _cookbook, *arrays.values(), kind=kind)
+        return as_design(_cookbook(np, *values, kind=kind), "biquads")
+    return evaluate(_cookbook, *arrays.values(), kind=kind)
 
 
+@public
 def iirnotch(w0: ArrayLike, Q: ArrayLike, fs: ArrayLike = 2.0) -> tuple[Any, Any]:
     """The `(b, a)` that removes the frequency `w0`, as `scipy.signal.iirnotch`.
 
@@ -65,9 +68,10 @@ def iirnotch(w0: ArrayLike, Q: ArrayLike, fs: ArrayLike = 2.0) -> tuple[Any, Any
         >>> abs(jfft.signal.freqz(b, a, [50.0, 100.0], fs=1000)[1]).round()
         Array([0., 1.], dtype=float32)
     """
-    return _resonator("jfft.signal.iirnotch", w0, Q, fs, is_notch=True)
+    return _resonator(w0, Q, fs, is_notch=True)
 
 
+@public
 def iirpeak(w0: ArrayLike, Q: ArrayLike, fs: ArrayLike = 2.0) -> tuple[Any, Any]:
     """The `(b, a)` that keeps only the frequency `w0`, as `scipy.signal.iirpeak`. See `iirnotch`.
 
@@ -76,16 +80,16 @@ def iirpeak(w0: ArrayLike, Q: ArrayLike, fs: ArrayLike = 2.0) -> tuple[Any, Any]
         >>> abs(jfft.signal.freqz(b, a, [50.0, 100.0], fs=1000)[1]).round()
         Array([1., 0.], dtype=float32)
     """
-    return _resonator("jfft.signal.iirpeak", w0, Q, fs, is_notch=False)
+    return _resonator(w0, Q, fs, is_notch=False)
 
 
-def _resonator(caller: str, w0: Any, quality: Any, fs: Any, *, is_notch: bool) -> Any:
-    w0, fs = real_scalar(caller, "w0", w0), positive_scalar(caller, "fs", fs)
-    check_frequencies(caller, "w0", w0, fs)
-    quality = positive_scalar(caller, "Q", quality)
+def _resonator(w0: Any, quality: Any, fs: Any, *, is_notch: bool) -> Any:
+    w0, fs = real_scalar("w0", w0), positive_scalar("fs", fs)
+    check_frequencies("w0", w0, fs)
+    quality = positive_scalar("Q", quality)
     if (values := all_concrete(w0, quality, fs)) is not None:
-        return as_design(caller, _notch_or_peak(np, *values, is_notch=is_notch), "ba")
-    return evaluate(caller, _notch_or_peak, w0, quality, fs, is_notch=is_notch)
+        return as_design(_notch_or_peak(np, *values, is_notch=is_notch), "ba")
+    return evaluate(_notch_or_peak, w0, quality, fs, is_notch=is_notch)
 
 
 def _notch_or_peak(numpy: Any, w0: Any, quality: Any, fs: Any, *, is_notch: bool) -> Any:

@@ -6,7 +6,9 @@ import numpy as np
 
 from jfft._core.arguments import one_of, positive_scalar, static_flag, static_length
 from jfft._core.arrays import ArrayLike, shape_of
+from jfft._core.errors import value_error, with_name
 from jfft._core.parameters import all_concrete, check_frequencies, check_rising, real_parameter
+from jfft._core.public import public
 from jfft._ops.doubles import has_x64
 from jfft._ops.formulas import evaluate
 from jfft.signal._design.zeros_and_poles import design
@@ -20,6 +22,7 @@ _BANDS = {
 }
 
 
+@public
 def butter(
     N: int,
     Wn: ArrayLike,
@@ -52,6 +55,7 @@ def butter(
     return _design("butter", N, 1.0, Wn, btype, analog, output, fs)
 
 
+@public
 def cheby1(
     N: int,
     rp: ArrayLike,
@@ -69,10 +73,11 @@ def cheby1(
         >>> jfft.signal.cheby1(4, 1, [0.2, 0.4], "bandpass", output="sos").shape
         (4, 6)
     """
-    ripple = positive_scalar("jfft.signal.cheby1", "rp", rp)
+    ripple = positive_scalar("rp", rp)
     return _design("cheby1", N, ripple, Wn, btype, analog, output, fs)
 
 
+@public
 def cheby2(
     N: int,
     rs: ArrayLike,
@@ -91,28 +96,27 @@ def cheby2(
         >>> (20 * jnp.log10(abs(jfft.signal.freqz_sos(sos, [0.25], fs=2)[1]))).round()
         Array([-40.], dtype=float32)
     """
-    ripple = positive_scalar("jfft.signal.cheby2", "rs", rs)
+    ripple = positive_scalar("rs", rs)
     return _design("cheby2", N, ripple, Wn, btype, analog, output, fs)
 
 
 def _design(
     family: str, order: int, ripple: Any, edges: Any, btype: str, analog: bool, output: str, fs: Any
 ) -> Any:
-    caller = f"jfft.signal.{family}"
-    order = static_length(caller, "N", order)
-    band = _BANDS[one_of(caller, "btype", str(btype).lower(), _BANDS)]
-    output = one_of(caller, "output", str(output).lower(), ("ba", "zpk", "sos"))
-    is_analog = static_flag(caller, "analog", analog)
+    order = static_length("N", order)
+    band = _BANDS[one_of("btype", str(btype).lower(), _BANDS)]
+    output = one_of("output", str(output).lower(), ("ba", "zpk", "sos"))
+    is_analog = static_flag("analog", analog)
     if is_analog and fs is not None:
-        raise ValueError(f"{caller}: fs is {fs}, but an analog filter has no rate. Leave it out.")
-    fs = 2.0 if fs is None else positive_scalar(caller, "fs", fs)
+        raise value_error(f"fs is {fs}, but an analog filter has no rate. Leave it out.")
+    fs = 2.0 if fs is None else positive_scalar("fs", fs)
 
-    edges, count = real_parameter(caller, "Wn", edges), 2 if "band" in band else 1
+    edges, count = real_parameter("Wn", edges), 2 if "band" in band else 1
     if (shape := shape_of(edges)) not in [(count,), *[()] * (count == 1)]:
         wanted = "two frequencies" if count == 2 else "one frequency"
-        raise ValueError(f"{caller}: Wn has shape {shape}. For a {band} filter, pass {wanted}.")
-    check_frequencies(caller, "Wn", edges, None if is_analog else fs)
-    check_rising(caller, "Wn", edges)
+        raise value_error(f"Wn has shape {shape}. For a {band} filter, pass {wanted}.")
+    check_frequencies("Wn", edges, None if is_analog else fs)
+    check_rising("Wn", edges)
 
     options = {
         "family": family,
@@ -122,15 +126,15 @@ def _design(
         "output": output,
     }
     if (known := all_concrete(edges, ripple, fs)) is not None:
-        return _with_scipy(caller, *known, **options)
+        return _with_scipy(*known, **options)
     if is_analog and output == "sos":
         raise NotImplementedError(
-            f'{caller}: analog sections need parameters that are not traced. Pass output="zpk".'
+            with_name('analog sections need parameters that are not traced. Pass output="zpk".')
         )
-    return evaluate(caller, design, edges, ripple, fs, **options)
+    return evaluate(design, edges, ripple, fs, **options)
 
 
-def _with_scipy(caller: str, edges: Any, ripple: Any, fs: Any, **options: Any) -> Any:
+def _with_scipy(edges: Any, ripple: Any, fs: Any, **options: Any) -> Any:
     import scipy.signal  # It takes longer to import than all of jfft.
 
     family, order, band, is_analog, output = options.values()
@@ -141,7 +145,7 @@ def _with_scipy(caller: str, edges: Any, ripple: Any, fs: Any, **options: Any) -
     )
     if output == "sos" and not is_analog and not has_x64():
         result = _with_gain_spread(result)
-    return as_design(caller, result, output, is_analog=is_analog)
+    return as_design(result, output, is_analog=is_analog)
 
 
 def _with_gain_spread(sos: np.ndarray) -> np.ndarray:

@@ -4,7 +4,9 @@ import jax
 
 from jfft._core.arguments import one_of, positive_scalar, static_flag, static_float, static_length
 from jfft._core.arrays import ArrayLike, shape_of
+from jfft._core.errors import value_error
 from jfft._core.parameters import check_frequencies, check_rising, real_parameter
+from jfft._core.public import public
 from jfft._ops.formulas import evaluate
 from jfft._ops.lowpass import windowed_sinc
 from jfft._ops.windows import WindowName, checked_name, named_window
@@ -18,6 +20,7 @@ _TYPES = {
 }
 
 
+@public
 def firwin(
     numtaps: int,
     cutoff: ArrayLike,
@@ -43,39 +46,36 @@ def firwin(
         >>> jfft.signal.firwin(101, 1000, fs=8000).sum().round(4)
         Array(1., dtype=float32)
     """
-    caller = "jfft.signal.firwin"
-    taps = static_length(caller, "numtaps", numtaps)
-    fs = 2.0 if fs is None else positive_scalar(caller, "fs", fs)
-    cutoff = real_parameter(caller, "cutoff", cutoff)
+    taps = static_length("numtaps", numtaps)
+    fs = 2.0 if fs is None else positive_scalar("fs", fs)
+    cutoff = real_parameter("cutoff", cutoff)
     shape = shape_of(cutoff)
     if len(shape) > 1 or 0 in shape:
-        raise ValueError(f"{caller}: cutoff has shape {shape}. Pass one frequency, or a list.")
-    check_frequencies(caller, "cutoff", cutoff, fs)
-    check_rising(caller, "cutoff", cutoff)
+        raise value_error(f"cutoff has shape {shape}. Pass one frequency, or a list.")
+    check_frequencies("cutoff", cutoff, fs)
+    check_rising("cutoff", cutoff)
 
     edges = shape[0] if shape else 1
-    one_of(caller, "pass_zero", pass_zero, (True, False, *_TYPES))
+    one_of("pass_zero", pass_zero, (True, False, *_TYPES))
     passes_zero, has_one_edge = (
         _TYPES[pass_zero] if isinstance(pass_zero, str) else (pass_zero, edges == 1)
     )
     if has_one_edge != (edges == 1):
         wanted = "one" if has_one_edge else "at least two"
-        raise ValueError(
-            f"{caller}: cutoff has {edges} frequencies. For {pass_zero}, pass {wanted}."
-        )
+        raise value_error(f"cutoff has {edges} frequencies. For {pass_zero}, pass {wanted}.")
     if taps % 2 == 0 and passes_zero == (edges % 2 == 0):
-        raise ValueError(
-            f"{caller}: numtaps is {taps}, but an even filter cannot pass the Nyquist frequency. "
+        raise value_error(
+            f"numtaps is {taps}, but an even filter cannot pass the Nyquist frequency. "
             f"Pass an odd length."
         )
     if width is not None:
         import scipy.signal  # It takes longer to import than all of jfft.
 
-        fraction = static_float(caller, "width", width) / static_float(caller, "fs", fs)
+        fraction = static_float("width", width) / static_float("fs", fs)
         window = ("kaiser", scipy.signal.kaiser_beta(scipy.signal.kaiser_atten(taps, 2 * fraction)))
-    values = named_window(caller, checked_name(caller, window), taps, is_periodic=False)
+    values = named_window(checked_name(window), taps, is_periodic=False)
     options = {
         "passes_zero": bool(passes_zero),
-        "is_scaled": static_flag(caller, "scale", scale),
+        "is_scaled": static_flag("scale", scale),
     }
-    return evaluate(caller, windowed_sinc, cutoff, fs, values, **options)
+    return evaluate(windowed_sinc, cutoff, fs, values, **options)

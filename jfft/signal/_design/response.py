@@ -12,7 +12,9 @@ from jfft._core.arguments import positive_scalar, static_flag, static_int
 from jfft._core.arrays import ArrayLike, as_array, shape_of
 from jfft._core.axes import broadcast_shapes
 from jfft._core.dtypes import promote, to_coefficients, to_inexact, to_precision
+from jfft._core.errors import value_error
 from jfft._core.parameters import real_parameter
+from jfft._core.public import public
 from jfft._ops.doubles import has_x64, is_double, run_unrounded
 from jfft._primitives.arrays import pad_last
 from jfft._transforms.complex import fft
@@ -21,6 +23,7 @@ from jfft.signal._filter.coefficients import are_concrete, as_pair, as_sos, wide
 _Pair = tuple[jax.Array, jax.Array]
 
 
+@public
 def freqz(
     b: ArrayLike,
     a: ArrayLike = 1,
@@ -45,17 +48,17 @@ def freqz(
         >>> jfft.signal.freqz([1, 1], worN=2, whole=True, fs=2)
         (Array([0., 1.], dtype=float32), Array([2.+0.j, 0.+0.j], dtype=complex64))
     """
-    caller = "jfft.signal.freqz"
-    b, a = as_pair(caller, b, a)
+    b, a = as_pair(b, a)
     if 0 in (*b.shape[:1], *a.shape[:1]):
-        raise ValueError(f"{caller}: b or a is empty. Pass at least one coefficient in each.")
-    grid, operands = _Grid.of(caller, worN, whole, fs, include_nyquist)
-    result = _run(caller, _of_polynomials, [b, a], operands, grid)
+        raise value_error("b or a is empty. Pass at least one coefficient in each.")
+    grid, operands = _Grid.of(worN, whole, fs, include_nyquist)
+    result = _run(_of_polynomials, [b, a], operands, grid)
     if plot is not None:
         plot(*result)
     return result
 
 
+@public
 def freqz_sos(
     sos: ArrayLike, worN: ArrayLike | None = 512, whole: bool = False, fs: ArrayLike = 2 * np.pi
 ) -> _Pair:
@@ -69,9 +72,8 @@ def freqz_sos(
         >>> print(f"{abs(h[0]) ** 2:.3f}")
         0.500
     """
-    caller = "jfft.signal.freqz_sos"
-    grid, operands = _Grid.of(caller, worN, whole, fs, include_nyquist=False)
-    return _run(caller, _of_sections, [as_sos(caller, sos)], operands, grid)
+    grid, operands = _Grid.of(worN, whole, fs, include_nyquist=False)
+    return _run(_of_sections, [as_sos(sos)], operands, grid)
 
 
 class _Grid(NamedTuple):
@@ -82,24 +84,22 @@ class _Grid(NamedTuple):
 
     @classmethod
     def of(
-        cls, caller: str, given: Any, whole: bool, fs: ArrayLike, include_nyquist: bool
+        cls, given: Any, whole: bool, fs: ArrayLike, include_nyquist: bool
     ) -> tuple[Self | None, list[Any]]:
         """Also the operands: fs, and any frequencies that were given instead of a count."""
-        fs, given = positive_scalar(caller, "fs", fs), 512 if given is None else given
-        given = given if isinstance(given, int) else as_array(caller, "worN", given)
+        fs, given = positive_scalar("fs", fs), 512 if given is None else given
+        given = given if isinstance(given, int) else as_array("worN", given)
         if shape_of(given) or jax.dtypes.result_type(given).kind not in "iu":
-            return None, [fs, real_parameter(caller, "worN", given)]
-        size = static_int(caller, "worN", given)
+            return None, [fs, real_parameter("worN", given)]
+        size = static_int("worN", given)
         if size < 0:
-            raise ValueError(f"{caller}: worN is {size}. Pass a count that is not negative.")
-        is_whole = static_flag(caller, "whole", whole)
-        has_nyquist = static_flag(caller, "include_nyquist", include_nyquist)
+            raise value_error(f"worN is {size}. Pass a count that is not negative.")
+        is_whole = static_flag("whole", whole)
+        has_nyquist = static_flag("include_nyquist", include_nyquist)
         return cls(size, max(size if is_whole else 2 * (size - has_nyquist), 1)), [fs]
 
 
-def _run(
-    caller: str, function: Callable[..., _Pair], filter_: list[Any], others: list[Any], grid: Any
-) -> _Pair:
+def _run(function: Callable[..., _Pair], filter_: list[Any], others: list[Any], grid: Any) -> _Pair:
     """A narrow filter's polynomials cancel, so a concrete one is evaluated in double precision."""
     is_wide = are_concrete(*filter_) or any(map(is_double, filter_))
     precision = np.float64 if is_wide or has_x64() else np.float32
@@ -107,16 +107,16 @@ def _run(
         np.asarray(x, precision) if isinstance(x, np.ndarray | int | float) else x for x in others
     ]
     call = function, len(filter_), is_wide
-    return run_unrounded(caller, _in_precision, [*filter_, *others], call=call, grid=grid)
+    return run_unrounded(_in_precision, [*filter_, *others], call=call, grid=grid)
 
 
-def _in_precision(caller: str, *operands: jax.Array, call: Any, grid: _Grid | None) -> _Pair:
+def _in_precision(*operands: jax.Array, call: Any, grid: _Grid | None) -> _Pair:
     """The first coefficient sets the precision of the result."""
     function, count, is_wide = call
-    first = to_inexact(caller, "the filter", operands[0])
+    first = to_inexact("the filter", operands[0])
     like = widest(first, *operands) if is_wide else first
-    filter_ = (to_coefficients(caller, "the filter", c, like) for c in operands[:count])
-    frequencies, response = function(caller, *filter_, *operands[count:], grid=grid)
+    filter_ = (to_coefficients("the filter", c, like) for c in operands[:count])
+    frequencies, response = function(*filter_, *operands[count:], grid=grid)
     return to_precision(frequencies, first), to_precision(response, first)
 
 
@@ -132,11 +132,11 @@ def _frequencies(grid: _Grid | None, like: jax.Array, fs: jax.Array, given: Any)
 
 
 def _of_polynomials(
-    caller: str, b: jax.Array, a: jax.Array, fs: jax.Array, given: Any = None, *, grid: _Grid | None
+    b: jax.Array, a: jax.Array, fs: jax.Array, given: Any = None, *, grid: _Grid | None
 ) -> _Pair:
     b, a = jnp.atleast_1d(b, a)
     frequencies, angles = _frequencies(grid, b, fs, given)
-    broadcast_shapes(caller, **{"b[0]": b[0], "a[0]": a[0], "worN": angles})
+    broadcast_shapes(**{"b[0]": b[0], "a[0]": a[0], "worN": angles})
     delay = lax.complex(jnp.cos(angles), -jnp.sin(angles))
 
     def evaluate(c: jax.Array) -> jax.Array:
@@ -156,9 +156,7 @@ def _of_polynomials(
     return frequencies, jnp.divide(*promote(evaluate(b), evaluate(a)))
 
 
-def _of_sections(
-    caller: str, sos: jax.Array, fs: jax.Array, given: Any = None, *, grid: _Grid | None
-) -> _Pair:
+def _of_sections(sos: jax.Array, fs: jax.Array, given: Any = None, *, grid: _Grid | None) -> _Pair:
     frequencies, angles = _frequencies(grid, sos, fs, given)
     drop, sin = (
         f.ravel().astype(sos.dtype) for f in (2 * jnp.sin(angles / 2) ** 2, jnp.sin(angles))

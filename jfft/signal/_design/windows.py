@@ -5,9 +5,11 @@ import numpy as np
 
 from jfft._core.arguments import static_flag, static_length
 from jfft._core.host import as_constants
+from jfft._core.public import public
 from jfft._ops.windows import WindowName, checked_name, named_window
 
 
+@public
 def get_window(window: WindowName, Nx: int, fftbins: bool = True) -> jax.Array:
     """A window in JAX's default float, as `scipy.signal.get_window`.
 
@@ -26,8 +28,7 @@ def get_window(window: WindowName, Nx: int, fftbins: bool = True) -> jax.Array:
         >>> width(4.0)  # The root of 2 pi.
         Array(2.506..., dtype=float32...)
     """
-    caller = "jfft.signal.get_window"
-    length = static_length(caller, "Nx", Nx)
-    is_periodic = static_flag(caller, "fftbins", fftbins)
-    values = named_window(caller, checked_name(caller, window), length, is_periodic)
+    length = static_length("Nx", Nx)
+    is_periodic = static_flag("fftbins", fftbins)
+    values = named_window(checked_name(window), length, is_periodic)
     return as_constants(values) if isinstance(values, np.ndarray) else values

@@ -12,7 +12,7 @@ from jfft._core.arguments import static_int
 from jfft._core.arrays import ArrayLike, is_ref, shape_of
 from jfft._core.axes import resolve_axis
 from jfft._core.dtypes import precision_of, promote, to_coefficients
-from jfft._core.errors import warn
+from jfft._core.errors import value_error, warn
 from jfft._core.host import concrete_or_none
 from jfft._kernels import loader
 from jfft._ops.doubles import as_unrounded, in_single, narrowed_if_exact
@@ -26,24 +26,23 @@ SECTIONS_ADVICE = 'Use second-order sections: design with output="sos", and filt
 _UNSTABLE_RADIUS = 1 + 1e-4
 
 
-def as_polynomials(caller: str, b: ArrayLike, a: ArrayLike, signal: Any = None) -> list[Any]:
+def as_polynomials(b: ArrayLike, a: ArrayLike, signal: Any = None) -> list[Any]:
     """With a signal in single precision, this also warns if the filter is unstable."""
-    arrays = as_pair(caller, b, a, signal)
+    arrays = as_pair(b, a, signal)
     for name, array in zip("ba", arrays, strict=True):
         if array.ndim > 1 or 0 in array.shape:
-            raise ValueError(
-                f"{caller}: {name} has shape {array.shape}. Pass at least one coefficient, along "
+            raise value_error(
+                f"{name} has shape {array.shape}. Pass at least one coefficient, along "
                 f"one axis; jax.vmap maps over several filters."
             )
     if (known := concrete_or_none(arrays[1])) is None:
         return arrays
     if known.flat[0] == 0:
-        raise ValueError(f"{caller}: a[0] is 0. Pass a denominator that starts with another value.")
+        raise value_error("a[0] is 0. Pass a denominator that starts with another value.")
     # Finding roots costs the cube of the order. Longer denominators are delay lines, not designs.
     is_design = 2 < known.size - 1 <= lattice.HIGHEST_ORDER and np.isfinite(known).all()
     if is_design and is_single(signal) and (radius := _unstable_radius(tuple(known.tolist()))):
         warn(
-            caller,
             f"in {known.dtype} the denominator has a pole at a radius of {radius:.4f}, so the "
             f"filter is unstable. Rounding does that to polynomials of high order. "
             f"{SECTIONS_ADVICE}",
@@ -51,9 +50,9 @@ def as_polynomials(caller: str, b: ArrayLike, a: ArrayLike, signal: Any = None) 
     return arrays
 
 
-def as_pair(caller: str, b: ArrayLike, a: ArrayLike, signal: Any = None) -> list[Any]:
+def as_pair(b: ArrayLike, a: ArrayLike, signal: Any = None) -> list[Any]:
     """Convert both to arrays. A list such as [1] does not make a traced filter run in double."""
-    arrays = [as_unrounded(caller, "b", b), as_unrounded(caller, "a", a)]
+    arrays = [as_unrounded("b", b), as_unrounded("a", a)]
     if arrays[1].size == 1 and is_single(signal):  # Rounding does a finite filter no harm.
         return [in_single(c) if isinstance(c, np.ndarray) else c for c in arrays]
     if is_single(1.0 if signal is None else signal) and not are_concrete(*arrays):
@@ -80,23 +79,23 @@ def _unstable_radius(a: tuple[complex, ...]) -> float | None:
     return radius if radius > _UNSTABLE_RADIUS else None
 
 
-def as_sos(caller: str, sos: ArrayLike, least_rank: int = 2) -> Any:
-    array = as_unrounded(caller, "sos", sos)
+def as_sos(sos: ArrayLike, least_rank: int = 2) -> Any:
+    array = as_unrounded("sos", sos)
     array = array[None] if array.ndim == 1 < least_rank == 2 else array
     shape = array.shape
     if len(shape) < least_rank or shape[-1] != 6 or shape[-2] == 0:
         form = "(..., sections, 6)" if least_rank == 2 else "(..., time, sections, 6)"
-        raise ValueError(f"{caller}: sos has shape {shape}. Pass an array of shape {form}.")
+        raise value_error(f"sos has shape {shape}. Pass an array of shape {form}.")
     if (known := concrete_or_none(array)) is not None and not known[..., 3].all():
-        raise ValueError(f"{caller}: sos[..., 3], which is a[0], holds a 0. Pass other values.")
+        raise value_error("sos[..., 3], which is a[0], holds a 0. Pass other values.")
     return array
 
 
-def check_steady(caller: str, a: Any, columns: slice = slice(None)) -> None:
+def check_steady(a: Any, columns: slice = slice(None)) -> None:
     known = concrete_or_none(a)
     if known is not None and known.ndim and not known[..., columns].sum(-1).all():
-        raise ValueError(
-            f"{caller}: the denominator sums to 0, so there is no steady state. Unless the filter "
+        raise value_error(
+            f"the denominator sums to 0, so there is no steady state. Unless the filter "
             f"is meant to integrate, its cut-off is too low for coefficients in {known.dtype}: "
             f"pass sections in double precision, or lower the sampling rate."
         )
@@ -116,7 +115,7 @@ def on_host(*coefficients: Any) -> np.ndarray | None:
     return section
 
 
-def tables_for(caller: str, signal: Any, axis: int, *coefficients: Any) -> tuple[Any, ...]:
+def tables_for(signal: Any, axis: int, *coefficients: Any) -> tuple[Any, ...]:
     """Return tables for the portable lowering, if there is one real and concrete filter."""
     is_for_kernels = (
         not compat.is_transforming() and jax.default_backend() == "cpu" and loader.load().library
@@ -127,8 +126,8 @@ def tables_for(caller: str, signal: Any, axis: int, *coefficients: Any) -> tuple
     if sections is None or np.iscomplexobj(sections):
         return ()
     shape = shape_of(signal)
-    length = shape[resolve_axis(caller, axis, shape)]
-    tables = lattice.lattice_tables(sections, static_int(caller, "x's length", length))
+    length = shape[resolve_axis(axis, shape)]
+    tables = lattice.lattice_tables(sections, static_int("x's length", length))
     # An explicit transfer is one that `jax.transfer_guard` allows.
     return tables if compat.is_transforming() else jax.device_put(tables)
 
@@ -139,11 +138,11 @@ def widest(signal: jax.Array, *arrays: jax.Array) -> jax.Array:
     return max([signal, *strong], key=lambda x: jnp.finfo(x.dtype).bits)
 
 
-def normalized(caller: str, b: jax.Array, a: jax.Array, signal: jax.Array) -> list[jax.Array]:
+def normalized(b: jax.Array, a: jax.Array, signal: jax.Array) -> list[jax.Array]:
     """Divide both by a[0]. A finite filter is also rounded to the signal's precision."""
     like = widest(signal, b, a) if a.size > 1 else signal
     b, a = (gather_axes(jnp.atleast_1d(c), [0]) for c in (b, a))
-    b, a = promote(to_coefficients(caller, "b", b, like), to_coefficients(caller, "a", a, like))
+    b, a = promote(to_coefficients("b", b, like), to_coefficients("a", a, like))
     return [b / a[:1], jnp.concatenate([jnp.ones_like(a[:1]), a[1:] / a[:1]])]
 
 
@@ -152,10 +151,10 @@ def as_section(b: jax.Array, a: jax.Array) -> jax.Array:
     return jnp.stack([pad_last(c, 0, size - len(c)) for c in (b, a)])[None]
 
 
-def as_sections(caller: str, sos: jax.Array, signal: jax.Array) -> jax.Array:
+def as_sections(sos: jax.Array, signal: jax.Array) -> jax.Array:
     """From (..., sections, 6) to (..., sections, 2, 3), divided by each a[0]."""
     whole = gather_axes(sos, [sos.ndim - 2, sos.ndim - 1])
-    sos = to_coefficients(caller, "sos", whole, widest(signal, sos))
+    sos = to_coefficients("sos", whole, widest(signal, sos))
     lead = sos[..., 3:4]
     a = jnp.concatenate([jnp.ones_like(lead), sos[..., 4:] / lead], -1)
     return jnp.stack([sos[..., :3] / lead, a], -2)

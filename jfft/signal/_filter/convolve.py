@@ -13,8 +13,9 @@ from jfft._core.arguments import Integers, one_of, static_int, static_ints, stat
 from jfft._core.arrays import ArrayLike, as_array, as_arrays, as_signal, shape_of
 from jfft._core.axes import resolve_axes
 from jfft._core.dtypes import cast_to_input_dtype, promote, to_coefficients, to_complex, to_inexact
-from jfft._core.errors import warn
+from jfft._core.errors import type_error, value_error, warn, with_name
 from jfft._core.host import as_constants
+from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops import convolution
 from jfft._ops.convolution import Span, Spans
@@ -32,6 +33,7 @@ _BOUNDARIES = {
 }
 
 
+@public
 def convolve(
     in1: ArrayLike,
     in2: ArrayLike,
@@ -59,11 +61,11 @@ def convolve(
         Array([[1, 3, 5],
                [0, 1, 1]], dtype=int32)
     """
-    caller = "jfft.signal.convolve"
-    methods = _METHODS[one_of(caller, "method", method, _METHODS)]
-    return _call(caller, in1, in2, mode, axes, methods)
+    methods = _METHODS[one_of("method", method, _METHODS)]
+    return _call(in1, in2, mode, axes, methods)
 
 
+@public
 def correlate(
     in1: ArrayLike,
     in2: ArrayLike,
@@ -80,11 +82,11 @@ def correlate(
         >>> jfft.signal.correlate(jnp.array([1, 2, 4, 8]), jnp.array([-1, 1]), "valid")
         Array([1, 2, 4], dtype=int32)
     """
-    caller = "jfft.signal.correlate"
-    methods = _METHODS[one_of(caller, "method", method, _METHODS)]
-    return _call(caller, in1, in2, mode, axes, methods, is_correlation=True)
+    methods = _METHODS[one_of("method", method, _METHODS)]
+    return _call(in1, in2, mode, axes, methods, is_correlation=True)
 
 
+@public
 def fftconvolve(
     in1: ArrayLike, in2: ArrayLike, mode: str = "full", axes: Integers | None = None
 ) -> jax.Array:
@@ -96,9 +98,10 @@ def fftconvolve(
         >>> jfft.signal.fftconvolve(jnp.ones((16, 1000)), jnp.ones((1, 10)), axes=-1).shape
         (16, 1009)
     """
-    return _call("jfft.signal.fftconvolve", in1, in2, mode, axes, ("fft",), keeps_integers=False)
+    return _call(in1, in2, mode, axes, ("fft",), keeps_integers=False)
 
 
+@public
 def oaconvolve(
     in1: ArrayLike, in2: ArrayLike, mode: str = "full", axes: Integers | None = None
 ) -> jax.Array:
@@ -110,9 +113,10 @@ def oaconvolve(
         >>> jfft.signal.oaconvolve(jnp.ones(100_000), jnp.ones(300), "valid")[0].round()
         Array(300., dtype=float32)
     """
-    return _call("jfft.signal.oaconvolve", in1, in2, mode, axes, ("block",), keeps_integers=False)
+    return _call(in1, in2, mode, axes, ("block",), keeps_integers=False)
 
 
+@public
 def convolve2d(
     in1: ArrayLike,
     in2: ArrayLike,
@@ -132,9 +136,10 @@ def convolve2d(
         >>> jfft.signal.convolve2d([[1, 2, 3]], [[1, 1, 1]], "same", "wrap")
         Array([[6, 6, 6]], dtype=int32)
     """
-    return _call_2d("jfft.signal.convolve2d", in1, in2, mode, boundary, fillvalue)
+    return _call_2d(in1, in2, mode, boundary, fillvalue)
 
 
+@public
 def correlate2d(
     in1: ArrayLike,
     in2: ArrayLike,
@@ -151,9 +156,10 @@ def correlate2d(
     """
     # SciPy centres an even kernel one sample later here than in correlate.
     variant = {"is_correlation": True, "is_late": True}
-    return _call_2d("jfft.signal.correlate2d", in1, in2, mode, boundary, fillvalue, **variant)
+    return _call_2d(in1, in2, mode, boundary, fillvalue, **variant)
 
 
+@public
 def correlation_lags(in1_len: int, in2_len: int, mode: str = "full") -> jax.Array:
     """The lag of each value of a one-dimensional `correlate`, as `scipy.signal.correlation_lags`.
 
@@ -161,13 +167,13 @@ def correlation_lags(in1_len: int, in2_len: int, mode: str = "full") -> jax.Arra
         >>> jfft.signal.correlation_lags(3, 2)
         Array([-1,  0,  1,  2], dtype=int32)
     """
-    caller = "jfft.signal.correlation_lags"
-    length = static_length(caller, "in1_len", in1_len)
-    taps = static_length(caller, "in2_len", in2_len)
-    span = _span(length, taps, one_of(caller, "mode", mode, _MODES))
+    length = static_length("in1_len", in1_len)
+    taps = static_length("in2_len", in2_len)
+    span = _span(length, taps, one_of("mode", mode, _MODES))
     return as_constants(np.arange(span.outputs) + (span.start - taps + 1))
 
 
+@public
 def choose_conv_method(
     in1: ArrayLike,
     in2: ArrayLike,
@@ -184,11 +190,10 @@ def choose_conv_method(
         >>> jfft.signal.choose_conv_method(jnp.ones(100_000), jnp.ones(5))
         'direct'
     """
-    caller = "jfft.signal.choose_conv_method"
     if measure:
-        raise NotImplementedError(f"{caller}: measure is True. Time the methods yourself, jitted.")
-    operands, layout = _checked(caller, in1, in2, mode, axes)
-    x, h = jax.eval_shape(lambda x, h: _arranged(caller, x, h, layout), *operands)
+        raise NotImplementedError(with_name("measure is True. Time the methods yourself, jitted."))
+    operands, layout = _checked(in1, in2, mode, axes)
+    x, h = jax.eval_shape(lambda x, h: _arranged(x, h, layout), *operands)
     spans, methods = layout.spans, _METHODS["auto"]
     if not spans or convolution.cheapest(x, h, spans, methods, _is_local(spans)) == "direct":
         return "direct"
@@ -221,7 +226,6 @@ def _span(length: int, taps: int, mode: str, is_late: bool = False) -> Span:
 
 
 def _checked(
-    caller: str,
     in1: ArrayLike,
     in2: ArrayLike,
     mode: str,
@@ -231,35 +235,33 @@ def _checked(
     is_late: bool = False,
     keeps_integers: bool = True,
 ) -> tuple[list[Any], _Layout]:
-    one_of(caller, "mode", mode, _MODES if is_correlation else (*_MODES, "causal"))
-    operands = as_arrays(caller, in1=in1, in2=in2)
+    one_of("mode", mode, _MODES if is_correlation else (*_MODES, "causal"))
+    operands = as_arrays(in1=in1, in2=in2)
     is_exact = keeps_integers and all(jax.dtypes.result_type(x).kind in "biu" for x in operands)
     if not is_exact:
-        operands = [as_signal(caller, "an input", x) for x in operands]
+        operands = [as_signal("an input", x) for x in operands]
     given = [shape_of(x) for x in operands]
     shapes = f"in1 has shape {given[0]} and in2 has shape {given[1]}"
     rank = max(map(len, given))
     if axes is None and len(given[0]) != len(given[1]):
-        raise ValueError(
-            f"{caller}: {shapes}. Pass the same number of axes, or say which with axes=."
-        )
+        raise value_error(f"{shapes}. Pass the same number of axes, or say which with axes=.")
     first, second = ((1,) * (rank - len(shape)) + shape for shape in given)
 
-    chosen = range(rank) if axes is None else static_ints(caller, "axes", axes)
-    chosen = resolve_axes(caller, chosen, first)
+    chosen = range(rank) if axes is None else static_ints("axes", axes)
+    chosen = resolve_axes(chosen, first)
     if rank and not chosen:
-        raise ValueError(f"{caller}: axes is empty. Pass at least one axis, or None for all.")
+        raise value_error("axes is empty. Pass at least one axis, or None for all.")
     for axis, sizes in enumerate(zip(first, second, strict=True)):
         if axis in chosen and 0 in sizes:
-            raise ValueError(f"{caller}: {shapes}. Pass at least one sample along axis {axis}.")
+            raise value_error(f"{shapes}. Pass at least one sample along axis {axis}.")
         if axis not in chosen and sizes[0] != sizes[1] and 1 not in sizes:
-            raise ValueError(f"{caller}: {shapes}. Axis {axis} is a batch, so make it broadcast.")
+            raise value_error(f"{shapes}. Axis {axis} is a batch, so make it broadcast.")
     pairs = {
-        axis: [static_int(caller, f"axis {axis}", shape[axis]) for shape in (first, second)]
+        axis: [static_int(f"axis {axis}", shape[axis]) for shape in (first, second)]
         for axis in chosen
     }
     if mode == "valid" and len({n > m for n, m in pairs.values() if n != m and min(n, m) > 1}) > 1:
-        raise ValueError(f'{caller}: {shapes}. For "valid", one must be as large on every axis.')
+        raise value_error(f'{shapes}. For "valid", one must be as large on every axis.')
 
     # An axis only moves to the end if it is far longer, against its kernel, than the one there.
     order = sorted(
@@ -271,7 +273,6 @@ def _checked(
 
 
 def _call(
-    caller: str,
     in1: ArrayLike,
     in2: ArrayLike,
     mode: str,
@@ -279,15 +280,14 @@ def _call(
     methods: Any,
     **variant: bool,
 ) -> jax.Array:
-    operands, layout = _checked(caller, in1, in2, mode, axes, **variant)
+    operands, layout = _checked(in1, in2, mode, axes, **variant)
     is_local = methods == _METHODS["auto"] and _is_local(layout.spans)
     if layout.is_exact and methods == _METHODS["fft"]:
         methods = _METHODS["auto"]  # Every method gives the same integers.
-    return _run(caller, operands, layout, methods=methods, is_local=is_local)
+    return _run(operands, layout, methods=methods, is_local=is_local)
 
 
 def _call_2d(
-    caller: str,
     in1: ArrayLike,
     in2: ArrayLike,
     mode: str,
@@ -295,52 +295,51 @@ def _call_2d(
     fillvalue: ArrayLike,
     **variant: bool,
 ) -> jax.Array:
-    operands = as_arrays(caller, in1=in1, in2=in2)
+    operands = as_arrays(in1=in1, in2=in2)
     if (shapes := [shape_of(x) for x in operands]) and {*map(len, shapes)} != {2}:
-        raise ValueError(
-            f"{caller}: the inputs have shapes {shapes[0]} and {shapes[1]}. Pass two matrices; "
+        raise value_error(
+            f"the inputs have shapes {shapes[0]} and {shapes[1]}. Pass two matrices; "
             f"jax.vmap maps over several."
         )
-    operands, layout = _checked(caller, operands[0], operands[1], mode, None, **variant)
-    extension: str | None = _BOUNDARIES[one_of(caller, "boundary", boundary, _BOUNDARIES)]
-    fill = as_array(caller, "fillvalue", fillvalue)
+    operands, layout = _checked(operands[0], operands[1], mode, None, **variant)
+    extension: str | None = _BOUNDARIES[one_of("boundary", boundary, _BOUNDARIES)]
+    fill = as_array("fillvalue", fillvalue)
     if np.prod(shape_of(fill)) != 1:
-        raise ValueError(f"{caller}: fillvalue has shape {fill.shape}. Pass one number.")
+        raise value_error(f"fillvalue has shape {fill.shape}. Pass one number.")
     if mode == "valid" or (extension == "constant" and isinstance(fill, int | float) and fill == 0):
         extension = None
     if not layout.is_exact:
-        fill = as_signal(caller, "fillvalue", fill)
+        fill = as_signal("fillvalue", fill)
     options = {"methods": _METHODS["auto"], "is_local": True, "extension": extension}
-    return _run(caller, [*operands, fill], layout, **options)
+    return _run([*operands, fill], layout, **options)
 
 
-def _run(caller: str, operands: list[Any], layout: _Layout, **options: Any) -> jax.Array:
+def _run(operands: list[Any], layout: _Layout, **options: Any) -> jax.Array:
     """Convolve, in floats if the integers that JAX narrows to 32 bits would overflow."""
     if not (layout.is_exact and may_overflow(operands)):
-        return run(caller, _convolve, *operands, layout=layout, **options)
+        return run(_convolve, *operands, layout=layout, **options)
     integers = [np.asarray(x) for x in operands]
     floats = [x.astype(float) for x in integers]
     with compat.outside_transformations():
-        exact = run(caller, _convolve, *integers, layout=layout, **options)
-        rounded = run(caller, _convolve, *floats, layout=layout._replace(is_exact=False), **options)
+        exact = run(_convolve, *integers, layout=layout, **options)
+        rounded = run(_convolve, *floats, layout=layout._replace(is_exact=False), **options)
     if not has_wrapped(exact, rounded):
         return exact
     warn(
-        caller,
         f"the result does not fit in {exact.dtype}, so it is rounded to {rounded.dtype}. Set "
         f"jax_enable_x64 for exact 64-bit integers, or pass floats.",
     )
     return rounded
 
 
-def _arranged(caller: str, x: jax.Array, h: jax.Array, layout: _Layout) -> list[jax.Array]:
+def _arranged(x: jax.Array, h: jax.Array, layout: _Layout) -> list[jax.Array]:
     """In the dtype to compute in, and with the convolved axes whole and last."""
     if layout.is_exact:
         dtype = _integer_dtype(x, h)
         x, h = (a.astype(np.int32 if dtype == np.bool_ else dtype) for a in (x, h))
     else:
-        signal = to_inexact(caller, "in1", x if jnp.issubdtype(x.dtype, np.inexact) else h)
-        x, h = to_coefficients(caller, "in1", x, signal), to_coefficients(caller, "in2", h, signal)
+        signal = to_inexact("in1", x if jnp.issubdtype(x.dtype, np.inexact) else h)
+        x, h = to_coefficients("in1", x, signal), to_coefficients("in2", h, signal)
     x, h = (gather_axes(lax.broadcast_to_rank(a, layout.rank), layout.axes) for a in (x, h))
     h = jnp.flip(h, layout.axes).conj() if layout.is_correlation else h
     return [jnp.moveaxis(a, layout.axes, range(-len(layout.axes), 0)) for a in (x, h)]
@@ -351,7 +350,6 @@ def _integer_dtype(x: jax.Array, h: jax.Array) -> np.dtype:
 
 
 def _convolve(
-    caller: str,
     in1: jax.Array,
     in2: jax.Array,
     fill: jax.Array | None = None,
@@ -361,14 +359,12 @@ def _convolve(
     is_local: bool,
     extension: str | None = None,
 ) -> jax.Array:
-    x, h = _arranged(caller, in1, in2, layout)
+    x, h = _arranged(in1, in2, layout)
     spans = layout.spans
     if extension and fill is not None:
         widths = [(s.taps - 1 - s.start, s.start + s.outputs - s.length) for s in spans]
         if jnp.iscomplexobj(fill) and not (jnp.iscomplexobj(x) or jnp.iscomplexobj(h)):
-            raise TypeError(
-                f"{caller}: fillvalue is complex, but the inputs are real. Pass a real one."
-            )
+            raise type_error("fillvalue is complex, but the inputs are real. Pass a real one.")
         x = to_complex(x) if jnp.iscomplexobj(fill) else x
         value = (
             {"constant_values": fill.reshape(()).astype(x.dtype)} if extension == "constant" else {}

@@ -9,6 +9,8 @@ import numpy as np
 from jfft._core.arguments import Integers, one_of, static_int, static_ints
 from jfft._core.arrays import ArrayLike, as_signal
 from jfft._core.axes import length_along
+from jfft._core.errors import value_error
+from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops.short_time.analysis import TREND_TERMS
 from jfft._ops.signals import signal_last
@@ -19,6 +21,7 @@ from jfft._primitives.short_time import remove_trend
 _MOST_SLICES = 8
 
 
+@public
 def detrend(data: ArrayLike, axis: int = -1, type: str = "linear", bp: Integers = 0) -> jax.Array:
     """Remove a linear trend or the mean from `data`, as `scipy.signal.detrend`.
 
@@ -32,29 +35,26 @@ def detrend(data: ArrayLike, axis: int = -1, type: str = "linear", bp: Integers 
         >>> jfft.signal.detrend(jnp.array([1.0, 5.0, 3.0]), type="constant")
         Array([-2.,  2.,  0.], dtype=float32)
     """
-    caller = "jfft.signal.detrend"
-    data = as_signal(caller, "data", data)
-    axis = static_int(caller, "axis", axis)
-    terms = TREND_TERMS[one_of(caller, "type", type, TREND_TERMS)]
-    length = length_along(caller, "data", data, axis)
-    breaks = static_ints(caller, "bp", bp) if terms == 2 else ()
+    data = as_signal("data", data)
+    axis = static_int("axis", axis)
+    terms = TREND_TERMS[one_of("type", type, TREND_TERMS)]
+    length = length_along("data", data, axis)
+    breaks = static_ints("bp", bp) if terms == 2 else ()
     if not all(0 <= index <= length for index in breaks):
-        raise ValueError(f"{caller}: bp is {breaks}. Pass indices from 0 to the length, {length}.")
+        raise value_error(f"bp is {breaks}. Pass indices from 0 to the length, {length}.")
     bounds = tuple(sorted({0, *breaks, length}))
     if len(bounds) - 1 <= _MOST_SLICES:
-        return run(caller, _detrend_slices, data, axis=axis, terms=terms, bounds=bounds)
+        return run(_detrend_slices, data, axis=axis, terms=terms, bounds=bounds)
     # The bounds are an operand, padded to a power of two, so that new ones rarely compile anything.
     padded = np.pad(bounds, (0, (1 << (len(bounds) - 1).bit_length()) - len(bounds)), "edge")
     with jax.transfer_guard_device_to_device("allow"):  # The bounds follow the data to its devices.
-        return run(
-            caller, _detrend_pieces, data, jax.device_put(padded.astype(np.int32)), axis=axis
-        )
+        return run(_detrend_pieces, data, jax.device_put(padded.astype(np.int32)), axis=axis)
 
 
 def _detrend_slices(
-    caller: str, data: jax.Array, *, axis: int, terms: int, bounds: tuple[int, ...]
+    data: jax.Array, *, axis: int, terms: int, bounds: tuple[int, ...]
 ) -> jax.Array:
-    x = signal_last(caller, "data", data, axis)
+    x = signal_last("data", data, axis)
     pieces = (x[..., start:stop] for start, stop in itertools.pairwise(bounds))
     # The mean of a large offset is rounded, so it comes off twice. Dividing before the sum keeps
     # XLA from fusing the division into some uses of the first mean, which would round them apart.
@@ -62,6 +62,6 @@ def _detrend_slices(
     return jnp.moveaxis(jnp.concatenate([remove_trend(c, terms) for c in centred], -1), -1, axis)
 
 
-def _detrend_pieces(caller: str, data: jax.Array, bounds: jax.Array, *, axis: int) -> jax.Array:
-    x = signal_last(caller, "data", data, axis)
+def _detrend_pieces(data: jax.Array, bounds: jax.Array, *, axis: int) -> jax.Array:
+    x = signal_last("data", data, axis)
     return jnp.moveaxis(remove_piecewise_trend(x, bounds), -1, axis)

@@ -9,6 +9,7 @@ import numpy as np
 from jfft._core.arguments import static_int
 from jfft._core.arrays import ArrayLike, as_signal
 from jfft._core.dtypes import like_signal, promote, to_inexact, to_precision
+from jfft._core.public import public
 from jfft._dispatch.rounding import needs_whole
 from jfft._ops.convolution import along_last
 from jfft._ops.doubles import run_unrounded
@@ -40,6 +41,7 @@ _MOST_FUSED_TAPS = 16
 
 
 @needs_whole(1)
+@public
 def lfilter(
     b: ArrayLike, a: ArrayLike, x: ArrayLike, axis: int = -1, zi: ArrayLike | None = None
 ) -> Any:
@@ -61,18 +63,16 @@ def lfilter(
         >>> jfft.signal.lfilter([1], [1, -0.5], jnp.array([8.0, 0.0, 0.0]))
         Array([8., 4., 2.], dtype=float32)
     """
-    caller = "jfft.signal.lfilter"
-    x, axis = as_signal(caller, "x", x), static_int(caller, "axis", axis)
-    b, a = as_polynomials(caller, b, a, x)
+    x, axis = as_signal("x", x), static_int("axis", axis)
+    b, a = as_polynomials(b, a, x)
     if zi is not None:
-        return run_with_state(
-            caller, _lfilter_from, (b, a), lambda: on_host(b, a), x, zi, axis=axis
-        )
-    tables = tables_for(caller, x, axis, b, a) if is_one_section(b, a) else ()
-    return run_unrounded(caller, _lfilter, (b, a), x, tables=tables, axis=axis)
+        return run_with_state(_lfilter_from, (b, a), lambda: on_host(b, a), x, zi, axis=axis)
+    tables = tables_for(x, axis, b, a) if is_one_section(b, a) else ()
+    return run_unrounded(_lfilter, (b, a), x, tables=tables, axis=axis)
 
 
 @needs_whole(0)
+@public
 def sosfilt(sos: ArrayLike, x: ArrayLike, axis: int = -1, zi: ArrayLike | None = None) -> Any:
     """A cascade of second-order sections along one axis, as `scipy.signal.sosfilt`.
 
@@ -92,15 +92,15 @@ def sosfilt(sos: ArrayLike, x: ArrayLike, axis: int = -1, zi: ArrayLike | None =
         >>> jfft.signal.sosfilt(sos, jnp.ones((2, 1000)))[:, -1].round(3)
         Array([1., 1.], dtype=float32)
     """
-    caller = "jfft.signal.sosfilt"
-    x, axis = as_signal(caller, "x", x), static_int(caller, "axis", axis)
-    sos = as_sos(caller, sos)
+    x, axis = as_signal("x", x), static_int("axis", axis)
+    sos = as_sos(sos)
     if zi is not None:
-        return run_with_state(caller, _sosfilt_from, [sos], lambda: on_host(sos), x, zi, axis=axis)
-    tables = tables_for(caller, x, axis, sos)
-    return run_unrounded(caller, _sosfilt, [sos], x, tables=tables, axis=axis)
+        return run_with_state(_sosfilt_from, [sos], lambda: on_host(sos), x, zi, axis=axis)
+    tables = tables_for(x, axis, sos)
+    return run_unrounded(_sosfilt, [sos], x, tables=tables, axis=axis)
 
 
+@public
 def lfilter_zi(b: ArrayLike, a: ArrayLike) -> Any:
     """The state in which `lfilter` is settled on an input of 1, as `scipy.signal.lfilter_zi`.
 
@@ -111,13 +111,13 @@ def lfilter_zi(b: ArrayLike, a: ArrayLike) -> Any:
         >>> jfft.signal.lfilter_zi([0.25], [1, -0.75])
         Array([0.75], dtype=float32)
     """
-    caller = "jfft.signal.lfilter_zi"
-    b, a = as_polynomials(caller, b, a)
-    check_steady(caller, a)
+    b, a = as_polynomials(b, a)
+    check_steady(a)
     state = steady_state_in_double((b, a), lambda: on_host(b, a))
-    return run_unrounded(caller, _lfilter_zi, (b, a)) if state is None else state[0]
+    return run_unrounded(_lfilter_zi, (b, a)) if state is None else state[0]
 
 
+@public
 def sosfilt_zi(sos: ArrayLike) -> Any:
     """The state in which `sosfilt` is settled on an input of 1, as `scipy.signal.sosfilt_zi`.
 
@@ -129,11 +129,10 @@ def sosfilt_zi(sos: ArrayLike) -> Any:
         >>> jfft.signal.sosfilt_zi([[0.25, 0, 0, 1, -0.75, 0]])
         Array([[0.75, 0.  ]], dtype=float32)
     """
-    caller = "jfft.signal.sosfilt_zi"
-    sos = as_sos(caller, sos)
-    check_steady(caller, sos, slice(3, None))
+    sos = as_sos(sos)
+    check_steady(sos, slice(3, None))
     state = steady_state_in_double([sos], lambda: on_host(sos))
-    return run_unrounded(caller, _sosfilt_zi, [sos]) if state is None else np.moveaxis(state, -2, 0)
+    return run_unrounded(_sosfilt_zi, [sos]) if state is None else np.moveaxis(state, -2, 0)
 
 
 def is_one_section(b: Any, a: Any) -> bool:
@@ -174,54 +173,52 @@ def _with_size(batch: tuple[int, ...], axis: int, size: int) -> tuple[int, ...]:
 
 
 def _lfilter(
-    caller: str, b: jax.Array, a: jax.Array, signal: jax.Array, *tables: jax.Array, axis: int
+    b: jax.Array, a: jax.Array, signal: jax.Array, *tables: jax.Array, axis: int
 ) -> jax.Array:
-    x = signal_last(caller, "x", signal, axis)
-    b, a = normalized(caller, b, a, x)
+    x = signal_last("x", signal, axis)
+    b, a = normalized(b, a, x)
     y = apply_tabulated(as_section(b, a), tables, x) if tables else polynomial_filter(b, a, x)
     return like_signal(y, signal, axis)
 
 
 def _lfilter_from(
-    caller: str, b: jax.Array, a: jax.Array, signal: jax.Array, zi: jax.Array, *, axis: int
+    b: jax.Array, a: jax.Array, signal: jax.Array, zi: jax.Array, *, axis: int
 ) -> tuple[jax.Array, jax.Array]:
-    x, axis = signal_last(caller, "x", signal, axis), from_back(caller, axis, signal)
-    b, a = normalized(caller, b, a, x)
+    x, axis = signal_last("x", signal, axis), from_back(axis, signal)
+    b, a = normalized(b, a, x)
     shape = _with_size(x.shape[:-1], axis, max(len(b), len(a)) - 1)
-    state = signal_last(caller, "zi", checked_state(caller, zi, b, shape, axis), axis)
+    state = signal_last("zi", checked_state(zi, b, shape, axis), axis)
     y, final = polynomial_filter(b, a, x, state)
     return like_signal(y, signal, axis), jnp.moveaxis(final, -1, axis)
 
 
-def _sosfilt(
-    caller: str, sos: jax.Array, signal: jax.Array, *tables: jax.Array, axis: int
-) -> jax.Array:
-    x, axis = signal_last(caller, "x", signal, axis), from_back(caller, axis, signal)
-    sections = as_sections(caller, sos, x)
-    check_batches(caller, sos=sos.shape[:-2], x=x.shape[:-1])
+def _sosfilt(sos: jax.Array, signal: jax.Array, *tables: jax.Array, axis: int) -> jax.Array:
+    x, axis = signal_last("x", signal, axis), from_back(axis, signal)
+    sections = as_sections(sos, x)
+    check_batches(sos=sos.shape[:-2], x=x.shape[:-1])
     if tables:
         return like_signal(apply_tabulated(sections, tables, x), signal, axis)
     return like_signal(fixed.from_rest(sections, x), signal, axis)
 
 
 def _sosfilt_from(
-    caller: str, sos: jax.Array, signal: jax.Array, zi: jax.Array, *, axis: int
+    sos: jax.Array, signal: jax.Array, zi: jax.Array, *, axis: int
 ) -> tuple[jax.Array, jax.Array]:
-    x, axis = signal_last(caller, "x", signal, axis), from_back(caller, axis, signal)
-    sections = as_sections(caller, sos, x)
-    batch = check_batches(caller, sos=sos.shape[:-2], x=x.shape[:-1])
+    x, axis = signal_last("x", signal, axis), from_back(axis, signal)
+    sections = as_sections(sos, x)
+    batch = check_batches(sos=sos.shape[:-2], x=x.shape[:-1])
     shape = (sos.shape[-2], *_with_size(batch, axis, 2))
-    state = checked_state(caller, zi, sections, shape, axis, -len(shape))
-    state = jnp.moveaxis(signal_last(caller, "zi", state, axis), 0, -2)
+    state = checked_state(zi, sections, shape, axis, -len(shape))
+    state = jnp.moveaxis(signal_last("zi", state, axis), 0, -2)
     y, final = stateful.from_state(sections, x, state)
     return like_signal(y, signal, axis), jnp.moveaxis(final, (-2, -1), (0, axis))
 
 
-def _lfilter_zi(caller: str, b: jax.Array, a: jax.Array) -> jax.Array:
-    b, a = normalized(caller, b, a, to_inexact(caller, "b", b))
+def _lfilter_zi(b: jax.Array, a: jax.Array) -> jax.Array:
+    b, a = normalized(b, a, to_inexact("b", b))
     return steady_state(as_section(b, a))[0]
 
 
-def _sosfilt_zi(caller: str, sos: jax.Array) -> jax.Array:
-    sections = as_sections(caller, sos, to_inexact(caller, "sos", sos))
+def _sosfilt_zi(sos: jax.Array) -> jax.Array:
+    sections = as_sections(sos, to_inexact("sos", sos))
     return jnp.moveaxis(steady_state(sections), -2, 0)

@@ -20,11 +20,10 @@ _OFFSETS = np.array([-2, -1, -0.5, 0, 0.5, 1, 2])
 _GRID_POINTS = 256
 
 
-def as_design(caller: str, design: Any, output: str, *, is_analog: bool = False) -> Any:
+def as_design(design: Any, output: str, *, is_analog: bool = False) -> Any:
     """Return a design as JAX arrays, or as it is, with a warning, if rounding would spoil it.
 
     Args:
-        caller: the public function.
         design: NumPy doubles.
         output: their form, which is "ba", "zpk", "sos", or "biquads" for separate rows.
         is_analog: whether the filter is a function of s, and not of z.
@@ -38,7 +37,6 @@ def as_design(caller: str, design: Any, output: str, *, is_analog: bool = False)
         return as_constants(rounded)
     is_long = output == "ba" and len(design[1]) > 3 and not is_analog
     warn(
-        caller,
         "float32 cannot hold this filter's response to 0.1%, so it is returned as float64 NumPy "
         "arrays. jfft's filters apply those whole, eagerly or closed over in jit, but passing "
         "them through jit as arguments rounds them. " + SECTIONS_ADVICE * is_long,

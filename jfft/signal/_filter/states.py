@@ -11,7 +11,7 @@ from jfft._core import compat
 from jfft._core.arrays import ArrayLike
 from jfft._core.axes import resolve_axis
 from jfft._core.dtypes import cast_to_input_dtype, to_coefficients, to_inexact, to_precision
-from jfft._core.errors import warn
+from jfft._core.errors import value_error, warn
 from jfft._dispatch.run import run
 from jfft._ops.doubles import as_unrounded, has_x64, is_double, run_unrounded
 from jfft._primitives.recurrence.steady import steady_state
@@ -23,7 +23,6 @@ Sections = Callable[[], np.ndarray | None]
 
 
 def run_with_state(
-    caller: str,
     function: Callable[..., Any],
     filter_: Sequence[Any],
     sections: Sections,
@@ -31,26 +30,25 @@ def run_with_state(
     zi: ArrayLike,
     **options: Hashable,
 ) -> tuple[jax.Array, Any]:
-    """Call `function(caller, *filter_, x, zi, **options)`, which returns y and the final state.
+    """Call `function(*filter_, x, zi, **options)`, which returns y and the final state.
 
     That state is rounded like the signal, unless the filter needs it in double precision.
     """
-    zi = as_unrounded(caller, "zi", zi)
+    zi = as_unrounded("zi", zi)
     if is_single(x) and _needs_double_state(filter_, sections):
         if is_double(zi) and (has_x64() or not compat.is_transforming()):
             is_integer = not jnp.issubdtype(jax.dtypes.result_type(x), np.inexact)
             x = jnp.asarray(x[...], float if is_integer else None)
             with jax.enable_x64(True):
-                y, final = run(caller, function, *filter_, x, zi, **options)
+                y, final = run(function, *filter_, x, zi, **options)
             return y, final if has_x64() else np.array(final)
         advice = SECTIONS_ADVICE if len(filter_) > 1 else ""
         warn(
-            caller,
             f"rounding this filter's state to float32 changes its output by over 0.1%. Keep zi as "
             f"a float64 NumPy array outside jit, or as float64 with jax_enable_x64. {advice}",
         )
     inner = function, tuple(options.items())
-    return run_unrounded(caller, _with_rounded_state, filter_, x, zi, call=inner)
+    return run_unrounded(_with_rounded_state, filter_, x, zi, call=inner)
 
 
 def steady_state_in_double(filter_: Sequence[Any], sections: Sections) -> np.ndarray | None:
@@ -67,22 +65,22 @@ def _needs_double_state(filter_: Sequence[Any], sections: Sections) -> bool:
     return not holds_state(on_host)
 
 
-def _with_rounded_state(caller: str, *operands: jax.Array, call: Any) -> tuple[jax.Array, ...]:
+def _with_rounded_state(*operands: jax.Array, call: Any) -> tuple[jax.Array, ...]:
     (function, options), (*_, x, zi) = call, operands
-    y, final = function(caller, *operands, **dict(options))
-    return y, cast_to_input_dtype(to_precision(final, to_inexact(caller, "x", x)), zi)
+    y, final = function(*operands, **dict(options))
+    return y, cast_to_input_dtype(to_precision(final, to_inexact("x", x)), zi)
 
 
-def check_batches(caller: str, **batches: tuple[int, ...]) -> tuple[int, ...]:
+def check_batches(**batches: tuple[int, ...]) -> tuple[int, ...]:
     try:
         return jnp.broadcast_shapes(*batches.values())
     except ValueError:
         shapes = " and ".join(f"{name} has {shape}" for name, shape in batches.items())
-        raise ValueError(f"{caller}: as batch axes, {shapes}. Make them broadcast.") from None
+        raise value_error(f"as batch axes, {shapes}. Make them broadcast.") from None
 
 
 def checked_state(
-    caller: str, zi: jax.Array, like: jax.Array, shape: tuple[int, ...], *exact_axes: int
+    zi: jax.Array, like: jax.Array, shape: tuple[int, ...], *exact_axes: int
 ) -> jax.Array:
     """Convert it to the precision of `like`. Its batch axes may have size 1."""
     fits = zi.ndim == len(shape) and all(
@@ -90,10 +88,10 @@ def checked_state(
         for axis, (has, needs) in enumerate(zip(zi.shape, shape, strict=True))
     )
     if not fits:
-        raise ValueError(f"{caller}: zi has shape {zi.shape}. Pass a state of shape {shape}.")
-    return to_coefficients(caller, "zi", zi, like)
+        raise value_error(f"zi has shape {zi.shape}. Pass a state of shape {shape}.")
+    return to_coefficients("zi", zi, like)
 
 
-def from_back(caller: str, axis: int, x: jax.Array) -> int:
+def from_back(axis: int, x: jax.Array) -> int:
     """Counted so, an axis stays right when coefficients add batch axes in front."""
-    return resolve_axis(caller, axis, x.shape) - x.ndim
+    return resolve_axis(axis, x.shape) - x.ndim

@@ -9,7 +9,9 @@ from jax import lax
 
 from jfft._core.arrays import ArrayLike, as_signal, shape_of
 from jfft._core.dtypes import like_signal, promote, to_coefficients, to_precision
+from jfft._core.errors import value_error
 from jfft._core.host import concrete_or_none
+from jfft._core.public import public
 from jfft._ops.doubles import as_unrounded, run_unrounded
 from jfft._ops.signals import signal_last
 from jfft._primitives.arrays import pad_last
@@ -21,6 +23,7 @@ from jfft.signal._filter.coefficients import are_concrete, as_sections, as_sos, 
 from jfft.signal._filter.states import check_batches, checked_state, run_with_state
 
 
+@public
 def allpole(a: ArrayLike, x: ArrayLike, zi: ArrayLike | None = None) -> Any:
     """The filter `y[t] = x[t] - sum(a[t, k] * y[t - 1 - k])`, as in linear prediction.
 
@@ -34,17 +37,15 @@ def allpole(a: ArrayLike, x: ArrayLike, zi: ArrayLike | None = None) -> Any:
         >>> jfft.signal.allpole(jnp.array([[0.0], [-0.5], [-2.0]]), jnp.array([8.0, 0.0, 0.0]))
         Array([8., 4., 8.], dtype=float32)
     """
-    caller = "jfft.signal.allpole"
-    a, x = as_unrounded(caller, "a", a), as_signal(caller, "x", x)
+    a, x = as_unrounded("a", a), as_signal("x", x)
     if len(shape := shape_of(a)) < 2 or shape[-1] == 0:
-        raise ValueError(
-            f"{caller}: a has shape {shape}. Pass an array of shape (..., time, order)."
-        )
+        raise value_error(f"a has shape {shape}. Pass an array of shape (..., time, order).")
     if zi is None:
-        return run_unrounded(caller, _allpole, [a], x)
-    return run_with_state(caller, _allpole, [a], lambda: _last_poles(a), x, zi)
+        return run_unrounded(_allpole, [a], x)
+    return run_with_state(_allpole, [a], lambda: _last_poles(a), x, zi)
 
 
+@public
 def sosfilt_varying(sos: ArrayLike, x: ArrayLike, zi: ArrayLike | None = None) -> Any:
     """`sosfilt` with a set of sections for each sample.
 
@@ -63,11 +64,10 @@ def sosfilt_varying(sos: ArrayLike, x: ArrayLike, zi: ArrayLike | None = None) -
         >>> jfft.signal.sosfilt_varying(sweep[:, None], jnp.ones((3, 500))).shape
         (3, 500)
     """
-    caller = "jfft.signal.sosfilt_varying"
-    sos, x = as_sos(caller, sos, least_rank=3), as_signal(caller, "x", x)
+    sos, x = as_sos(sos, least_rank=3), as_signal("x", x)
     if zi is None:
-        return run_unrounded(caller, _sections, [sos], x)
-    return run_with_state(caller, _sections, [sos], lambda: _last_sections(sos), x, zi)
+        return run_unrounded(_sections, [sos], x)
+    return run_with_state(_sections, [sos], lambda: _last_sections(sos), x, zi)
 
 
 def _last_poles(a: Any) -> np.ndarray | None:
@@ -82,46 +82,44 @@ def _last_sections(sos: Any) -> np.ndarray | None:
     return on_host(sos[..., -1:, :, :]) if are_concrete(sos) else None
 
 
-def _batch_of(caller: str, name: str, shape: tuple[int, ...], x: jax.Array) -> tuple[int, ...]:
+def _batch_of(name: str, shape: tuple[int, ...], x: jax.Array) -> tuple[int, ...]:
     """`shape` is that of the coefficients, up to their time axis."""
     if shape[-1] != x.shape[-1]:
-        raise ValueError(
-            f"{caller}: {name} has {shape[-1]} steps, but x has {x.shape[-1]} samples. "
+        raise value_error(
+            f"{name} has {shape[-1]} steps, but x has {x.shape[-1]} samples. "
             f"Pass one set of coefficients for each sample."
         )
-    return check_batches(caller, **{name: shape[:-1], "x": x.shape[:-1]})
+    return check_batches(**{name: shape[:-1], "x": x.shape[:-1]})
 
 
-def _widened_signal(caller: str, signal: jax.Array, filter_: jax.Array) -> jax.Array:
+def _widened_signal(signal: jax.Array, filter_: jax.Array) -> jax.Array:
     """These filters compute wholly in double precision if their coefficients are doubles."""
-    x = signal_last(caller, "x", signal, -1)
+    x = signal_last("x", signal, -1)
     return to_precision(x, widest(x, filter_))
 
 
-def _allpole(caller: str, a: jax.Array, signal: jax.Array, zi: Any = None) -> Any:
-    x = _widened_signal(caller, signal, a)
-    batch, (length, order) = _batch_of(caller, "a", a.shape[:-1], x), a.shape[-2:]
-    a = to_coefficients(caller, "a", gather_axes(a, [a.ndim - 2, a.ndim - 1]), x)
+def _allpole(a: jax.Array, signal: jax.Array, zi: Any = None) -> Any:
+    x = _widened_signal(signal, a)
+    batch, (length, order) = _batch_of("a", a.shape[:-1], x), a.shape[-2:]
+    a = to_coefficients("a", gather_axes(a, [a.ndim - 2, a.ndim - 1]), x)
     if zi is None:
         return like_signal(solve(a, x), signal)
     # The earlier outputs go in front, as samples with no feedback.
-    past = signal_last(caller, "zi", checked_state(caller, zi, x, (*batch, order), -1), -1)[
-        ..., ::-1
-    ]
+    past = signal_last("zi", checked_state(zi, x, (*batch, order), -1), -1)[..., ::-1]
     x = jnp.concatenate(align_batches(*((part, 1) for part in promote(past, x))), -1)
     y = solve(pad_last(a.mT, order, 0).mT, x)
     return like_signal(y[..., order:], signal), y[..., length:][..., ::-1]
 
 
-def _sections(caller: str, sos: jax.Array, signal: jax.Array, zi: Any = None) -> Any:
-    x = _widened_signal(caller, signal, sos)
-    batch, length = _batch_of(caller, "sos", sos.shape[:-2], x), x.shape[-1]
-    sections = as_sections(caller, gather_axes(sos, [sos.ndim - 3]), x)
+def _sections(sos: jax.Array, signal: jax.Array, zi: Any = None) -> Any:
+    x = _widened_signal(signal, sos)
+    batch, length = _batch_of("sos", sos.shape[:-2], x), x.shape[-1]
+    sections = as_sections(gather_axes(sos, [sos.ndim - 3]), x)
     shape = (sos.shape[-2], *batch, 2)
     state = (
         jnp.zeros((shape[0], 2), x.dtype)
         if zi is None
-        else jnp.moveaxis(checked_state(caller, zi, x, shape, -1, -len(shape)), 0, -2)
+        else jnp.moveaxis(checked_state(zi, x, shape, -1, -len(shape)), 0, -2)
     )
     arrays = align_batches((x, 1), (sections, 4), (state, 2))
     dtype = promote(*arrays)[0].dtype

@@ -11,7 +11,9 @@ from jfft._core.arguments import one_of, static_int
 from jfft._core.arrays import ArrayLike, as_signal
 from jfft._core.axes import length_along
 from jfft._core.dtypes import like_signal, promote, to_precision
+from jfft._core.errors import value_error, with_name
 from jfft._core.host import concrete_or_none
+from jfft._core.public import public
 from jfft._dispatch.rounding import needs_whole
 from jfft._ops.doubles import run_unrounded
 from jfft._ops.padding import extend
@@ -36,6 +38,7 @@ _PADTYPES = {"odd": "odd", "even": "reflect", "constant": "edge", None: "edge"}
 
 
 @needs_whole(1)
+@public
 def filtfilt(
     b: ArrayLike,
     a: ArrayLike,
@@ -58,22 +61,20 @@ def filtfilt(
         >>> jfft.signal.filtfilt([0.5, 0.5], [1], jnp.arange(8.0))
         Array([0., 1., 2., 3., 4., 5., 6., 7.], dtype=float32)
     """
-    caller = "jfft.signal.filtfilt"
-    if one_of(caller, "method", method, ("pad", "gust")) == "gust":
-        raise NotImplementedError(f"{caller}: method is 'gust'. Use 'pad', with a longer padlen.")
-    x, axis = as_signal(caller, "x", x), static_int(caller, "axis", axis)
-    b, a = as_polynomials(caller, b, a, x)
-    check_steady(caller, a)
+    if one_of("method", method, ("pad", "gust")) == "gust":
+        raise NotImplementedError(with_name("method is 'gust'. Use 'pad', with a longer padlen."))
+    x, axis = as_signal("x", x), static_int("axis", axis)
+    b, a = as_polynomials(b, a, x)
+    check_steady(a)
     taps = max(b.size, a.size)
-    edge = _edge(caller, x, axis, padtype, 3 * taps if padlen is None else padlen)
-    tables = tables_for(caller, x, axis, b, a) if is_one_section(b, a) else ()
+    edge = _edge(x, axis, padtype, 3 * taps if padlen is None else padlen)
+    tables = tables_for(x, axis, b, a) if is_one_section(b, a) else ()
     mode = _PADTYPES[padtype]
-    return run_unrounded(
-        caller, _filtfilt, (b, a), x, tables=tables, axis=axis, mode=mode, edge=edge
-    )
+    return run_unrounded(_filtfilt, (b, a), x, tables=tables, axis=axis, mode=mode, edge=edge)
 
 
 @needs_whole(0)
+@public
 def sosfiltfilt(
     sos: ArrayLike,
     x: ArrayLike,
@@ -90,10 +91,9 @@ def sosfiltfilt(
         >>> jfft.signal.sosfiltfilt(jfft.signal.butter(4, 0.1, output="sos"), pulse).argmax()
         Array(50, dtype=int32)
     """
-    caller = "jfft.signal.sosfiltfilt"
-    x, axis = as_signal(caller, "x", x), static_int(caller, "axis", axis)
-    sos = as_sos(caller, sos)
-    check_steady(caller, sos, slice(3, None))
+    x, axis = as_signal("x", x), static_int("axis", axis)
+    sos = as_sos(sos)
+    check_steady(sos, slice(3, None))
     # The default padding depends on the zeros in sos. If those are traced, or differ within a
     # batch, the program allows for the most that it can be and counts them as it runs.
     is_counted = False
@@ -102,21 +102,21 @@ def sosfiltfilt(
         least = 3 * (sections + 1)
         padlen = least if known is None else _default_edge(known).max(initial=least)
         is_counted = known is None or known.ndim > 2
-    edge = _edge(caller, x, axis, padtype, padlen)
+    edge = _edge(x, axis, padtype, padlen)
     if is_counted:
-        edge = min(3 * (2 * sections + 1), length_along(caller, "x", x, axis) - 1)
+        edge = min(3 * (2 * sections + 1), length_along("x", x, axis) - 1)
     options = {"axis": axis, "mode": _PADTYPES[padtype], "edge": edge, "is_counted": is_counted}
-    tables = tables_for(caller, x, axis, sos)
-    return run_unrounded(caller, _sosfiltfilt, [sos], x, tables=tables, **options)
+    tables = tables_for(x, axis, sos)
+    return run_unrounded(_sosfiltfilt, [sos], x, tables=tables, **options)
 
 
-def _edge(caller: str, x: Any, axis: int, padtype: str | None, padlen: Any) -> int:
-    one_of(caller, "padtype", padtype, _PADTYPES)
-    edge = 0 if padtype is None else static_int(caller, "padlen", padlen)
-    length = length_along(caller, "x", x, axis)
+def _edge(x: Any, axis: int, padtype: str | None, padlen: Any) -> int:
+    one_of("padtype", padtype, _PADTYPES)
+    edge = 0 if padtype is None else static_int("padlen", padlen)
+    length = length_along("x", x, axis)
     if not 0 <= edge < length:
-        raise ValueError(
-            f"{caller}: x has {length} samples, but padlen is {edge}. Pass a longer signal, or a "
+        raise value_error(
+            f"x has {length} samples, but padlen is {edge}. Pass a longer signal, or a "
             f"padlen from 0 to {length - 1}."
         )
     return edge
@@ -146,7 +146,6 @@ def _settled(
 
 
 def _filtfilt(
-    caller: str,
     b: jax.Array,
     a: jax.Array,
     signal: jax.Array,
@@ -155,8 +154,8 @@ def _filtfilt(
     mode: str,
     edge: int,
 ) -> jax.Array:
-    x = signal_last(caller, "x", signal, axis)
-    b, a = normalized(caller, b, a, x)
+    x = signal_last("x", signal, axis)
+    b, a = normalized(b, a, x)
     section = as_section(b, a)
 
     def settled(x: jax.Array, is_backwards: bool) -> jax.Array:
@@ -171,7 +170,6 @@ def _filtfilt(
 
 
 def _sosfiltfilt(
-    caller: str,
     sos: jax.Array,
     signal: jax.Array,
     *tables: jax.Array,
@@ -180,9 +178,9 @@ def _sosfiltfilt(
     edge: int,
     is_counted: bool,
 ) -> jax.Array:
-    x, axis = signal_last(caller, "x", signal, axis), from_back(caller, axis, signal)
-    check_batches(caller, sos=sos.shape[:-2], x=x.shape[:-1])
-    sections = as_sections(caller, sos, x)
+    x, axis = signal_last("x", signal, axis), from_back(axis, signal)
+    check_batches(sos=sos.shape[:-2], x=x.shape[:-1])
+    sections = as_sections(sos, x)
 
     def settled(x: jax.Array, is_backwards: bool) -> jax.Array:
         if not is_counted:

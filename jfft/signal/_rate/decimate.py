@@ -12,6 +12,8 @@ from jfft._core.arguments import (
 )
 from jfft._core.arrays import ArrayLike, as_signal
 from jfft._core.axes import length_along
+from jfft._core.errors import value_error
+from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops.lowpass import windowed_lowpass
 from jfft._ops.polyphase import run_polyphase
@@ -19,6 +21,7 @@ from jfft.signal._filter.iir import sosfilt
 from jfft.signal._filter.zero_phase import sosfiltfilt
 
 
+@public
 def decimate(
     x: ArrayLike,
     q: int,
@@ -41,28 +44,26 @@ def decimate(
         >>> jfft.signal.decimate(jnp.ones((2, 1001)), 4).shape
         (2, 251)
     """
-    caller = "jfft.signal.decimate"
-    x, axis = as_signal(caller, "x", x), static_int(caller, "axis", axis)
+    x, axis = as_signal("x", x), static_int("axis", axis)
     q, is_fir = (
-        static_length(caller, "q", q),
-        one_of(caller, "ftype", ftype, ("iir", "fir")) == "fir",
+        static_length("q", q),
+        one_of("ftype", ftype, ("iir", "fir")) == "fir",
     )
-    n = (20 * q if is_fir else 8) if n is None else static_length(caller, "n", n)
+    n = (20 * q if is_fir else 8) if n is None else static_length("n", n)
     is_centred, length = (
-        static_flag(caller, "zero_phase", zero_phase),
-        length_along(caller, "x", x, axis),
+        static_flag("zero_phase", zero_phase),
+        length_along("x", x, axis),
     )
     if not is_fir:
         if is_centred and length <= 3 * (n + 1):
-            raise ValueError(
-                f"{caller}: x has {length} samples, but the padding needs more than {3 * (n + 1)}. "
+            raise value_error(
+                f"x has {length} samples, but the padding needs more than {3 * (n + 1)}. "
                 f'Pass a longer signal, or ftype="fir".'
             )
-        return run(caller, _decimate_iir, x, q=q, order=n, axis=axis, is_centred=is_centred)
+        return run(_decimate_iir, x, q=q, order=n, axis=axis, is_centred=is_centred)
     h = np.ones(1) if q == 1 else windowed_lowpass(n + 1, 1 / q, "hamming")
     offset = (len(h) - 1) // 2 if is_centred else 0
     return run_polyphase(
-        caller,
         h,
         x,
         0,
@@ -76,9 +77,7 @@ def decimate(
     )
 
 
-def _decimate_iir(
-    caller: str, x: jax.Array, *, q: int, order: int, axis: int, is_centred: bool
-) -> jax.Array:
+def _decimate_iir(x: jax.Array, *, q: int, order: int, axis: int, is_centred: bool) -> jax.Array:
     import scipy.signal  # It takes longer to import than all of jfft.
 
     sos = scipy.signal.cheby1(order, 0.05, 0.8 / q, output="sos")

@@ -10,7 +10,9 @@ from jfft._core.arguments import one_of, static_int, static_length
 from jfft._core.arrays import ArrayLike, as_signal, shape_of
 from jfft._core.axes import length_along
 from jfft._core.dtypes import cast_to_input_dtype, promote, to_coefficients, to_complex, to_real
+from jfft._core.errors import value_error
 from jfft._core.host import as_constants
+from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops.signals import signal_last
 from jfft._ops.windows import is_named, named_window
@@ -21,6 +23,7 @@ from jfft._transforms.real import irfft, rfft
 _LARGEST_TIME_ERROR = 0.25  # As a fraction of the time between samples.
 
 
+@public
 def resample(
     x: ArrayLike,
     num: int,
@@ -46,35 +49,31 @@ def resample(
         >>> jfft.signal.resample(jnp.array([3.0, 1.0]), 4)
         Array([3., 2., 1., 2.], dtype=float32)
     """
-    caller = "jfft.signal.resample"
-    x, axis = as_signal(caller, "x", x), static_int(caller, "axis", axis)
-    length, operands = length_along(caller, "x", x, axis), {}
+    x, axis = as_signal("x", x), static_int("axis", axis)
+    length, operands = length_along("x", x, axis), {}
     if window is not None:
         taper = window(np.fft.fftfreq(length)) if callable(window) else window
-        taper = named_window(caller, taper, length) if is_named(taper) else taper
-        operands["window"] = taper = as_signal(caller, "window", taper)
+        taper = named_window(taper, length) if is_named(taper) else taper
+        operands["window"] = taper = as_signal("window", taper)
         if (shape := shape_of(taper)) != (length,):
-            raise ValueError(f"{caller}: window has shape {shape}. Pass one of shape ({length},).")
-    num, new_times = static_length(caller, "num", num), None
+            raise value_error(f"window has shape {shape}. Pass one of shape ({length},).")
+    num, new_times = static_length("num", num), None
     if t is not None:
-        times = as_signal(caller, "t", t)
+        times = as_signal("t", t)
         if len(shape := shape_of(times)) != 1 or shape[0] < 2:
-            raise ValueError(
-                f"{caller}: t has shape {shape}. Pass at least two times, on one axis."
-            )
+            raise value_error(f"t has shape {shape}. Pass at least two times, on one axis.")
         is_exact = times.dtype == np.float64 or times.dtype.kind in "iu"
         if is_exact and isinstance(times, np.ndarray):
             new_times = _times_on_host(np.asarray(t), length, num)
         else:
             operands["t"] = times
     result = run(
-        caller,
         _resample,
         *(x, *operands.values()),
         names=tuple(operands),
         num=num,
         axis=axis,
-        is_spectrum=one_of(caller, "domain", domain, ("time", "freq")) == "freq",
+        is_spectrum=one_of("domain", domain, ("time", "freq")) == "freq",
         is_centred=is_named(window),
     )
     return result if new_times is None else (result, new_times)
@@ -92,7 +91,6 @@ def _times_on_host(t: np.ndarray, length: int, num: int) -> Any:
 
 
 def _resample(
-    caller: str,
     signal: jax.Array,
     *others: jax.Array,
     names: tuple[str, ...],
@@ -102,11 +100,11 @@ def _resample(
     is_centred: bool,
 ) -> Any:
     given = dict(zip(names, others, strict=True))
-    x = signal_last(caller, "x", signal, axis)
+    x = signal_last("x", signal, axis)
     n, is_real = x.shape[-1], not (is_spectrum or jnp.iscomplexobj(x))
     spectrum = rfft(x) if is_real else to_complex(x) if is_spectrum else fft(x)
     if "window" in given:
-        taper = to_coefficients(caller, "window", given["window"], x)
+        taper = to_coefficients("window", given["window"], x)
         taper = jnp.roll(taper, n // 2) if is_centred else taper
         taper = ((taper + jnp.roll(taper[::-1], 1)) / 2)[: n // 2 + 1] if is_real else taper
         spectrum = jnp.multiply(*promote(spectrum, taper))
@@ -130,5 +128,5 @@ def _resample(
     y = cast_to_input_dtype(jnp.moveaxis(y, -1, axis), signal)
     if "t" not in given:
         return y
-    t = to_real(caller, "t", given["t"])
+    t = to_real("t", given["t"])
     return y, t[0] + (t[1] - t[0]) * (n / num) * jnp.arange(num, dtype=t.dtype)

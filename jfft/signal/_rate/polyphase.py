@@ -5,11 +5,14 @@ import jax
 from jfft._core.arguments import one_of, static_int, static_length
 from jfft._core.arrays import ArrayLike, as_signal
 from jfft._core.axes import length_along
+from jfft._core.errors import value_error
+from jfft._core.public import public
 from jfft._ops.lowpass import as_taps, lowpass
 from jfft._ops.polyphase import LEVELS, MODES, lowest_terms, resample_with, run_polyphase
 from jfft._ops.windows import Window
 
 
+@public
 def upfirdn(
     h: ArrayLike,
     x: ArrayLike,
@@ -34,20 +37,20 @@ def upfirdn(
         >>> jfft.signal.upfirdn([0.5, 1, 0.5], jnp.array([2.0, 4.0]), up=2)
         Array([1., 2., 3., 4., 2.], dtype=float32)
     """
-    caller = "jfft.signal.upfirdn"
-    h, x = as_taps(caller, "h", h), as_signal(caller, "x", x)
+    h, x = as_taps("h", h), as_signal("x", x)
     up, down = (
-        static_length(caller, "up", up),
-        static_length(caller, "down", down),
+        static_length("up", up),
+        static_length("down", down),
     )
-    axis = static_int(caller, "axis", axis)
-    count = ((length_along(caller, "x", x, axis) - 1) * up + h.shape[0] - 1) // down + 1
-    mode = one_of(caller, "mode", mode, MODES)
+    axis = static_int("axis", axis)
+    count = ((length_along("x", x, axis) - 1) * up + h.shape[0] - 1) // down + 1
+    mode = one_of("mode", mode, MODES)
     return run_polyphase(
-        caller, h, x, cval, mode, axis=axis, up=up, down=down, offset=0, count=count, gain=1
+        h, x, cval, mode, axis=axis, up=up, down=down, offset=0, count=count, gain=1
     )
 
 
+@public
 def resample_poly(
     x: ArrayLike,
     up: int,
@@ -72,13 +75,10 @@ def resample_poly(
         >>> jfft.signal.resample_poly(jnp.ones((8, 44100)), 160, 441, axis=-1).shape
         (8, 16000)
     """
-    caller = "jfft.signal.resample_poly"
-    up, down = lowest_terms(caller, up=up, down=down)
-    padtype = one_of(caller, "padtype", padtype, (*MODES, *LEVELS))
+    up, down = lowest_terms(up=up, down=down)
+    padtype = one_of("padtype", padtype, (*MODES, *LEVELS))
     if cval is not None and padtype != "constant":
-        raise ValueError(f'{caller}: cval is {cval}, but padtype is not "constant". Leave it out.')
+        raise value_error(f'cval is {cval}, but padtype is not "constant". Leave it out.')
     if up == down:  # Nothing is padded, and a level that is taken off and put back would round.
         padtype = "constant"
-    return resample_with(
-        caller, lowpass(caller, window, up, down), x, up, down, axis, padtype, cval
-    )
+    return resample_with(lowpass(window, up, down), x, up, down, axis, padtype, cval)

@@ -20,9 +20,10 @@ from jfft._core.arguments import (
 from jfft._core.arrays import ArrayLike, as_signal, shape_of
 from jfft._core.axes import length_along
 from jfft._core.dtypes import computing_dtype, precision_of, to_complex
-from jfft._core.errors import warn
+from jfft._core.errors import value_error, warn
 from jfft._core.host import concrete_or_none
 from jfft._core.parameters import all_concrete, real_parameter
+from jfft._core.public import public
 from jfft._core.twofloat import TwoFloat, lost_on_entry
 from jfft._dispatch.run import run
 from jfft._ops import bluestein
@@ -39,6 +40,7 @@ _HARMLESS_GAIN, _LARGEST_MATRIX, _LARGEST_TRACED_MATRIX = 4, 2**22, 2**18
 _ERROR_TO_WARN_OF = 1e-5
 
 
+@public
 def czt(
     x: ArrayLike,
     m: int | None = None,
@@ -64,13 +66,13 @@ def czt(
         >>> jfft.signal.czt(jnp.ones(3), m=2, w=0.5, a=0.5).real.round().tolist()
         [7.0, 3.0]
     """
-    caller = "jfft.signal.czt"
-    x, axis, m = _checked(caller, x, axis, m)
-    start = _logarithm(caller, "a", a)
-    step = Log(0.0, Fraction(-1, m)) if w is None else _logarithm(caller, "w", w)
-    return _along(caller, x, axis, m, start, step)
+    x, axis, m = _checked(x, axis, m)
+    start = _logarithm("a", a)
+    step = Log(0.0, Fraction(-1, m)) if w is None else _logarithm("w", w)
+    return _along(x, axis, m, start, step)
 
 
+@public
 def zoom_fft(
     x: ArrayLike,
     fn: ArrayLike,
@@ -97,41 +99,40 @@ def zoom_fft(
         >>> int(abs(jfft.signal.zoom_fft(tone, [50, 51], m=100, fs=1000)).argmax())
         25
     """
-    caller = "jfft.signal.zoom_fft"
-    x, axis, m = _checked(caller, x, axis, m)
-    band, fs = real_parameter(caller, "fn", fn), positive_scalar(caller, "fs", fs)
+    x, axis, m = _checked(x, axis, m)
+    band, fs = real_parameter("fn", fn), positive_scalar("fs", fs)
     edges = concrete_or_none(band)
     is_finite = edges is None or np.isfinite(edges).all()
     if shape_of(band) not in ((), (1,), (2,)) or not is_finite:
-        raise ValueError(f"{caller}: fn is {fn}. Pass one finite frequency, or two.")
-    steps = max(m - static_flag(caller, "endpoint", endpoint), 1)
+        raise value_error(f"fn is {fn}. Pass one finite frequency, or two.")
+    steps = max(m - static_flag("endpoint", endpoint), 1)
     if (known := all_concrete(band, fs)) is None:
         # In a list, one edge may be known and the other not.
         lows = (np.array(jax.tree.map(lost_on_entry, given)) for given in (fn, fs))
-        return run(caller, _over_band, x, band, fs, *lows, axis=axis, m=m, steps=steps)
+        return run(_over_band, x, band, fs, *lows, axis=axis, m=m, steps=steps)
     first, last = (Fraction(f) / Fraction(float(known[1])) for f in [0, *known[0].flat][-2:])
-    return _along(caller, x, axis, m, Log(0.0, first), Log(0.0, (first - last) / steps))
+    return _along(x, axis, m, Log(0.0, first), Log(0.0, (first - last) / steps))
 
 
-def _checked(caller: str, x: ArrayLike, axis: int, m: int | None) -> tuple[Any, int, int]:
-    x, axis = as_signal(caller, "x", x), static_int(caller, "axis", axis)
-    n = length_along(caller, "x", x, axis)
-    return x, axis, n if m is None else static_length(caller, "m", int_if_whole(m))
+def _checked(x: ArrayLike, axis: int, m: int | None) -> tuple[Any, int, int]:
+    x, axis = as_signal("x", x), static_int("axis", axis)
+    n = length_along("x", x, axis)
+    return x, axis, n if m is None else static_length("m", int_if_whole(m))
 
 
-def _logarithm(caller: str, name: str, value: ArrayLike) -> Any:
+def _logarithm(name: str, value: ArrayLike) -> Any:
     """Exact on the host if the number is known, and otherwise the number, to be traced."""
-    z = as_signal(caller, name, value)
+    z = as_signal(name, value)
     known = concrete_or_none(z)
     if shape_of(z) or (known is not None and not (np.isfinite(known) and known != 0)):
-        raise ValueError(f"{caller}: {name} is {value}. Pass one finite number that is not zero.")
+        raise value_error(f"{name} is {value}. Pass one finite number that is not zero.")
     if known is None:
         return z
     log = cmath.log(complex(known))
     return Log(log.real, Fraction(log.imag) * phases.TURNS_PER_RADIAN)
 
 
-def _along(caller: str, x: Any, axis: int, m: int, start: Any, step: Any) -> jax.Array:
+def _along(x: Any, axis: int, m: int, start: Any, step: Any) -> jax.Array:
     """For the first point and the ratio, each a `Log` on the host or a number to trace."""
     n, precision = shape_of(x)[axis], precision_of(x)
     is_known = isinstance(start, Log) and isinstance(step, Log)
@@ -139,40 +140,37 @@ def _along(caller: str, x: Any, axis: int, m: int, start: Any, step: Any) -> jax
     is_steep = log_gain > math.log(_HARMLESS_GAIN)
     if is_steep and is_known and n * m <= _LARGEST_MATRIX:
         matrix = bluestein.powers(n, m, start, step, precision)
-        return run(caller, _by_matrix, x, matrix, axis=axis)
+        return run(_by_matrix, x, matrix, axis=axis)
     is_direct = (is_steep or not isinstance(step, Log)) and n * m <= _LARGEST_TRACED_MATRIX
     if not is_direct and log_gain > math.log(_ERROR_TO_WARN_OF / np.finfo(precision).eps):
         warn(
-            caller,
             f"w is so far from the unit circle that about {log_gain / math.log(10):.0f} digits "
             f"are lost. Use fewer points, or a w whose magnitude is nearer to 1.",
         )
     if is_known and n + m <= _LONGEST_ON_HOST:
         tables = bluestein.tables_on_host(n, m, start, step, precision)
-        return run(caller, _by_tables, x, *tables, axis=axis)
+        return run(_by_tables, x, *tables, axis=axis)
     operands = (
         z.packed(jax.dtypes.canonicalize_dtype(float)) if isinstance(z, Log) else z
         for z in (start, step)
     )
-    return run(caller, _over_spiral, x, *operands, axis=axis, m=m, is_direct=is_direct)
+    return run(_over_spiral, x, *operands, axis=axis, m=m, is_direct=is_direct)
 
 
-def _signal(caller: str, x: jax.Array, axis: int) -> jax.Array:
-    return to_complex(signal_last(caller, "x", x, axis))
+def _signal(x: jax.Array, axis: int) -> jax.Array:
+    return to_complex(signal_last("x", x, axis))
 
 
-def _by_matrix(caller: str, x: jax.Array, matrix: jax.Array, *, axis: int) -> jax.Array:
-    y = jnp.tensordot(_signal(caller, x, axis), matrix, 1, precision=lax.Precision.HIGHEST)
+def _by_matrix(x: jax.Array, matrix: jax.Array, *, axis: int) -> jax.Array:
+    y = jnp.tensordot(_signal(x, axis), matrix, 1, precision=lax.Precision.HIGHEST)
     return jnp.moveaxis(y, -1, axis)
 
 
-def _by_tables(caller: str, x: jax.Array, *tables: jax.Array, axis: int) -> jax.Array:
-    return jnp.moveaxis(bluestein.convolved(_signal(caller, x, axis), *tables), -1, axis)
+def _by_tables(x: jax.Array, *tables: jax.Array, axis: int) -> jax.Array:
+    return jnp.moveaxis(bluestein.convolved(_signal(x, axis), *tables), -1, axis)
 
 
-def _over_spiral(
-    caller: str, x: jax.Array, *ends: jax.Array, axis: int, m: int, is_direct: bool
-) -> jax.Array:
+def _over_spiral(x: jax.Array, *ends: jax.Array, axis: int, m: int, is_direct: bool) -> jax.Array:
     def logarithm(z: jax.Array) -> Log:
         if z.ndim:  # From `Log.packed`.
             return Log(z[0], lax.optimization_barrier(TwoFloat(z[1], z[2])))
@@ -180,17 +178,15 @@ def _over_spiral(
         return Log(log.real, phases.in_turns(TwoFloat.of(log.imag)))
 
     if is_direct:
-        like = _signal(caller, x, axis)
+        like = _signal(x, axis)
         matrix = bluestein.traced_powers(like.shape[-1], m, *map(logarithm, ends))
-        return _by_matrix(caller, x, matrix.astype(like.dtype), axis=axis)
-    y = bluestein.traced(_signal(caller, x, axis), m, *map(logarithm, ends))
+        return _by_matrix(x, matrix.astype(like.dtype), axis=axis)
+    y = bluestein.traced(_signal(x, axis), m, *map(logarithm, ends))
     return jnp.moveaxis(y, -1, axis)
 
 
-def _over_band(
-    caller: str, x: jax.Array, *parts: jax.Array, axis: int, m: int, steps: int
-) -> jax.Array:
-    x = _signal(caller, x, axis)
+def _over_band(x: jax.Array, *parts: jax.Array, axis: int, m: int, steps: int) -> jax.Array:
+    x = _signal(x, axis)
     dtype = max(x.real.dtype, *(computing_dtype(p.dtype) for p in parts))
     band, fs, band_low, fs_low = lax.optimization_barrier([part.astype(dtype) for part in parts])
     edges = TwoFloat(band, jnp.broadcast_to(band_low, band.shape))

@@ -7,12 +7,15 @@ import numpy as np
 from jfft._core.arguments import static_int, static_length
 from jfft._core.arrays import ArrayLike, as_exact, check_no_wrap, fits_in, is_wide_integer
 from jfft._core.axes import length_along, resolve_axes
+from jfft._core.errors import value_error
 from jfft._core.host import concrete_or_none
+from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._primitives.short_time import Framing
 from jfft._sharded.gather import gather_axes
 
 
+@public
 def frame(x: ArrayLike, frame_length: int, hop_length: int, axis: int = -1) -> jax.Array:
     """Overlapping frames of a signal, as `librosa.util.frame`. Samples left over are dropped.
 
@@ -28,20 +31,19 @@ def frame(x: ArrayLike, frame_length: int, hop_length: int, axis: int = -1) -> j
         Array([[0, 1, 2, 3],
                [2, 3, 4, 5]], dtype=int32)
     """
-    caller = "jfft.signal.frame"
-    x, axis = as_exact(caller, "x", x), static_int(caller, "axis", axis)
-    size = static_length(caller, "frame_length", frame_length)
-    hop = static_length(caller, "hop_length", hop_length)
-    length = length_along(caller, "x", x, axis)
+    x, axis = as_exact("x", x), static_int("axis", axis)
+    size = static_length("frame_length", frame_length)
+    hop = static_length("hop_length", hop_length)
+    length = length_along("x", x, axis)
     if length < size:
-        raise ValueError(
-            f"{caller}: frame_length is {size}, but x has {length} samples. "
-            f"Pass a shorter frame, or pad x."
+        raise value_error(
+            f"frame_length is {size}, but x has {length} samples. Pass a shorter frame, or pad x."
         )
     framing = Framing(length, size, hop, (length - size) // hop + 1)
-    return run(caller, _frame, x, framing=framing, axis=axis)
+    return run(_frame, x, framing=framing, axis=axis)
 
 
+@public
 def overlap_add(frames: ArrayLike, hop_length: int, axis: int = -1) -> jax.Array:
     """The sum of frames, each shifted by a hop more than the last: the transpose of `frame`.
 
@@ -54,18 +56,17 @@ def overlap_add(frames: ArrayLike, hop_length: int, axis: int = -1) -> jax.Array
         >>> jfft.signal.overlap_add(jnp.ones((4, 2), int), hop_length=2)
         Array([1, 1, 2, 2, 1, 1], dtype=int32)
     """
-    caller = "jfft.signal.overlap_add"
-    frames = as_exact(caller, "frames", frames)
-    axis = static_int(caller, "axis", axis)
-    hop = static_length(caller, "hop_length", hop_length)
-    count, size = (length_along(caller, "frames", frames, at) for at in _axes(axis))
+    frames = as_exact("frames", frames)
+    axis = static_int("axis", axis)
+    hop = static_length("hop_length", hop_length)
+    count, size = (length_along("frames", frames, at) for at in _axes(axis))
     framing = Framing((count - 1) * hop + size, size, hop, count)
-    result = run(caller, _overlap_add, frames, framing=framing, axis=axis)
+    result = run(_overlap_add, frames, framing=framing, axis=axis)
     terms = -(-size // hop)  # The most that one sum has.
     if is_wide_integer(frames) and not fits_in(frames * terms, result.dtype):
-        sums = run(caller, _overlap_add, frames.astype(np.float32), framing=framing, axis=axis)
+        sums = run(_overlap_add, frames.astype(np.float32), framing=framing, axis=axis)
         if (unwrapped := concrete_or_none(sums)) is not None:
-            check_no_wrap(caller, unwrapped, result.dtype)
+            check_no_wrap(unwrapped, result.dtype)
     return result
 
 
@@ -74,12 +75,12 @@ def _axes(axis: int) -> tuple[int, int]:
     return axis, axis - 1 if axis < 0 else axis + 1
 
 
-def _frame(caller: str, x: jax.Array, *, framing: Framing, axis: int) -> jax.Array:
+def _frame(x: jax.Array, *, framing: Framing, axis: int) -> jax.Array:
     x = jnp.moveaxis(gather_axes(x, [axis % x.ndim]), axis, -1)
     return jnp.moveaxis(framing.cut(x), (-2, -1), _axes(axis))
 
 
-def _overlap_add(caller: str, frames: jax.Array, *, framing: Framing, axis: int) -> jax.Array:
-    axes = resolve_axes(caller, _axes(axis), frames.shape)
+def _overlap_add(frames: jax.Array, *, framing: Framing, axis: int) -> jax.Array:
+    axes = resolve_axes(_axes(axis), frames.shape)
     frames = jnp.moveaxis(gather_axes(frames, axes), axes, (-2, -1))
     return jnp.moveaxis(framing.add(frames), -1, axis)

@@ -8,12 +8,14 @@ from jfft._core.arguments import static_int, static_length
 from jfft._core.arrays import ArrayLike, as_signal
 from jfft._core.axes import length_along
 from jfft._core.dtypes import to_real
+from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops.signals import signal_last
 from jfft._primitives.arrays import pad_last
 from jfft._transforms.real import irfft, rfft
 
 
+@public
 def hilbert(x: ArrayLike, N: int | None = None, axis: int = -1) -> jax.Array:
     """The analytic signal, `x` plus i times its Hilbert transform, as `scipy.signal.hilbert`.
 
@@ -26,14 +28,13 @@ def hilbert(x: ArrayLike, N: int | None = None, axis: int = -1) -> jax.Array:
         >>> jfft.signal.hilbert(jnp.array([1.0, 0.0, -1.0, 0.0])).imag.round().tolist()[1::2]
         [1.0, -1.0]
     """
-    caller = "jfft.signal.hilbert"
-    x, axis = as_signal(caller, "x", x), static_int(caller, "axis", axis)
-    n = length_along(caller, "x", x, axis) if N is None else static_length(caller, "N", N)
-    return run(caller, _analytic, x, n=n, axis=axis)
+    x, axis = as_signal("x", x), static_int("axis", axis)
+    n = length_along("x", x, axis) if N is None else static_length("N", N)
+    return run(_analytic, x, n=n, axis=axis)
 
 
-def _analytic(caller: str, x: jax.Array, *, n: int, axis: int) -> jax.Array:
-    x = signal_last(caller, "x", to_real(caller, "x", x), axis)
+def _analytic(x: jax.Array, *, n: int, axis: int) -> jax.Array:
+    x = signal_last("x", to_real("x", x), axis)
     x = pad_last(x, 0, n - x.shape[-1])
     half = rfft(x)
     # Times -i. The zero and Nyquist bins become imaginary, which the inverse ignores.

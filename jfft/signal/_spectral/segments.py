@@ -8,7 +8,7 @@ import jax.numpy as jnp
 
 from jfft._core.arguments import int_if_whole, static_int, static_length
 from jfft._core.dtypes import to_real
-from jfft._core.errors import warn
+from jfft._core.errors import value_error, warn
 from jfft._ops.short_time.analysis import analyze, as_trend
 from jfft._ops.short_time.detrending import Detrender, run_with_detrender
 from jfft._ops.windows import Window, as_window, is_named, window_values
@@ -20,39 +20,37 @@ from jfft._sharded.gather import gather_axes
 _DEFAULT_SIZE = 256
 
 
-def choose_window(caller: str, window: Window, nperseg: int | None, length: int) -> Any:
+def choose_window(window: Window, nperseg: int | None, length: int) -> Any:
     """The window for a signal of that length. One that is named shrinks to fit."""
     if nperseg is None:
-        nperseg = _DEFAULT_SIZE if is_named(window) else window_values(caller, window).shape[0]
-    size = static_length(caller, "nperseg", int_if_whole(nperseg))
+        nperseg = _DEFAULT_SIZE if is_named(window) else window_values(window).shape[0]
+    size = static_length("nperseg", int_if_whole(nperseg))
     if size > length and is_named(window):
         message = f"nperseg is {size}, but the signal has {length} samples. Using {length}."
-        warn(caller, message)
+        warn(message)
         size = length
-    array = as_window(caller, window, size, "nperseg")
+    array = as_window(window, size, "nperseg")
     if size > length:
-        raise ValueError(
-            f"{caller}: window has length {size}, but the signal has {length} samples. "
+        raise value_error(
+            f"window has length {size}, but the signal has {length} samples. "
             f"Pass a shorter window, or pad the signal."
         )
     return array
 
 
-def hop_of(caller: str, size: int, noverlap: int) -> int:
-    noverlap = static_int(caller, "noverlap", int_if_whole(noverlap))
+def hop_of(size: int, noverlap: int) -> int:
+    noverlap = static_int("noverlap", int_if_whole(noverlap))
     if noverlap >= size:
-        raise ValueError(
-            f"{caller}: noverlap is {noverlap}, but nperseg is {size}. Pass a smaller noverlap."
+        raise value_error(
+            f"noverlap is {noverlap}, but nperseg is {size}. Pass a smaller noverlap."
         )
     return size - noverlap
 
 
-def fft_length(caller: str, name: str, n: int | None, size: int) -> int:
-    n = size if n is None else static_int(caller, name, int_if_whole(n))
+def fft_length(name: str, n: int | None, size: int) -> int:
+    n = size if n is None else static_int(name, int_if_whole(n))
     if n < size:
-        raise ValueError(
-            f"{caller}: {name} is {n}, but the window has length {size}. Pass at least {size}."
-        )
+        raise value_error(f"{name} is {n}, but the window has length {size}. Pass at least {size}.")
     return n
 
 
@@ -72,15 +70,14 @@ class Segments(NamedTuple):
     @classmethod
     def of(
         cls,
-        caller: str,
         framing: Framing,
         nfft: int | None,
         detrend: Any,
         is_onesided: bool,
         is_density: bool,
     ) -> Self:
-        terms, detrender = as_trend(caller, "detrend", detrend)
-        n = fft_length(caller, "nfft", nfft, framing.size)
+        terms, detrender = as_trend("detrend", detrend)
+        n = fft_length("nfft", nfft, framing.size)
         return cls(ShortTime(framing, n, trend_terms=terms), detrender, is_onesided, is_density)
 
     @property
@@ -88,17 +85,15 @@ class Segments(NamedTuple):
         """Whether levels can be found with no complex spectrogram in between."""
         return self.is_onesided and self.detrender is None
 
-    def run(
-        self, caller: str, function: Callable[..., Any], *operands: Any, **options: Hashable
-    ) -> Any:
+    def run(self, function: Callable[..., Any], *operands: Any, **options: Hashable) -> Any:
         """Like `run`, for a function that takes these segments as an option."""
         options |= {"analysis": function, "segments": self._replace(detrender=None)}
-        return run_with_detrender(caller, _apply, *operands, detrender=self.detrender, **options)
+        return run_with_detrender(_apply, *operands, detrender=self.detrender, **options)
 
-    def scaled(self, caller: str, x: jax.Array, window: jax.Array, fs: jax.Array) -> jax.Array:
+    def scaled(self, x: jax.Array, window: jax.Array, fs: jax.Array) -> jax.Array:
         """The window with the scaling in it, in the precision of x."""
-        window = to_real(caller, "window", gather_axes(window, [0]), like=x)
-        fs = to_real(caller, "fs", fs, like=x)
+        window = to_real("window", gather_axes(window, [0]), like=x)
+        fs = to_real("fs", fs, like=x)
         return window / divisor(window, fs, self.is_density)
 
     def spectra(self, x: jax.Array, window: jax.Array) -> jax.Array:
@@ -120,11 +115,10 @@ class Segments(NamedTuple):
 
 
 def _apply(
-    caller: str,
     *operands: jax.Array,
     analysis: Callable[..., Any],
     segments: Segments,
     detrender: Detrender | None,
     **options: Any,
 ) -> Any:
-    return analysis(caller, *operands, segments=segments._replace(detrender=detrender), **options)
+    return analysis(*operands, segments=segments._replace(detrender=detrender), **options)

@@ -18,7 +18,9 @@ from jfft._core.arguments import (
 from jfft._core.arrays import ArrayLike, as_signal, is_ref, shape_of
 from jfft._core.axes import length_along
 from jfft._core.dtypes import computing_dtype, to_inexact
+from jfft._core.errors import value_error
 from jfft._core.host import as_constants, concrete_or_none
+from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops.power_range import check_power
 from jfft._ops.short_time import analysis, inversion
@@ -28,11 +30,11 @@ from jfft.signal._spectral.coordinates import bin_frequencies
 from jfft.signal._spectral.segments import fft_length, hop_of
 from jfft.signal._spectral.slices import PADDINGS, Slices, analyze, synthesize
 
-_CALLER = "jfft.signal.ShortTimeFFT"
 _FFT_MODES = ("twosided", "centered", "onesided", "onesided2X")
 
 
 @jax.tree_util.register_pytree_with_keys_class
+@public
 class ShortTimeFFT:
     """A short-time Fourier transform and its inverse, as `scipy.signal.ShortTimeFFT`.
 
@@ -79,6 +81,7 @@ class ShortTimeFFT:
     _dual_win: jax.Array | None
     _slices: Slices
 
+    @public
     def __init__(
         self,
         win: ArrayLike,
@@ -95,24 +98,22 @@ class ShortTimeFFT:
         dual = None if dual_win is None else _checked_window("dual_win", dual_win)
         size = window.shape[0]
         if dual is not None and dual.shape != window.shape:
-            raise ValueError(
-                f"{_CALLER}: dual_win has shape {dual.shape}, but win has shape {window.shape}. "
+            raise value_error(
+                f"dual_win has shape {dual.shape}, but win has shape {window.shape}. "
                 f"Make them equal."
             )
         nonzero = np.flatnonzero(window) if isinstance(window, np.ndarray) else range(size)
         slices = Slices(
             size,
-            static_length(_CALLER, "hop", hop),
-            positive_scalar(_CALLER, "fs", static_float(_CALLER, "fs", fs)),
-            one_of(_CALLER, "fft_mode", fft_mode, _FFT_MODES),
-            fft_length(_CALLER, "mfft", mfft, size),
-            one_of(_CALLER, "scale_to", scale_to, ("magnitude", "psd", None)),
-            None if phase_shift is None else static_int(_CALLER, "phase_shift", phase_shift),
+            static_length("hop", hop),
+            positive_scalar("fs", static_float("fs", fs)),
+            one_of("fft_mode", fft_mode, _FFT_MODES),
+            fft_length("mfft", mfft, size),
+            one_of("scale_to", scale_to, ("magnitude", "psd", None)),
+            None if phase_shift is None else static_int("phase_shift", phase_shift),
             range(nonzero[0], nonzero[-1] + 1) if len(nonzero) else range(size, 0),
         )
-        slices.check(
-            _CALLER, is_complex=any(map(jnp.iscomplexobj, jax.tree.leaves((window, dual))))
-        )
+        slices.check(is_complex=any(map(jnp.iscomplexobj, jax.tree.leaves((window, dual)))))
 
         if scale_to:
             energy = (window.real**2 + window.imag**2).sum()
@@ -122,6 +123,7 @@ class ShortTimeFFT:
         self._fill(slices, *as_constants((window, dual)))
 
     @classmethod
+    @public
     def from_window(
         cls,
         win_param: WindowName,
@@ -136,13 +138,10 @@ class ShortTimeFFT:
         phase_shift: int | None = 0,
     ) -> Self:
         """With the window `get_window(win_param, nperseg)`, and a hop of `nperseg - noverlap`."""
-        caller = f"{_CALLER}.from_window"
-        size = static_length(caller, "nperseg", nperseg)
+        size = static_length("nperseg", nperseg)
         return cls(
-            named_window(
-                caller, checked_name(caller, win_param), size, is_periodic=not symmetric_win
-            ),
-            hop_of(caller, size, noverlap),
+            named_window(checked_name(win_param), size, is_periodic=not symmetric_win),
+            hop_of(size, noverlap),
             fs,
             fft_mode=fft_mode,
             mfft=mfft,
@@ -150,6 +149,7 @@ class ShortTimeFFT:
             phase_shift=phase_shift,
         )
 
+    @public
     def stft(
         self,
         x: ArrayLike,
@@ -171,6 +171,7 @@ class ShortTimeFFT:
         """
         return self._analyze("stft", [x], None, p0, p1, k_offset, padding, axis)
 
+    @public
     def stft_detrend(
         self,
         x: ArrayLike,
@@ -185,6 +186,7 @@ class ShortTimeFFT:
         """`stft`, with each frame first detrended by "constant", "linear" or a function."""
         return self._analyze("stft_detrend", [x], detr, p0, p1, k_offset, padding, axis)
 
+    @public
     def spectrogram(
         self,
         x: ArrayLike,
@@ -201,6 +203,7 @@ class ShortTimeFFT:
         signals = [x] if y is None else [x, y]
         return self._analyze("spectrogram", signals, detr, p0, p1, k_offset, padding, axis)
 
+    @public
     def istft(
         self,
         S: ArrayLike,
@@ -215,14 +218,12 @@ class ShortTimeFFT:
         By default the result runs to the end of the last frame; pass the signal's length as `k1`.
         Differentiable in `S`. A window that cannot be inverted gets a warning.
         """
-        caller = f"{_CALLER}.istft"
-        spectra = as_signal(caller, "S", S)
-        axes = static_ints(caller, "(f_axis, t_axis)", (f_axis, t_axis))
-        bins, frames = (length_along(caller, "S", spectra, axis) for axis in axes)
-        framing = self._slices.framing_of_spectra(caller, bins, frames, k0, k1)
-        self._warn_unless_invertible(caller)
+        spectra = as_signal("S", S)
+        axes = static_ints("(f_axis, t_axis)", (f_axis, t_axis))
+        bins, frames = (length_along("S", spectra, axis) for axis in axes)
+        framing = self._slices.framing_of_spectra(bins, frames, k0, k1)
+        self._warn_unless_invertible()
         return run(
-            caller,
             synthesize,
             *(spectra, self.win if self._dual_win is None else self._dual_win),
             slices=self._slices,
@@ -232,17 +233,19 @@ class ShortTimeFFT:
         )
 
     @property
+    @public
     def dual_win(self) -> jax.Array:
         """The window of the inverse. Unless one was given, it follows `win` as that is learned."""
         if self._dual_win is not None:
             return self._dual_win
-        self._warn_unless_invertible(f"{_CALLER}.dual_win")
+        self._warn_unless_invertible()
         return inversion.dual_window(self._slices.masked(self.win), self.hop)
 
     @property
+    @public
     def invertible(self) -> bool:
         """Whether `istft` restores every sample. It needs a window that is not traced."""
-        check_static(f"{_CALLER}.invertible", "win", self.win)
+        check_static("win", self.win)
         is_given = self._dual_win is not None
         return is_given or inversion.is_invertible(np.array(self.win), self.hop, self.win.dtype)
 
@@ -252,36 +255,40 @@ class ShortTimeFFT:
         f = bin_frequencies(self.mfft, self.fs, self.onesided_fft)
         return jnp.asarray(np.fft.fftshift(f) if self.fft_mode == "centered" else f)
 
+    @public
     def t(
         self, n: int, p0: int | None = None, p1: int | None = None, k_offset: int = 0
     ) -> jax.Array:
         """The time of each frame's centre, for a signal of `n` samples."""
-        frames = self._slices.frames(f"{_CALLER}.t", n, p0, p1)
+        frames = self._slices.frames(n, p0, p1)
         times = np.arange(frames.start, frames.stop) * self.delta_t + k_offset * self.T
         return as_constants(times)
 
+    @public
     def extent(
         self, n: int, axes_seq: str = "tf", center_bins: bool = False
     ) -> tuple[float, float, float, float]:
         """The bounds in time and frequency for `n` samples, as Matplotlib's `imshow` takes them."""
-        caller = f"{_CALLER}.extent"
-        one_of(caller, "axes_seq", axes_seq, ("tf", "ft"))
+        one_of("axes_seq", axes_seq, ("tf", "ft"))
         if self.fft_mode == "twosided":
-            raise ValueError(f'{caller}: the bins of "twosided" are not in order. Use "centered".')
-        frames, shift = self._slices.frames(caller, n), center_bins / 2
+            raise value_error('the bins of "twosided" are not in order. Use "centered".')
+        frames, shift = self._slices.frames(n), center_bins / 2
         lowest = 0 if self.onesided_fft else -(self.mfft // 2)
         t0, t1 = ((p - shift) * self.delta_t for p in (frames.start, frames.stop))
         f0, f1 = ((q - shift) * self.delta_f for q in (lowest, lowest + self.f_pts))
         return (t0, t1, f0, f1) if axes_seq == "tf" else (f0, f1, t0, t1)
 
+    @public
     def p_max(self, n: int) -> int:
         """The number after that of the last frame that touches `n` samples."""
-        return self._slices.frames(f"{_CALLER}.p_max", n).stop
+        return self._slices.frames(n).stop
 
+    @public
     def p_num(self, n: int) -> int:
         """How many frames touch `n` samples."""
         return self.p_max(n) - self.p_min
 
+    @public
     def k_max(self, n: int) -> int:
         """The sample after the last of the last frame."""
         return self._slices.start_of(self.p_max(n) - 1) + self.m_num
@@ -307,10 +314,17 @@ class ShortTimeFFT:
         return f"ShortTimeFFT({', '.join(f'{name}={getattr(self, name)!r}' for name in names)})"
 
     def __setattr__(self, name: str, value: object) -> None:
-        raise AttributeError(f"{_CALLER} is immutable. Make another with the new {name}.")
+        raise AttributeError(
+            f"jfft.signal.ShortTimeFFT is immutable. Make another with the new {name}."
+        )
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return self.tree_unflatten, (self._slices, (self.win, self._dual_win))
+    def __getstate__(self) -> dict[str, Any]:
+        # These are plain values, so that a pickle names no private module.
+        return {**self._slices._asdict(), "win": self.win, "dual_win": self._dual_win}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        slices = Slices(**{field: state[field] for field in Slices._fields})
+        self._fill(slices, state["win"], state["dual_win"])
 
     def tree_flatten_with_keys(self) -> tuple[list[tuple[Any, Any]], Slices]:
         key = jax.tree_util.GetAttrKey
@@ -326,9 +340,9 @@ class ShortTimeFFT:
         for name, value in {"_slices": slices, "win": window, "_dual_win": dual}.items():
             object.__setattr__(self, name, value)
 
-    def _warn_unless_invertible(self, caller: str) -> None:
+    def _warn_unless_invertible(self) -> None:
         if concrete_or_none(self.win) is not None and not self.invertible:
-            inversion.warn_of_overlap(caller, self.hop)
+            inversion.warn_of_overlap(self.hop)
 
     def _analyze(
         self,
@@ -341,38 +355,36 @@ class ShortTimeFFT:
         padding: str,
         axis: int,
     ) -> jax.Array:
-        caller = f"{_CALLER}.{method}"
-        arrays = [as_signal(caller, k, x) for k, x in zip("xy", signals, strict=False)]
-        axis = static_int(caller, "axis", axis)
-        terms, detrender = analysis.as_trend(caller, "detr", detr)
+        arrays = [as_signal(k, x) for k, x in zip("xy", signals, strict=False)]
+        axis = static_int("axis", axis)
+        terms, detrender = analysis.as_trend("detr", detr)
         result = run_with_detrender(
-            caller,
             analyze,
             *(self.win, *arrays),
             slices=self._slices,
-            bounds=tuple(p if p is None else static_int(caller, "p0 or p1", p) for p in (p0, p1)),
-            offset=static_int(caller, "k_offset", k_offset),
+            bounds=tuple(p if p is None else static_int("p0 or p1", p) for p in (p0, p1)),
+            offset=static_int("k_offset", k_offset),
             terms=terms,
             detrender=detrender,
-            padding=one_of(caller, "padding", padding, PADDINGS),
+            padding=one_of("padding", padding, PADDINGS),
             axis=axis,
             is_power=method == "spectrogram",
         )
         if method == "spectrogram":
-            check_power(caller, result, (axis % (result.ndim - 1), -1), arrays, axis)
+            check_power(result, (axis % (result.ndim - 1), -1), arrays, axis)
         return result
 
 
 def _checked_window(name: str, given: ArrayLike) -> Any:
     """As floats, and as a NumPy array unless it is traced."""
-    window = as_signal(_CALLER, name, given)
+    window = as_signal(name, given)
     shape = shape_of(window)
     if len(shape) != 1 or shape == (0,):
-        raise ValueError(f"{_CALLER}: {name} has shape {shape}. Pass an array with one axis.")
+        raise value_error(f"{name} has shape {shape}. Pass an array with one axis.")
     window = window[...] if is_ref(window) else window
     known = concrete_or_none(window)
     if known is None:
-        return to_inexact(_CALLER, name, window)
+        return to_inexact(name, window)
     if not np.isfinite(known).all():
-        raise ValueError(f"{_CALLER}: {name} is not finite everywhere. Pass finite values.")
+        raise value_error(f"{name} is not finite everywhere. Pass finite values.")
     return known.astype(computing_dtype(known.dtype))

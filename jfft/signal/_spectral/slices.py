@@ -8,6 +8,7 @@ import jax.numpy as jnp
 from jfft._core.arguments import static_int
 from jfft._core.axes import broadcast_shapes, resolve_axes
 from jfft._core.dtypes import to_precision
+from jfft._core.errors import value_error
 from jfft._ops.short_time import analysis, inversion
 from jfft._ops.short_time.detrending import Detrender
 from jfft._ops.signals import signal_last
@@ -31,17 +32,17 @@ class Slices(NamedTuple):
     phase_shift: int | None
     support: range  # From the window's first value that is not zero to its last.
 
-    def check(self, caller: str, is_complex: bool) -> None:
+    def check(self, is_complex: bool) -> None:
         if is_complex and self.is_onesided:
-            raise ValueError(
-                f"{caller}: the window is complex, but fft_mode is {self.fft_mode!r}. "
+            raise value_error(
+                f"the window is complex, but fft_mode is {self.fft_mode!r}. "
                 f'Pass "twosided" or "centered".'
             )
         if self.fft_mode == "onesided2X" and self.scaling is None:
-            raise ValueError(f'{caller}: "onesided2X" needs scale_to. Pass "magnitude" or "psd".')
+            raise value_error('"onesided2X" needs scale_to. Pass "magnitude" or "psd".')
         if abs(self.phase_shift or 0) >= self.mfft:
-            raise ValueError(
-                f"{caller}: phase_shift is {self.phase_shift}. Pass one between {-self.mfft} and "
+            raise value_error(
+                f"phase_shift is {self.phase_shift}. Pass one between {-self.mfft} and "
                 f"{self.mfft}, or None."
             )
 
@@ -77,39 +78,35 @@ class Slices(NamedTuple):
     def start_of(self, frame: int) -> int:
         return frame * self.hop - self.size // 2
 
-    def frames(self, caller: str, n: int, p0: int | None = None, p1: int | None = None) -> range:
+    def frames(self, n: int, p0: int | None = None, p1: int | None = None) -> range:
         """Those asked for, of a signal of n samples."""
-        n = static_int(caller, "the length of the signal", n)
+        n = static_int("the length of the signal", n)
         if n < self.shortest_signal:
-            raise ValueError(
-                f"{caller}: the signal has {n} samples. Pass at least half a window, "
-                f"{self.shortest_signal}."
+            raise value_error(
+                f"the signal has {n} samples. Pass at least half a window, {self.shortest_signal}."
             )
         stop = max(n // self.hop + 1, -((self.start_of(0) + self.support.start - n) // self.hop))
         p0, p1 = self.first if p0 is None else p0, stop if p1 is None else p1
         if not self.first <= p0 < p1 <= stop:
-            raise ValueError(
-                f"{caller}: p0 is {p0} and p1 is {p1}. For {n} samples, pass "
+            raise value_error(
+                f"p0 is {p0} and p1 is {p1}. For {n} samples, pass "
                 f"{self.first} <= p0 < p1 <= {stop}."
             )
         return range(p0, p1)
 
-    def framing_of_spectra(
-        self, caller: str, bins: int, frames: int, k0: int, k1: int | None
-    ) -> Framing:
+    def framing_of_spectra(self, bins: int, frames: int, k0: int, k1: int | None) -> Framing:
         if bins != self.bins:
-            raise ValueError(f"{caller}: S has {bins} bins on f_axis. Pass {self.bins}.")
-        fewest = len(self.frames(caller, self.shortest_signal))
+            raise value_error(f"S has {bins} bins on f_axis. Pass {self.bins}.")
+        fewest = len(self.frames(self.shortest_signal))
         if frames < fewest:
-            raise ValueError(f"{caller}: S has {frames} frames on t_axis. Pass at least {fewest}.")
+            raise value_error(f"S has {frames} frames on t_axis. Pass at least {fewest}.")
         start = self.start_of(self.first)
         end = start + (frames - 1) * self.hop + self.size
-        k0 = static_int(caller, "k0", k0)
-        k1 = end if k1 is None else static_int(caller, "k1", k1)
+        k0 = static_int("k0", k0)
+        k1 = end if k1 is None else static_int("k1", k1)
         if not start <= k0 < k1 <= end:
-            raise ValueError(
-                f"{caller}: k0 is {k0} and k1 is {k1}. For {frames} frames, pass "
-                f"{start} <= k0 < k1 <= {end}."
+            raise value_error(
+                f"k0 is {k0} and k1 is {k1}. For {frames} frames, pass {start} <= k0 < k1 <= {end}."
             )
         return Framing(k1 - k0, self.size, self.hop, frames, start - k0)
 
@@ -119,7 +116,6 @@ class Slices(NamedTuple):
 
 
 def analyze(
-    caller: str,
     window: jax.Array,
     *signals: jax.Array,
     slices: Slices,
@@ -132,13 +128,13 @@ def analyze(
     is_power: bool,
 ) -> jax.Array:
     def of(name: str, x: jax.Array, *, as_power: bool) -> jax.Array:
-        x = signal_last(caller, name, x, axis)
+        x = signal_last(name, x, axis)
         if slices.is_onesided and jnp.iscomplexobj(x):
-            raise ValueError(
-                f"{caller}: {name} is complex, but fft_mode is {slices.fft_mode!r}. "
+            raise value_error(
+                f"{name} is complex, but fft_mode is {slices.fft_mode!r}. "
                 f'Use "twosided" or "centered".'
             )
-        frames = slices.frames(caller, x.shape[-1], *bounds)
+        frames = slices.frames(x.shape[-1], *bounds)
         start = slices.start_of(frames.start) + offset
         framing = Framing(x.shape[-1], slices.size, slices.hop, len(frames), start)
         transform, x = analysis.with_padding(slices.transform(framing, terms), x, PADDINGS[padding])
@@ -157,14 +153,13 @@ def analyze(
     if len(signals) == 1:
         return of("x", *signals, as_power=is_power)
     first, second = (of(name, x, as_power=False) for name, x in zip("xy", signals, strict=True))
-    shape = broadcast_shapes(caller, Sx=first, Sy=second)
+    shape = broadcast_shapes(Sx=first, Sy=second)
     dtype = max(first.dtype, second.dtype, key=lambda dtype: dtype.itemsize)
     first, second = (jnp.broadcast_to(x.astype(dtype), shape) for x in (first, second))
     return first * second.conj()
 
 
 def synthesize(
-    caller: str,
     spectra: jax.Array,
     window: jax.Array,
     *,
@@ -173,8 +168,8 @@ def synthesize(
     axes: tuple[int, int],
     is_dual: bool,
 ) -> jax.Array:
-    f_axis, t_axis = resolve_axes(caller, axes, spectra.shape)
-    spectra = _centre(analysis.spectra_last(caller, "S", spectra, axes), slices, -1)
+    f_axis, t_axis = resolve_axes(axes, spectra.shape)
+    spectra = _centre(analysis.spectra_last("S", spectra, axes), slices, -1)
     spectra = weigh_interior(spectra, slices.mfft, slices.interior_power**-0.5)
     window = to_precision(gather_axes(window, [0]), spectra)
     dual = window if is_dual else inversion.dual_window(slices.masked(window), slices.hop)

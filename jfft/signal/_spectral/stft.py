@@ -18,6 +18,7 @@ from jfft._core.arrays import ArrayLike, as_signal, shape_of
 from jfft._core.axes import length_along, resolve_axes
 from jfft._core.errors import warn
 from jfft._core.host import past_guard
+from jfft._core.public import public
 from jfft._core.twofloat import lost_on_entry
 from jfft._dispatch.run import run
 from jfft._ops.power_range import check_power
@@ -36,6 +37,7 @@ _BOUNDARIES = {"zeros": "constant", "even": "reflect", "odd": "odd", "constant":
 _MODES = ("psd", "complex", "magnitude", "angle", "phase")
 
 
+@public
 def stft(
     x: ArrayLike,
     fs: ArrayLike = 1.0,
@@ -73,27 +75,26 @@ def stft(
         >>> f.shape, t.shape, spectra.shape
         ((26,), (41,), (26, 41))
     """
-    caller = "jfft.signal.stft"
-    x, axis = as_signal(caller, "x", x), static_int(caller, "axis", axis)
-    length = length_along(caller, "x", x, axis)
-    window = choose_window(caller, window, nperseg, length)
+    x, axis = as_signal("x", x), static_int("axis", axis)
+    length = length_along("x", x, axis)
+    window = choose_window(window, nperseg, length)
     size = window.shape[0]
-    hop = hop_of(caller, size, size // 2 if noverlap is None else noverlap)
-    extension = _BOUNDARIES[one_of(caller, "boundary", boundary, _BOUNDARIES)]
+    hop = hop_of(size, size // 2 if noverlap is None else noverlap)
+    extension = _BOUNDARIES[one_of("boundary", boundary, _BOUNDARIES)]
     margin = size // 2 if extension else 0
     slack = length + 2 * margin - size
-    slack += -slack % hop % size if static_flag(caller, "padded", padded) else 0
+    slack += -slack % hop % size if static_flag("padded", padded) else 0
     segments = Segments.of(
-        caller,
         Framing(length, size, hop, slack // hop + 1, -margin),
         nfft,
         detrend,
-        _is_onesided(caller, x, return_onesided),
-        one_of(caller, "scaling", scaling, ("spectrum", "psd")) == "psd",
+        _is_onesided(x, return_onesided),
+        one_of("scaling", scaling, ("spectrum", "psd")) == "psd",
     )
-    return _run_analysis(caller, x, window, fs, segments, axis, "complex", extension)
+    return _run_analysis(x, window, fs, segments, axis, "complex", extension)
 
 
+@public
 def spectrogram(
     x: ArrayLike,
     fs: ArrayLike = 1.0,
@@ -124,27 +125,26 @@ def spectrogram(
         >>> f[power.argmax(0)]
         Array([25., 25., 25., 25.], dtype=float32)
     """
-    caller = "jfft.signal.spectrogram"
-    x, axis = as_signal(caller, "x", x), static_int(caller, "axis", axis)
-    length = length_along(caller, "x", x, axis)
-    window = choose_window(caller, window, nperseg, length)
+    x, axis = as_signal("x", x), static_int("axis", axis)
+    length = length_along("x", x, axis)
+    window = choose_window(window, nperseg, length)
     size = window.shape[0]
-    hop = hop_of(caller, size, size // 8 if noverlap is None else noverlap)
+    hop = hop_of(size, size // 8 if noverlap is None else noverlap)
     segments = Segments.of(
-        caller,
         Framing(length, size, hop, (length - size) // hop + 1),
         nfft,
         detrend,
-        _is_onesided(caller, x, return_onesided),
-        one_of(caller, "scaling", scaling, ("density", "spectrum")) == "density",
+        _is_onesided(x, return_onesided),
+        one_of("scaling", scaling, ("density", "spectrum")) == "density",
     )
-    mode = one_of(caller, "mode", mode, _MODES)
-    f, t, result = _run_analysis(caller, x, window, fs, segments, axis, mode, None)
+    mode = one_of("mode", mode, _MODES)
+    f, t, result = _run_analysis(x, window, fs, segments, axis, mode, None)
     if mode == "psd":
-        check_power(caller, result, (axis % x.ndim, -1), [x], axis)
+        check_power(result, (axis % x.ndim, -1), [x], axis)
     return f, t, result
 
 
+@public
 def istft(
     Zxx: ArrayLike,
     fs: ArrayLike = 1.0,
@@ -175,31 +175,29 @@ def istft(
         >>> bool(jnp.allclose(restored, x, atol=1e-3))
         True
     """
-    caller = "jfft.signal.istft"
-    spectra = as_signal(caller, "Zxx", Zxx)
+    spectra = as_signal("Zxx", Zxx)
     axes = (
-        static_int(caller, "freq_axis", freq_axis),
-        static_int(caller, "time_axis", time_axis),
+        static_int("freq_axis", freq_axis),
+        static_int("time_axis", time_axis),
     )
-    freq_axis, time_axis = resolve_axes(caller, axes, shape_of(spectra))
-    bins, frames = (length_along(caller, "Zxx", spectra, axis) for axis in axes)
-    is_onesided = static_flag(caller, "input_onesided", input_onesided)
+    freq_axis, time_axis = resolve_axes(axes, shape_of(spectra))
+    bins, frames = (length_along("Zxx", spectra, axis) for axis in axes)
+    is_onesided = static_flag("input_onesided", input_onesided)
     implied = 2 * (bins - 1) if is_onesided else bins
-    size = static_length(caller, "nperseg", implied if nperseg is None else int_if_whole(nperseg))
+    size = static_length("nperseg", implied if nperseg is None else int_if_whole(nperseg))
     if nfft is None:
         nfft = size if is_onesided and size == implied + 1 else implied
-    hop = hop_of(caller, size, size // 2 if noverlap is None else noverlap)
-    margin = size // 2 if static_flag(caller, "boundary", boundary) else 0
+    hop = hop_of(size, size // 2 if noverlap is None else noverlap)
+    margin = size // 2 if static_flag("boundary", boundary) else 0
     framing = Framing((frames - 1) * hop + size - 2 * margin, size, hop, frames, -margin)
-    transform = ShortTime(framing, fft_length(caller, "nfft", nfft, size))
-    is_density = one_of(caller, "scaling", scaling, ("spectrum", "psd")) == "psd"
+    transform = ShortTime(framing, fft_length("nfft", nfft, size))
+    is_density = one_of("scaling", scaling, ("spectrum", "psd")) == "psd"
 
-    window = as_window(caller, window, size, "nperseg")
+    window = as_window(window, size, "nperseg")
     remedy = "Extend the signal with a boundary, or use a window that is not zero at its ends."
-    inversion.check_invertible(caller, window, framing, spectra, remedy)
-    fs = positive_scalar(caller, "fs", fs)
+    inversion.check_invertible(window, framing, spectra, remedy)
+    fs = positive_scalar("fs", fs)
     return run(
-        caller,
         _synthesize,
         *(spectra, window, fs, past_guard(lost_on_entry(fs))),
         segments=Segments(transform, None, is_onesided, is_density),
@@ -207,17 +205,16 @@ def istft(
     )
 
 
-def _is_onesided(caller: str, x: Any, return_onesided: bool) -> bool:
-    is_onesided = static_flag(caller, "return_onesided", return_onesided)
+def _is_onesided(x: Any, return_onesided: bool) -> bool:
+    is_onesided = static_flag("return_onesided", return_onesided)
     if is_onesided and jnp.issubdtype(x.dtype, np.complexfloating):
         message = "x is complex, so the result is two-sided. Pass return_onesided=False."
-        warn(caller, message)
+        warn(message)
         return False
     return is_onesided
 
 
 def _run_analysis(
-    caller: str,
     x: Any,
     window: Any,
     fs: ArrayLike,
@@ -226,15 +223,14 @@ def _run_analysis(
     mode: str,
     extension: str | None,
 ) -> _Triple:
-    fs, framing = positive_scalar(caller, "fs", fs), segments.transform.framing
+    fs, framing = positive_scalar("fs", fs), segments.transform.framing
     f = bin_frequencies(segments.transform.n, fs, segments.is_onesided)
     t = frame_times(framing.frames, framing.size, framing.hop, fs, is_extended=bool(extension))
     operands = x, window, fs, *past_guard((f, t))
-    return segments.run(caller, _analyze, *operands, axis=axis, mode=mode, extension=extension)
+    return segments.run(_analyze, *operands, axis=axis, mode=mode, extension=extension)
 
 
 def _analyze(
-    caller: str,
     x: jax.Array,
     window: jax.Array,
     fs: jax.Array,
@@ -246,8 +242,8 @@ def _analyze(
     mode: str,
     extension: str | None,
 ) -> _Triple:
-    x = signal_last(caller, "x", x, axis)
-    window = segments.scaled(caller, x, window, fs)
+    x = signal_last("x", x, axis)
+    window = segments.scaled(x, window, fs)
     framing = segments.transform.framing
     if extension:
         margins = -framing.start, -framing.start
@@ -276,7 +272,6 @@ def _faded_level(x: jax.Array, window: jax.Array) -> jax.Array:
 
 
 def _synthesize(
-    caller: str,
     spectra: jax.Array,
     window: jax.Array,
     fs: jax.Array,
@@ -286,9 +281,9 @@ def _synthesize(
     axes: tuple[int, int],
 ) -> tuple[jax.Array, jax.Array]:
     transform, is_onesided = segments.transform, segments.is_onesided
-    spectra = analysis.spectra_last(caller, "Zxx", spectra, axes)
+    spectra = analysis.spectra_last("Zxx", spectra, axes)
     spectra = analysis.fit_bins(spectra, transform.n // 2 + 1 if is_onesided else transform.n)
-    window = segments.scaled(caller, spectra, window, fs)
+    window = segments.scaled(spectra, window, fs)
     x = inversion.invert(transform, spectra, window, is_onesided=is_onesided)
     freq_axis, time_axis = axes
     times = sample_times(x.shape[-1], fs, fs_low).astype(window.dtype)

@@ -19,6 +19,7 @@ from jfft._core.arrays import ArrayLike, as_signal
 from jfft._core.axes import broadcast_shapes, length_along
 from jfft._core.dtypes import to_precision
 from jfft._core.host import past_guard
+from jfft._core.public import public
 from jfft._ops.padding import extend
 from jfft._ops.power_range import check_power
 from jfft._ops.short_time.analysis import peak_or_one
@@ -34,6 +35,7 @@ from jfft.signal._spectral.segments import Segments, choose_window, hop_of
 _Pair: TypeAlias = tuple[jax.Array, jax.Array]
 
 
+@public
 def welch(
     x: ArrayLike,
     fs: ArrayLike = 1.0,
@@ -63,9 +65,10 @@ def welch(
         0.500 at 25.0 Hz
     """
     options = nperseg, noverlap, nfft, detrend, return_onesided, scaling, axis, average
-    return _estimate("jfft.signal.welch", _power, {"x": x}, fs, window, *options)
+    return _estimate(_power, {"x": x}, fs, window, *options)
 
 
+@public
 def periodogram(
     x: ArrayLike,
     fs: ArrayLike = 1.0,
@@ -84,16 +87,16 @@ def periodogram(
         >>> jfft.signal.periodogram(jnp.array([1.0, -1.0, 1.0, -1.0]), scaling="spectrum")
         (Array([0.  , 0.25, 0.5 ], dtype=float32), Array([0., 0., 1.], dtype=float32))
     """
-    caller = "jfft.signal.periodogram"
-    x, axis = as_signal(caller, "x", x), static_int(caller, "axis", axis)
-    length = length_along(caller, "x", x, axis)
+    x, axis = as_signal("x", x), static_int("axis", axis)
+    length = length_along("x", x, axis)
     nfft = int_if_whole(nfft)
-    size = length if nfft is None else min(length, static_length(caller, "nfft", nfft))
+    size = length if nfft is None else min(length, static_length("nfft", nfft))
     # A hop as long as the signal leaves room for no second frame.
     options = size, size - length, nfft, detrend, return_onesided, scaling, axis, "mean"
-    return _estimate(caller, _power, {"x": x}, fs, "boxcar" if window is None else window, *options)
+    return _estimate(_power, {"x": x}, fs, "boxcar" if window is None else window, *options)
 
 
+@public
 def csd(
     x: ArrayLike,
     y: ArrayLike,
@@ -120,9 +123,10 @@ def csd(
         Array([90.], dtype=float32)
     """
     options = nperseg, noverlap, nfft, detrend, return_onesided, scaling, axis, average
-    return _estimate("jfft.signal.csd", _cross, {"x": x, "y": y}, fs, window, *options)
+    return _estimate(_cross, {"x": x, "y": y}, fs, window, *options)
 
 
+@public
 def coherence(
     x: ArrayLike,
     y: ArrayLike,
@@ -146,11 +150,10 @@ def coherence(
         1.000
     """
     options = nperseg, noverlap, nfft, detrend, True, "density", axis, "mean"
-    return _estimate("jfft.signal.coherence", _coherence, {"x": x, "y": y}, fs, window, *options)
+    return _estimate(_coherence, {"x": x, "y": y}, fs, window, *options)
 
 
 def _estimate(
-    caller: str,
     estimator: Any,
     signals: dict[str, Any],
     fs: ArrayLike,
@@ -164,38 +167,35 @@ def _estimate(
     axis: int,
     average: str,
 ) -> _Pair:
-    axis = static_int(caller, "axis", axis)
-    signals = {name: as_signal(caller, name, x) for name, x in signals.items()}
-    length = max(length_along(caller, name, x, axis) for name, x in signals.items())
-    window = choose_window(caller, window, nperseg, length)
+    axis = static_int("axis", axis)
+    signals = {name: as_signal(name, x) for name, x in signals.items()}
+    length = max(length_along(name, x, axis) for name, x in signals.items())
+    window = choose_window(window, nperseg, length)
     size = window.shape[0]
-    hop = hop_of(caller, size, size // 2 if noverlap is None else noverlap)
+    hop = hop_of(size, size // 2 if noverlap is None else noverlap)
     is_real = not any(jnp.issubdtype(x.dtype, np.complexfloating) for x in signals.values())
     segments = Segments.of(
-        caller,
         Framing(length, size, hop, (length - size) // hop + 1),
         nfft,
         detrend,
-        static_flag(caller, "return_onesided", return_onesided) and is_real,
-        one_of(caller, "scaling", scaling, ("density", "spectrum")) == "density",
+        static_flag("return_onesided", return_onesided) and is_real,
+        one_of("scaling", scaling, ("density", "spectrum")) == "density",
     )
-    fs = positive_scalar(caller, "fs", fs)
+    fs = positive_scalar("fs", fs)
     frequencies = bin_frequencies(segments.transform.n, fs, segments.is_onesided)
     frequencies, estimate = segments.run(
-        caller,
         _run_estimator,
         *(window, fs, past_guard(frequencies), *signals.values()),
         estimator=estimator,
         axis=axis,
-        is_median=one_of(caller, "average", average, ("mean", "median")) == "median",
+        is_median=one_of("average", average, ("mean", "median")) == "median",
     )
     if estimator is not _coherence:
-        check_power(caller, estimate, (axis,), list(signals.values()), axis)
+        check_power(estimate, (axis,), list(signals.values()), axis)
     return frequencies, estimate
 
 
 def _run_estimator(
-    caller: str,
     window: jax.Array,
     fs: jax.Array,
     frequencies: jax.Array,
@@ -205,13 +205,13 @@ def _run_estimator(
     axis: int,
     is_median: bool,
 ) -> _Pair:
-    named = {name: signal_last(caller, name, x, axis) for name, x in zip("xy", given, strict=False)}
+    named = {name: signal_last(name, x, axis) for name, x in zip("xy", given, strict=False)}
     length = segments.transform.framing.length
     named = {name: extend(x, 0, length - x.shape[-1], "constant") for name, x in named.items()}
-    rank = len(broadcast_shapes(caller, **named))
+    rank = len(broadcast_shapes(**named))
     widest = max(named.values(), key=lambda x: jnp.finfo(x.dtype).bits)
     signals = [lax.broadcast_to_rank(to_precision(x, widest), rank) for x in named.values()]
-    window = segments.scaled(caller, widest, window, fs)
+    window = segments.scaled(widest, window, fs)
     estimate = estimator(segments, window, is_median, *signals)
     return frequencies.astype(window.dtype), jnp.moveaxis(estimate, -1, axis)
 
