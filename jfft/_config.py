@@ -1,5 +1,7 @@
 """What is installed, and what is in use."""
 
+from __future__ import annotations
+
 import importlib.metadata
 import platform
 

@@ -3,6 +3,8 @@
 A plan that you hold goes on working after it has left the cache.
 """
 
+from __future__ import annotations
+
 from jfft._core.arguments import static_int
 from jfft._core.errors import value_error
 from jfft._core.program_cache import CacheInfo as _CacheInfo

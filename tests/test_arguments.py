@@ -58,9 +58,9 @@ def test_doubles_that_float32_cannot_hold_get_a_warning(x, fault):
     with pytest.warns(UserWarning, match=f"magnitude in z .* {fault} .* Rescale .*x64"):
         jfft.magnitude(x)
     with warnings.catch_warnings(action="error"):
-        np.testing.assert_array_equal(concrete_or_none(as_array("f", "x", x)), x)
+        np.testing.assert_array_equal(concrete_or_none(as_array("x", x)), x)
         with jax.enable_x64(True):
-            as_signal("f", "x", x)
+            as_signal("x", x)
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_doubles_that_float32_cannot_hold_get_a_warning(x, fault):
 )
 def test_other_values_get_no_warning(x):
     with warnings.catch_warnings(action="error"):
-        as_signal("f", "x", x)
+        as_signal("x", x)
 
 
 @pytest.mark.parametrize(

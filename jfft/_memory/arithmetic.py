@@ -1,5 +1,7 @@
 """The functional form of `+=` and its kin."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any
 

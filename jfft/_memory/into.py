@@ -1,5 +1,7 @@
 """`out=` for any function."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any, TypeVar
 

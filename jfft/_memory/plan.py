@@ -1,5 +1,7 @@
 """A function compiled and warmed for fixed shapes."""
 
+from __future__ import annotations
+
 import functools
 import threading
 from collections.abc import Callable, Sequence
@@ -155,7 +157,7 @@ class Plan:
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self
 
-    def __reduce__(self) -> tuple[Callable[[], "Plan"], tuple[()]]:
+    def __reduce__(self) -> tuple[Callable[[], Plan], tuple[()]]:
         """A pickle holds the request, and loading it compiles the plan again."""
         if self._request is None:
             raise TypeError(f"{self._public_name}: only a plan from jfft.plan can be pickled.")

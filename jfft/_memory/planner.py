@@ -1,5 +1,7 @@
 """Makes plans, and shares them between equal requests."""
 
+from __future__ import annotations
+
 import functools
 import hashlib
 import inspect

@@ -1,5 +1,7 @@
 """What a backward pass keeps."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any
 

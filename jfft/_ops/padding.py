@@ -1,12 +1,75 @@
 """Extends a signal past its ends, along its last axis."""
 
+from collections.abc import Collection
+
 import jax
 import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+from jfft._core.arguments import one_of
+
+# SciPy's filters and spectra have these names for the modes of `extend`. Each accepts a few.
+_SCIPY_NAMES = {
+    "zeros": "constant",
+    "constant": "edge",
+    "edge": "edge",
+    "even": "reflect",
+    "odd": "antireflect",
+}
 
 
-def extend(x: jax.Array, before: int, after: int, mode: str) -> jax.Array:
-    """Pad the last axis in a mode of `jnp.pad`, or "odd" for a point reflection."""
-    widths = [(0, 0)] * (x.ndim - 1) + [(before, after)]
-    if mode == "odd":
-        return jnp.pad(x, widths, "reflect", reflect_type="odd")
-    return jnp.pad(x, widths, mode)
+def extension_mode(name: str, value: str | None, accepted: Collection[str | None]) -> str:
+    """Check an argument such as `padtype`, and return the mode of `extend`. None means zeros."""
+    return _SCIPY_NAMES[one_of(name, value, accepted) or "zeros"]
+
+
+def extend(
+    x: jax.Array, before: int, after: int, mode: str, value: jax.Array | None = None
+) -> jax.Array:
+    """Add samples to both ends of the last axis. They may be more than the signal has.
+
+    Args:
+        x: the signal, with at least one sample.
+        before, after: how many samples to add.
+        mode: a mode of `jnp.pad`, or one of these from `scipy.signal.upfirdn`: "antireflect" for a
+            point reflection in the end sample, "antisymmetric" for a mirror image of the opposite
+            sign, "smooth" for the line through the two end samples, and "line" for the line
+            through the first and the last.
+        value: the samples of the mode "constant", which by default are zeros.
+    """
+    n, others = x.shape[-1], [(0, 0)] * (x.ndim - 1)
+    if mode == "constant":
+        fill = np.zeros((), x.dtype) if value is None else value.astype(x.dtype)
+        return lax.pad(x, fill, [(*widths, 0) for widths in (*others, (before, after))])
+    if mode in ("smooth", "line"):
+        return _along_lines(x, before, after, gap=n - 1 if mode == "line" else min(n - 1, 1))
+    if mode == "antisymmetric":
+        period = jnp.concatenate([x, -x[..., ::-1]], -1)
+        return extend(period, before, max(after - n, 0), "wrap")[..., : before + n + after]
+    if mode == "antireflect":
+        return jnp.pad(x, [*others, (before, after)], "reflect", reflect_type="odd")
+    if mode in ("reflect", "symmetric", "wrap") and max(before, after) >= n:
+        return _tiled(x, before, after, mode)
+    return jnp.pad(x, [*others, (before, after)], mode)
+
+
+def _tiled(x: jax.Array, before: int, after: int, mode: str) -> jax.Array:
+    """Repeat one period, since the program of `jnp.pad` grows with each repeat of the signal."""
+    n = x.shape[-1]
+    rest = {"reflect": x[..., 1:-1], "symmetric": x, "wrap": x[..., :0]}[mode]
+    period = jnp.concatenate([x, rest[..., ::-1]], -1)
+    first = -before % period.shape[-1]
+    stop = first + before + n + after
+    return jnp.tile(period, -(-stop // period.shape[-1]))[..., first:stop]
+
+
+def _along_lines(x: jax.Array, before: int, after: int, gap: int) -> jax.Array:
+    """Continue each end along the line through it and the sample that lies `gap` further in."""
+
+    def ray(end: jax.Array, inner: jax.Array, count: int) -> jax.Array:
+        steps = lax.broadcast_to_rank(jnp.arange(1, count + 1).astype(x.dtype), x.ndim)
+        return end + (end - inner) * (steps / max(gap, 1))
+
+    head = ray(x[..., :1], x[..., gap, None], before)[..., ::-1]
+    return jnp.concatenate([head, x, ray(x[..., -1:], x[..., -1 - gap, None], after)], -1)

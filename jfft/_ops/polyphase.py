@@ -15,12 +15,11 @@ from jfft._core.arguments import (
 )
 from jfft._core.arrays import as_signal
 from jfft._core.axes import length_along
-from jfft._core.dtypes import cast_to_input_dtype, to_coefficients
+from jfft._core.dtypes import cast_to_input_dtype
 from jfft._dispatch.run import run
 from jfft._ops.convolution import along_last
 from jfft._ops.padding import extend
-from jfft._ops.signals import signal_last
-from jfft._sharded.gather import gather_axes
+from jfft._ops.signals import signal_last, to_weights
 
 MODES = (
     "constant",
@@ -81,13 +80,13 @@ def _filter(
     gain: int,
 ) -> jax.Array:
     x = signal_last("x", signal, axis)
-    h = to_coefficients("h", gather_axes(h, [0]), x) * float(gain)
+    h = to_weights("h", h, x) * float(gain)
     level = _level(x, mode) if mode in LEVELS else None
     if level is not None:
         x = x - level
     elif mode is not None:
         margin = -(-len(h) // up)
-        x, offset = _extended(x, margin, mode, cval), offset + margin * up
+        x, offset = extend(x, margin, margin, mode, cval), offset + margin * up
     y = along_last(x, h, offset, count, up, down)
     y = y if level is None else y + level.astype(y.dtype)
     return cast_to_input_dtype(jnp.moveaxis(y, -1, axis), signal)
@@ -101,17 +100,3 @@ def _level(x: jax.Array, name: str) -> jax.Array:
     first = {"minimum": 0, "median": (n - 1) // 2, "maximum": n - 1}[name]
     last = n // 2 if name == "median" else first
     return ordered[..., first : last + 1].mean(-1, keepdims=True)
-
-
-def _extended(x: jax.Array, margin: int, mode: str, cval: jax.Array) -> jax.Array:
-    n = x.shape[-1]
-    if mode == "constant":
-        return lax.pad(x, cval.astype(x.dtype), [(0, 0, 0)] * (x.ndim - 1) + [(margin, margin, 0)])
-    if mode == "antisymmetric":
-        return extend(jnp.concatenate([x, -x[..., ::-1]], -1), margin, max(margin - n, 0), "wrap")
-    if mode not in ("smooth", "line"):
-        return extend(x, margin, margin, "odd" if mode == "antireflect" else mode)
-    first, last, gap = x[..., :1], x[..., -1:], n - 1 if mode == "line" else min(n - 1, 1)
-    steps = lax.broadcast_to_rank(jnp.arange(1, margin + 1).astype(x.dtype), x.ndim) / max(gap, 1)
-    before = first + (first - x[..., gap, None]) * steps[..., ::-1]
-    return jnp.concatenate([before, x, last + (last - x[..., n - 1 - gap, None]) * steps], -1)

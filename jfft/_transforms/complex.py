@@ -1,5 +1,7 @@
 """Fourier transforms of complex signals."""
 
+from __future__ import annotations
+
 import jax
 
 from jfft._core.arguments import Integers

@@ -1,5 +1,7 @@
 """Cosine and sine transforms."""
 
+from __future__ import annotations
+
 import math
 from typing import NamedTuple
 

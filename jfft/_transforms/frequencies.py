@@ -1,5 +1,7 @@
 """The frequency of each bin."""
 
+from __future__ import annotations
+
 from typing import Any, TypeAlias
 
 import jax

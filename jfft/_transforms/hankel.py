@@ -6,6 +6,8 @@ spectrum is known. At angular frequency 2 y, with p and m for (mu + 1 +- bias) /
     u = 2^bias exp(2 i y (ln 2 - offset)) Gamma(p + i y) / Gamma(m - i y).
 """
 
+from __future__ import annotations
+
 import math
 from typing import Any
 

@@ -1,5 +1,7 @@
 """Fourier transforms of Hermitian signals, whose spectra are real."""
 
+from __future__ import annotations
+
 import jax
 
 from jfft._core.arguments import Integers

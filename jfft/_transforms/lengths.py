@@ -1,5 +1,7 @@
 """Lengths that transform quickly."""
 
+from __future__ import annotations
+
 import scipy.fft
 
 from jfft._core.arguments import static_flag, static_int

@@ -1,5 +1,7 @@
 """Fourier transforms between modes and points that lie anywhere."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -7,13 +9,13 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jfft._core import compat, twofloat
+from jfft._core import compat
 from jfft._core.arguments import Integers, one_of, static_float, static_int, static_ints
 from jfft._core.arrays import ArrayLike, Out, as_signal, shape_of
 from jfft._core.dtypes import precision_of, to_complex, to_inexact, to_real
 from jfft._core.errors import value_error, warn
 from jfft._core.public import public
-from jfft._core.twofloat import TwoFloat
+from jfft._core.twofloat import TwoFloat, lost_on_entry
 from jfft._dispatch.run import run
 from jfft._ops.gridding import Nufft
 from jfft._primitives.batches import zeros_core
@@ -68,13 +70,13 @@ def nufft1(
             f"n_modes is {n_modes}. Pass a count of at least 1 for each of the "
             f"{len(points)} arrays of points."
         )
-    if shape_of(c)[-1:] != coordinates[0].shape:
+    if shape_of(c)[-1:] != coordinates[0].high.shape:
         raise value_error(
             f"c has shape {shape_of(c)}, but there are "
-            f"{coordinates[0].shape[0]} points. Pass one value for each, on the last axis."
+            f"{coordinates[0].high.shape[0]} points. Pass one value for each, on the last axis."
         )
     nufft = _checked(1, modes, c, eps, isign, modeord)
-    return run(_transform, c, *coordinates, out=out, nufft=nufft)
+    return run(_transform, c, coordinates, out=out, nufft=nufft)
 
 
 @public
@@ -110,11 +112,11 @@ def nufft2(
             f"{len(points)} arrays of points."
         )
     nufft = _checked(2, modes, f, eps, isign, modeord)
-    return run(_transform, f, *coordinates, out=out, nufft=nufft)
+    return run(_transform, f, coordinates, out=out, nufft=nufft)
 
 
-def _coordinates(points: Sequence[ArrayLike]) -> list[Any]:
-    """Each axis's coordinates, and what they lose on their way into JAX."""
+def _coordinates(points: Sequence[ArrayLike]) -> list[TwoFloat]:
+    """Return each axis's coordinates, and what they lose on their way into JAX."""
     arrays = [as_signal("points", x) for x in points]
     shapes = [shape_of(x) for x in arrays]
     if not 1 <= len(arrays) <= _MOST_AXES or len(set(shapes)) > 1 or len(shapes[0]) != 1:
@@ -123,7 +125,7 @@ def _coordinates(points: Sequence[ArrayLike]) -> list[Any]:
             f"(M,), as separate arguments after the data; jax.vmap maps over several sets."
         )
     static_int("the count of points", shapes[0][0])
-    return [part for x in arrays for part in (x, twofloat.lost_on_entry(x))]
+    return [TwoFloat(x, lost_on_entry(x)) for x in arrays]
 
 
 def _checked(
@@ -141,11 +143,10 @@ def _checked(
     return Nufft(type, modes, width_for(max(eps, least), len(modes)), sign, order == 0)
 
 
-def _transform(data: jax.Array, *coordinates: jax.Array, nufft: Nufft) -> jax.Array:
-    """`coordinates` are the high and the low part of each axis in turn."""
+def _transform(data: jax.Array, coordinates: list[TwoFloat], *, nufft: Nufft) -> jax.Array:
     data = to_complex(to_inexact("c" if nufft.type == 1 else "f", data))
-    highs = [to_real("points", x) for x in coordinates[::2]]
-    lows = [jnp.broadcast_to(x, highs[0].shape) for x in coordinates[1::2]]
+    highs = [to_real("points", x.high) for x in coordinates]
+    lows = [jnp.broadcast_to(x.low, highs[0].shape) for x in coordinates]
     core = 1 if nufft.type == 1 else len(nufft.modes)
     if len(highs[0]) == 0:
         # The tie keeps the program on the devices of the data.

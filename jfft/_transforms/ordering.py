@@ -1,5 +1,7 @@
 """Rearrangements of a spectrum's bins."""
 
+from __future__ import annotations
+
 import jax
 import jax.numpy as jnp
 from jax import lax

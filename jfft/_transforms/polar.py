@@ -1,5 +1,7 @@
 """Magnitude and phase, with derivatives that stay finite at and near zero."""
 
+from __future__ import annotations
+
 import numbers
 
 import jax

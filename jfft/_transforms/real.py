@@ -1,5 +1,7 @@
 """Fourier transforms of real signals, which keep half of the spectrum."""
 
+from __future__ import annotations
+
 import jax
 
 from jfft._core.arguments import Integers

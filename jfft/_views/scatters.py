@@ -1,5 +1,7 @@
 """Copies of an array with a slice, an index or a diagonal replaced."""
 
+from __future__ import annotations
+
 import jax
 import jax.numpy as jnp
 import numpy as np

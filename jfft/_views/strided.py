@@ -1,5 +1,7 @@
 """Views with arbitrary strides into an array's elements in row-major order."""
 
+from __future__ import annotations
+
 import math
 from typing import Any, get_args
 

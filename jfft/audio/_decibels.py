@@ -1,5 +1,7 @@
 """Conversions to and from decibels."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable
 from typing import Any, TypeAlias

@@ -1,5 +1,7 @@
 """Phase recovery from a magnitude spectrogram."""
 
+from __future__ import annotations
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -13,8 +15,10 @@ from jfft._core.errors import type_error, value_error, warn
 from jfft._core.host import concrete_or_none
 from jfft._core.public import public
 from jfft._dispatch.run import run
-from jfft._ops.short_time.analysis import peak_or_one
-from jfft._ops.short_time.grid import Grid, WindowOrFunction, of_spectra
+from jfft._ops.short_time.grid import WindowOrFunction, of_spectra
+from jfft._ops.short_time.inversion import invert
+from jfft._ops.short_time.stft import Stft
+from jfft._ops.signals import peak_or_one
 from jfft._primitives.spectrogram import inverse_root
 from jfft._sharded.gather import gather_axes
 
@@ -78,9 +82,8 @@ def griffinlim(
     grid.check_invertible(window, S, length)
     return run(
         _recover,
-        *(S, window, momentum, *([] if key is None else [key])),
-        grid=grid,
-        length=length,
+        *(S, window, momentum, key),
+        stft=grid.stft(length),
         steps=steps,
         is_random=one_of("init", init, ("random", None)) is not None,
         dtype=optional_dtype(dtype, np.floating),
@@ -91,10 +94,9 @@ def _recover(
     magnitudes: jax.Array,
     window: jax.Array,
     momentum: jax.Array,
-    key: jax.Array | None = None,
+    key: jax.Array | None,
     *,
-    grid: Grid,
-    length: int,
+    stft: Stft,
     steps: int,
     is_random: bool,
     dtype: np.dtype | None,
@@ -114,11 +116,11 @@ def _recover(
         carry: tuple[jax.Array, jax.Array], _: None
     ) -> tuple[tuple[jax.Array, jax.Array], None]:
         spectra, previous = carry
-        consistent = grid.analyze(grid.invert(spectra, window, length), window)
+        consistent = stft.spectra(invert(stft, spectra, window), window)
         ahead = consistent - lag * previous
         gain = magnitudes * inverse_root(ahead.real**2 + ahead.imag**2)
         return (lax.complex(ahead.real * gain, ahead.imag * gain), consistent), None
 
     (spectra, _), _ = lax.scan(step, (spectra, jnp.zeros_like(spectra)), length=steps)
-    y = grid.invert(spectra, window, length) * peak[..., 0]
+    y = invert(stft, spectra, window) * peak[..., 0]
     return y.astype(dtype or y.dtype)

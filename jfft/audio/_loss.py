@@ -1,5 +1,7 @@
 """The spectral loss of neural vocoders."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,7 +19,7 @@ from jfft._dispatch.run import run
 from jfft._ops.short_time.grid import Grid, time_axis_hint
 from jfft._ops.signals import signal_last
 from jfft._primitives.scaling import finite_peak, safe_gain
-from jfft._primitives.spectrogram import Spectrogram, root
+from jfft._primitives.spectrogram import root
 from jfft.audio._decibels import as_floor
 
 
@@ -123,10 +125,9 @@ def _loss(
     ratio = wanted_gain / made_gain
 
     def power(grid: Grid, y: jax.Array, gain: jax.Array) -> jax.Array:
-        window = jnp.asarray(grid.window("hann"))
-        transform, y, window = grid.prepare("y", y, window)
+        levels = grid.stft(y.shape[-1]).levels(y, jnp.asarray(grid.window("hann")), exponent=2)
         floor = jnp.maximum(eps * gain * gain, jnp.finfo(y.dtype).tiny)
-        return jnp.maximum(Spectrogram(transform)(y, window), floor)
+        return jnp.maximum(levels, floor)
 
     def at(grid: Grid) -> jax.Array:
         made, wanted = power(grid, prediction, made_gain), power(grid, target, wanted_gain)

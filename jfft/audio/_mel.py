@@ -1,5 +1,7 @@
 """Mel spectrograms and their cepstra."""
 
+from __future__ import annotations
+
 import inspect
 from typing import Any
 
@@ -20,7 +22,7 @@ from jfft._ops.power_range import check_power
 from jfft._ops.short_time.grid import Grid, WindowOrFunction, check_bins_axis
 from jfft._ops.signals import signal_last
 from jfft._primitives.scaling import finite_peak, safe_gain
-from jfft._primitives.spectrogram import Spectrogram, apply_filters
+from jfft._primitives.spectrogram import apply_filters
 from jfft._sharded.gather import gather_axes
 from jfft._transforms.cosine import dct
 from jfft._transforms.polar import magnitude
@@ -179,11 +181,11 @@ def _filter(levels: jax.Array, filters: jax.Array) -> jax.Array:
 def _measure(
     y: jax.Array, window: jax.Array, filters: jax.Array, *, grid: Grid, power: float
 ) -> jax.Array:
-    transform, y, window = grid.prepare("y", y, window)
-    filters = filters.astype(y.dtype)
+    y = signal_last("y", to_real("y", y), -1)
+    stft, filters = grid.stft(y.shape[-1]), filters.astype(y.dtype)
     if power in (1, 2):
-        return Spectrogram(transform, int(power))(y, window, filters)
-    return apply_filters(magnitude(transform.analyze(y, window), power), filters)
+        return stft.levels(y, window, filters, exponent=int(power))
+    return apply_filters(magnitude(stft.spectra(y, window), power), filters)
 
 
 def _cepstrum_of_signal(

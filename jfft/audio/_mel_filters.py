@@ -1,5 +1,7 @@
 """Triangular filters on the mel scale."""
 
+from __future__ import annotations
+
 import functools
 import math
 from typing import Any

@@ -1,5 +1,7 @@
 """Conversion between sampling rates, at a quality that suits audio."""
 
+from __future__ import annotations
+
 import math
 
 import jax

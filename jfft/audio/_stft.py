@@ -1,14 +1,18 @@
 """The short-time Fourier transform in the convention of librosa and PyTorch."""
 
+from __future__ import annotations
+
 import jax
 import numpy as np
 from jax.typing import DTypeLike
 
 from jfft._core.arrays import ArrayLike, Out, as_signal
-from jfft._core.dtypes import optional_dtype
+from jfft._core.dtypes import optional_dtype, to_real
 from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops.short_time.grid import Grid, WindowOrFunction, of_spectra
+from jfft._ops.short_time.inversion import invert
+from jfft._ops.signals import signal_last, spectra_last
 
 
 @public
@@ -89,7 +93,8 @@ def istft(
 
 
 def _analyze(y: jax.Array, window: jax.Array, *, grid: Grid, dtype: np.dtype | None) -> jax.Array:
-    spectra = grid.analyze(y, window)
+    y = signal_last("y", to_real("y", y), -1)
+    spectra = grid.stft(y.shape[-1]).spectra(y, window)
     return spectra.astype(dtype or spectra.dtype)
 
 
@@ -101,5 +106,6 @@ def _invert(
     length: int,
     dtype: np.dtype | None,
 ) -> jax.Array:
-    y = grid.invert(spectra, window, length)
+    spectra = spectra_last("the spectrogram", spectra, (-2, -1))
+    y = invert(grid.stft(length, spectra.shape[-1]), spectra, window)
     return y.astype(dtype or y.dtype)

@@ -1,5 +1,7 @@
 """The public functions of `jfft.distributed`."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any
 

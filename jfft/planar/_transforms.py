@@ -1,5 +1,7 @@
 """The Fourier transforms of `jfft.planar`."""
 
+from __future__ import annotations
+
 from typing import TypeAlias
 
 import jax

@@ -7,12 +7,12 @@ import jax
 import jax.numpy as jnp
 from jax import lax
 
-from jfft._core.dtypes import cast_to_input_dtype, to_coefficients, to_real
+from jfft._core.dtypes import cast_to_input_dtype, to_real
 from jfft._core.errors import value_error
 from jfft._ops.convolution import along_last
-from jfft._ops.short_time import analysis, inversion
+from jfft._ops.short_time import inversion
 from jfft._ops.short_time.grid import Grid
-from jfft._ops.signals import signal_last
+from jfft._ops.signals import signal_last, spectra_last, to_weights
 from jfft._primitives.arrays import pad_last
 from jfft._primitives.batches import zeros_last
 from jfft._primitives.short_time import windowed
@@ -33,7 +33,7 @@ class Filter:
 
     def step(self, h: jax.Array, chunk: jax.Array, past: jax.Array) -> tuple[Any, Any]:
         x = jnp.concatenate([past, _samples(chunk, self.down)], -1)
-        h = to_coefficients("h", gather_axes(h, [h.ndim - 1]), x) * self.up
+        h = to_weights("h", h, x) * self.up
         count = chunk.shape[-1] * self.up // self.down
         y = along_last(x, h, self.offset, count, self.up, self.down)
         return x[..., chunk.shape[-1] :], cast_to_input_dtype(y, chunk)
@@ -54,9 +54,8 @@ class Analysis:
 
     def step(self, window: jax.Array, chunk: jax.Array, past: jax.Array) -> tuple[Any, Any]:
         x = jnp.concatenate([past, _samples(chunk, self.grid.hop)], -1)
-        transform = self.grid.transform(x.shape[-1], chunk.shape[-1] // self.grid.hop)
-        spectra = transform.analyze(x, to_real("window", window, like=x))
-        return x[..., chunk.shape[-1] :], spectra
+        stft = self.grid.stft(x.shape[-1], chunk.shape[-1] // self.grid.hop)
+        return x[..., chunk.shape[-1] :], stft.spectra(x, window)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -67,7 +66,7 @@ class Synthesis:
     latency: int = 0  # A pickle from a version with no fade-in lacks this field.
 
     def init(self, window: jax.Array, chunk: jax.Array) -> tuple[jax.Array, jax.Array]:
-        spectra = analysis.spectra_last("chunk", chunk, (-2, -1))
+        spectra = spectra_last("chunk", chunk, (-2, -1))
         bins = self.grid.n_fft // 2 + 1
         if spectra.shape[-2] != bins or spectra.shape[-1] == 0:
             raise value_error(
@@ -85,19 +84,19 @@ class Synthesis:
         any change that was made to the spectra. So none is divided by less than the signal's first.
         """
         frames = self.latency // self.grid.hop + 1
-        framing = self.grid.transform(self.latency + 1, frames).framing
+        framing = self.grid.stft(self.latency + 1, frames).framing
         envelope = framing.add(lax.broadcast(gather_axes(window, [0]) ** 2, (frames,)))
         return jnp.maximum(envelope[-1] - envelope[:-1], 0)
 
     def step(self, window: jax.Array, chunk: jax.Array, *pending: jax.Array) -> tuple[Any, Any]:
-        spectra = analysis.spectra_last("chunk", chunk, (-2, -1))
+        spectra = spectra_last("chunk", chunk, (-2, -1))
         window = to_real("window", window, like=spectra)
         frames = spectra.shape[-1]
         count = frames * self.grid.hop
-        transform = self.grid.transform(count + pending[1].shape[-1], frames)
+        stft = self.grid.stft(count + pending[1].shape[-1], frames)
         added = (
-            analysis.synthesize(transform, spectra, window),
-            transform.framing.add(lax.broadcast(window**2, (frames,))),
+            stft.synthesize(spectra, window),
+            stft.framing.add(lax.broadcast(window**2, (frames,))),
         )
         sums, envelope = (
             new + pad_last(old, 0, count) for new, old in zip(added, pending, strict=True)

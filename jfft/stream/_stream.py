@@ -1,5 +1,7 @@
 """The object that carries an operation from chunk to chunk."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import jax

@@ -1,5 +1,7 @@
 """The functions that make streams."""
 
+from __future__ import annotations
+
 from typing import Any
 
 from jfft._core.arrays import ArrayLike, as_signal, shape_of

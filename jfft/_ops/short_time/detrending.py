@@ -15,6 +15,9 @@ from jfft._core.errors import value_error
 from jfft._dispatch.run import run
 
 Detrender: TypeAlias = Callable[[jax.Array], jax.Array]
+Detrend: TypeAlias = str | bool | Detrender | None
+
+TREND_TERMS = {"constant": 1, "c": 1, "linear": 2, "l": 2}
 
 _Program: TypeAlias = Callable[..., Any]
 
@@ -33,7 +36,7 @@ def run_with_detrender(
                 f"the detrend function turned frames of shape {before.shape} into shape "
                 f"{shape_of(after)}. Pass one that keeps the shape."
             )
-    return run(_finish, *detrended, *operands, program=program, count=len(frames), **options)
+    return run(_finish, detrended, *operands, program=program, **options)
 
 
 def _cut(*operands: jax.Array, program: _Program, **options: Any) -> list[jax.Array]:
@@ -48,7 +51,18 @@ def _cut(*operands: jax.Array, program: _Program, **options: Any) -> list[jax.Ar
     return frames
 
 
-def _finish(*arrays: jax.Array, program: _Program, count: int, **options: Any) -> Any:
-    """Run the program, with the first `count` arrays as its detrended frames."""
-    detrended = iter(arrays[:count])
-    return program(*arrays[count:], detrender=lambda _: next(detrended), **options)
+def _finish(detrended: list[jax.Array], *operands: Any, program: _Program, **options: Any) -> Any:
+    """Run the program, with these arrays as its detrended frames."""
+    remaining = iter(detrended)
+    return program(*operands, detrender=lambda _: next(remaining), **options)
+
+
+def as_trend(name: str, detrend: Detrend) -> tuple[int, Detrender | None]:
+    """How many terms of a polynomial to remove from each frame, or else a function to apply."""
+    if callable(detrend):
+        return 0, detrend
+    if detrend is None or detrend is False:
+        return 0, None
+    if not isinstance(detrend, str) or detrend not in TREND_TERMS:
+        raise value_error(f'{name} is {detrend!r}. Pass "constant", "linear", a function or False.')
+    return TREND_TERMS[detrend], None

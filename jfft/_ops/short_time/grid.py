@@ -1,20 +1,16 @@
-"""librosa's arguments for a short-time transform, turned into a framing."""
+"""librosa's arguments for a short-time transform, checked and turned into an `Stft`."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple, Self, TypeAlias
 
-import jax
-
 from jfft._core.arguments import one_of, static_flag, static_length
 from jfft._core.arrays import shape_of
 from jfft._core.axes import length_along, resolve_axes
-from jfft._core.dtypes import to_real
 from jfft._core.errors import value_error, warn
-from jfft._ops.short_time import analysis, inversion
-from jfft._ops.signals import signal_last
+from jfft._ops.short_time import inversion
+from jfft._ops.short_time.stft import Stft
 from jfft._ops.windows import Window, as_window
 from jfft._primitives.short_time import Framing, ShortTime
-from jfft._sharded.gather import gather_axes
 
 WindowOrFunction: TypeAlias = Window | Callable[[int], Any]
 
@@ -66,10 +62,14 @@ class Grid(NamedTuple):
     def length_of(self, frames: int) -> int:
         return (frames - 1) * self.hop + self.n_fft - 2 * self.margin
 
-    def transform(self, length: int, frames: int) -> ShortTime:
+    def stft(self, length: int, frames: int | None = None) -> Stft:
+        """Return the transform of that many samples, by default with all the frames that fit."""
+        frames = self.frames_in(length) if frames is None else frames
         shift = (self.n_fft - self.size) // 2
         framing = Framing(length, self.size, self.hop, frames, shift - self.margin)
-        return ShortTime(framing, self.n_fft, shift)
+        # A ramp depends on its width, which in librosa is the margin even for a shorter window.
+        margin = self.margin if self.pad_mode == "linear_ramp" else None
+        return Stft(ShortTime(framing, self.n_fft, shift), padding=self.pad_mode, margin=margin)
 
     def check_signal(self, name: str, y: Any) -> None:
         length = length_along(name, y, -1)
@@ -87,29 +87,8 @@ class Grid(NamedTuple):
         if self.frames_in(length) != frames:
             length = min(length, self.length_of(frames))
         remedy = "Use center=True, and a hop_length of at most a quarter of win_length."
-        framing = self.transform(length, frames).framing
+        framing = self.stft(length, frames).framing
         inversion.check_invertible(window, framing, spectra, remedy)
-
-    def prepare(
-        self, name: str, y: jax.Array, window: jax.Array
-    ) -> tuple[ShortTime, jax.Array, jax.Array]:
-        """The transform of a traced signal, and its two operands."""
-        y = signal_last(name, to_real(name, y), -1)
-        transform = self.transform(y.shape[-1], self.frames_in(y.shape[-1]))
-        # A ramp depends on its width, which in librosa is the margin even for a shorter window.
-        widths = (self.margin, self.margin) if self.pad_mode == "linear_ramp" else None
-        transform, y = analysis.with_padding(transform, y, self.pad_mode, widths)
-        return transform, y, to_real("window", gather_axes(window, [0]), like=y)
-
-    def analyze(self, y: jax.Array, window: jax.Array) -> jax.Array:
-        transform, y, window = self.prepare("y", y, window)
-        return transform.analyze(y, window)
-
-    def invert(self, spectra: jax.Array, window: jax.Array, length: int) -> jax.Array:
-        spectra = analysis.spectra_last("the spectrogram", spectra, (-2, -1))
-        spectra = analysis.fit_bins(spectra, self.n_fft // 2 + 1)
-        window = to_real("window", gather_axes(window, [0]), like=spectra)
-        return inversion.invert(self.transform(length, spectra.shape[-1]), spectra, window)
 
 
 def time_axis_hint(name: str, y: Any) -> str:

@@ -17,8 +17,10 @@ from jax import lax
 from jfft._core.dtypes import precision_of
 from jfft._core.errors import warn
 from jfft._core.host import concrete_or_none
-from jfft._ops.short_time.analysis import synthesize
-from jfft._primitives.short_time import Framing, ShortTime, windowed
+from jfft._ops.short_time.stft import Stft
+from jfft._ops.signals import to_weights
+from jfft._primitives.arrays import resize
+from jfft._primitives.short_time import Framing, windowed
 from jfft._primitives.strided import pair
 from jfft._primitives.strided.view import View
 
@@ -34,12 +36,14 @@ def reciprocal(envelope: jax.Array, window: jax.Array) -> jax.Array:
     return _over(jnp.ones_like(envelope), envelope, _floor(_energy(window)))
 
 
-def invert(
-    transform: ShortTime, spectra: jax.Array, window: jax.Array, *, is_onesided: bool = True
-) -> jax.Array:
-    """Samples that no window covers come back as zeros."""
-    framing = transform.framing
-    x = synthesize(transform, spectra, dual_window(window, framing.hop), is_onesided=is_onesided)
+def invert(stft: Stft, spectra: jax.Array, window: jax.Array) -> jax.Array:
+    """Return the signal. Samples that no window covers come back as zeros.
+
+    The spectra are cropped or padded to the transform's bins, as in an inverse FFT.
+    """
+    framing, window = stft.framing, to_weights("window", window, spectra)
+    spectra = resize(spectra, {spectra.ndim - 2: stft.bins})
+    x = stft.synthesize(spectra, dual_window(window, framing.hop))
 
     ends, cut = _without_middle(framing)
     energy = _energy(window)

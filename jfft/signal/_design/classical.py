@@ -1,5 +1,7 @@
 """Butterworth and Chebyshev filters. SciPy designs those whose parameters are all known."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Finite filters by the window method."""
 
+from __future__ import annotations
+
 import jax
 
 from jfft._core.arguments import one_of, positive_scalar, static_flag, static_float, static_length

@@ -1,5 +1,7 @@
 """Windows by name."""
 
+from __future__ import annotations
+
 import jax
 import numpy as np
 

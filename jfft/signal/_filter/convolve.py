@@ -1,5 +1,7 @@
 """Convolution and correlation in any number of dimensions."""
 
+from __future__ import annotations
+
 import math
 from typing import Any, NamedTuple
 

@@ -1,5 +1,7 @@
 """Removal of a mean or a piecewise linear trend."""
 
+from __future__ import annotations
+
 import itertools
 
 import jax
@@ -12,7 +14,7 @@ from jfft._core.axes import length_along
 from jfft._core.errors import value_error
 from jfft._core.public import public
 from jfft._dispatch.run import run
-from jfft._ops.short_time.analysis import TREND_TERMS
+from jfft._ops.short_time.detrending import TREND_TERMS
 from jfft._ops.signals import signal_last
 from jfft._primitives.piecewise_trend import remove_piecewise_trend
 from jfft._primitives.short_time import remove_trend

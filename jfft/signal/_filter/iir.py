@@ -1,5 +1,7 @@
 """Recursive filters with fixed coefficients."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import jax

@@ -1,5 +1,7 @@
 """Recursive filters whose coefficients change at every sample."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import jax

@@ -1,5 +1,7 @@
 """Filtering forwards and then backwards, which cancels the phase."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any
 
@@ -16,7 +18,7 @@ from jfft._core.host import concrete_or_none
 from jfft._core.public import public
 from jfft._dispatch.rounding import needs_whole
 from jfft._ops.doubles import run_unrounded
-from jfft._ops.padding import extend
+from jfft._ops.padding import extend, extension_mode
 from jfft._ops.signals import signal_last
 from jfft._primitives.arrays import reversed_if
 from jfft._primitives.recurrence.settled import from_steady
@@ -34,7 +36,7 @@ from jfft.signal._filter.coefficients import (
 from jfft.signal._filter.iir import is_one_section, polynomial_filter
 from jfft.signal._filter.states import check_batches, from_back
 
-_PADTYPES = {"odd": "odd", "even": "reflect", "constant": "edge", None: "edge"}
+_PADTYPES = ("odd", "even", "constant", None)
 
 
 @needs_whole(1)
@@ -67,9 +69,9 @@ def filtfilt(
     b, a = as_polynomials(b, a, x)
     check_steady(a)
     taps = max(b.size, a.size)
+    mode = extension_mode("padtype", padtype, _PADTYPES)
     edge = _edge(x, axis, padtype, 3 * taps if padlen is None else padlen)
     tables = tables_for(x, axis, b, a) if is_one_section(b, a) else ()
-    mode = _PADTYPES[padtype]
     return run_unrounded(_filtfilt, (b, a), x, tables=tables, axis=axis, mode=mode, edge=edge)
 
 
@@ -102,16 +104,16 @@ def sosfiltfilt(
         least = 3 * (sections + 1)
         padlen = least if known is None else _default_edge(known).max(initial=least)
         is_counted = known is None or known.ndim > 2
+    mode = extension_mode("padtype", padtype, _PADTYPES)
     edge = _edge(x, axis, padtype, padlen)
     if is_counted:
         edge = min(3 * (2 * sections + 1), length_along("x", x, axis) - 1)
-    options = {"axis": axis, "mode": _PADTYPES[padtype], "edge": edge, "is_counted": is_counted}
+    options = {"axis": axis, "mode": mode, "edge": edge, "is_counted": is_counted}
     tables = tables_for(x, axis, sos)
     return run_unrounded(_sosfiltfilt, [sos], x, tables=tables, **options)
 
 
 def _edge(x: Any, axis: int, padtype: str | None, padlen: Any) -> int:
-    one_of("padtype", padtype, _PADTYPES)
     edge = 0 if padtype is None else static_int("padlen", padlen)
     length = length_along("x", x, axis)
     if not 0 <= edge < length:

@@ -1,5 +1,7 @@
 """Downsampling by an integer, after a low-pass filter."""
 
+from __future__ import annotations
+
 import jax
 import numpy as np
 from jax import lax

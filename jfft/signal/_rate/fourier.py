@@ -1,4 +1,6 @@
-"""Resampling and the analytic signal, by editing a spectrum."""
+"""Resampling of a periodic signal, by cropping or padding its spectrum."""
+
+from __future__ import annotations
 
 from typing import Any
 
@@ -50,11 +52,11 @@ def resample(
         Array([3., 2., 1., 2.], dtype=float32)
     """
     x, axis = as_signal("x", x), static_int("axis", axis)
-    length, operands = length_along("x", x, axis), {}
+    length, taper, times = length_along("x", x, axis), None, None
     if window is not None:
         taper = window(np.fft.fftfreq(length)) if callable(window) else window
         taper = named_window(taper, length) if is_named(taper) else taper
-        operands["window"] = taper = as_signal("window", taper)
+        taper = as_signal("window", taper)
         if (shape := shape_of(taper)) != (length,):
             raise value_error(f"window has shape {shape}. Pass one of shape ({length},).")
     num, new_times = static_length("num", num), None
@@ -64,13 +66,10 @@ def resample(
             raise value_error(f"t has shape {shape}. Pass at least two times, on one axis.")
         is_exact = times.dtype == np.float64 or times.dtype.kind in "iu"
         if is_exact and isinstance(times, np.ndarray):
-            new_times = _times_on_host(np.asarray(t), length, num)
-        else:
-            operands["t"] = times
+            times, new_times = None, _times_on_host(np.asarray(t), length, num)
     result = run(
         _resample,
-        *(x, *operands.values()),
-        names=tuple(operands),
+        *(x, taper, times),
         num=num,
         axis=axis,
         is_spectrum=one_of("domain", domain, ("time", "freq")) == "freq",
@@ -92,19 +91,19 @@ def _times_on_host(t: np.ndarray, length: int, num: int) -> Any:
 
 def _resample(
     signal: jax.Array,
-    *others: jax.Array,
-    names: tuple[str, ...],
+    taper: jax.Array | None,
+    t: jax.Array | None,
+    *,
     num: int,
     axis: int,
     is_spectrum: bool,
     is_centred: bool,
 ) -> Any:
-    given = dict(zip(names, others, strict=True))
     x = signal_last("x", signal, axis)
     n, is_real = x.shape[-1], not (is_spectrum or jnp.iscomplexobj(x))
     spectrum = rfft(x) if is_real else to_complex(x) if is_spectrum else fft(x)
-    if "window" in given:
-        taper = to_coefficients("window", given["window"], x)
+    if taper is not None:
+        taper = to_coefficients("window", taper, x)
         taper = jnp.roll(taper, n // 2) if is_centred else taper
         taper = ((taper + jnp.roll(taper[::-1], 1)) / 2)[: n // 2 + 1] if is_real else taper
         spectrum = jnp.multiply(*promote(spectrum, taper))
@@ -126,7 +125,7 @@ def _resample(
             pad_last(positive, 0, num - top - 1) + pad_last(negative, num - negative.shape[-1], 0)
         )
     y = cast_to_input_dtype(jnp.moveaxis(y, -1, axis), signal)
-    if "t" not in given:
+    if t is None:
         return y
-    t = to_real("t", given["t"])
+    t = to_real("t", t)
     return y, t[0] + (t[1] - t[0]) * (n / num) * jnp.arange(num, dtype=t.dtype)

@@ -1,5 +1,7 @@
 """Changes of rate by a ratio of integers, with a finite filter."""
 
+from __future__ import annotations
+
 import jax
 
 from jfft._core.arguments import one_of, static_int, static_length

@@ -1,5 +1,7 @@
 """The z-transform along an arc or a spiral."""
 
+from __future__ import annotations
+
 import cmath
 import math
 from fractions import Fraction

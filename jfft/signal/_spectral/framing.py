@@ -1,5 +1,7 @@
 """Cutting a signal into frames, and adding frames back up."""
 
+from __future__ import annotations
+
 import jax
 import jax.numpy as jnp
 import numpy as np

@@ -1,5 +1,7 @@
 """The analytic signal."""
 
+from __future__ import annotations
+
 import jax
 import jax.numpy as jnp
 from jax import lax

@@ -1,5 +1,7 @@
 """SciPy's object-style short-time transform."""
 
+from __future__ import annotations
+
 from typing import Any, Self
 
 import jax
@@ -22,13 +24,14 @@ from jfft._core.errors import value_error
 from jfft._core.host import as_constants, concrete_or_none
 from jfft._core.public import public
 from jfft._dispatch.run import run
+from jfft._ops.padding import extension_mode
 from jfft._ops.power_range import check_power
-from jfft._ops.short_time import analysis, inversion
-from jfft._ops.short_time.detrending import run_with_detrender
+from jfft._ops.short_time import inversion
+from jfft._ops.short_time.detrending import Detrend, as_trend, run_with_detrender
 from jfft._ops.windows import WindowName, checked_name, named_window
 from jfft.signal._spectral.coordinates import bin_frequencies
 from jfft.signal._spectral.segments import fft_length, hop_of
-from jfft.signal._spectral.slices import PADDINGS, Slices, analyze, synthesize
+from jfft.signal._spectral.slices import Slices, analyze, synthesize
 
 _FFT_MODES = ("twosided", "centered", "onesided", "onesided2X")
 
@@ -175,7 +178,7 @@ class ShortTimeFFT:
     def stft_detrend(
         self,
         x: ArrayLike,
-        detr: Any,
+        detr: Detrend,
         p0: int | None = None,
         p1: int | None = None,
         *,
@@ -191,7 +194,7 @@ class ShortTimeFFT:
         self,
         x: ArrayLike,
         y: ArrayLike | None = None,
-        detr: Any = None,
+        detr: Detrend = None,
         *,
         p0: int | None = None,
         p1: int | None = None,
@@ -348,7 +351,7 @@ class ShortTimeFFT:
         self,
         method: str,
         signals: list[ArrayLike],
-        detr: Any,
+        detr: Detrend,
         p0: int | None,
         p1: int | None,
         k_offset: int,
@@ -357,7 +360,7 @@ class ShortTimeFFT:
     ) -> jax.Array:
         arrays = [as_signal(k, x) for k, x in zip("xy", signals, strict=False)]
         axis = static_int("axis", axis)
-        terms, detrender = analysis.as_trend("detr", detr)
+        terms, detrender = as_trend("detr", detr)
         result = run_with_detrender(
             analyze,
             *(self.win, *arrays),
@@ -366,7 +369,7 @@ class ShortTimeFFT:
             offset=static_int("k_offset", k_offset),
             terms=terms,
             detrender=detrender,
-            padding=one_of("padding", padding, PADDINGS),
+            padding=extension_mode("padding", padding, ("zeros", "edge", "even", "odd")),
             axis=axis,
             is_power=method == "spectrogram",
         )

@@ -1,23 +1,20 @@
 """The geometry of a `ShortTimeFFT`, and the programs that it runs."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 
 from jfft._core.arguments import static_int
 from jfft._core.axes import broadcast_shapes, resolve_axes
-from jfft._core.dtypes import to_precision
 from jfft._core.errors import value_error
-from jfft._ops.short_time import analysis, inversion
+from jfft._ops.short_time import inversion
 from jfft._ops.short_time.detrending import Detrender
-from jfft._ops.signals import signal_last
+from jfft._ops.short_time.stft import Stft
+from jfft._ops.signals import signal_last, spectra_last, to_weights
 from jfft._primitives.arrays import pad_last
 from jfft._primitives.short_time import Framing, ShortTime
-from jfft._primitives.spectrogram import Spectrogram, weigh_interior
 from jfft._sharded.gather import gather_axes
-
-PADDINGS = {"zeros": "constant", "edge": "edge", "even": "reflect", "odd": "odd"}
 
 
 class Slices(NamedTuple):
@@ -110,9 +107,11 @@ class Slices(NamedTuple):
             )
         return Framing(k1 - k0, self.size, self.hop, frames, start - k0)
 
-    def transform(self, framing: Framing, trend_terms: int = 0) -> ShortTime:
+    def stft(self, framing: Framing, trend_terms: int = 0, **settings: Any) -> Stft:
+        """Return the transform of those frames, with further settings of an `Stft`."""
         origin = 0 if self.phase_shift is None else (self.phase_shift + self.size // 2) % self.size
-        return ShortTime(framing, self.mfft, -origin % self.mfft, trend_terms)
+        core = ShortTime(framing, self.mfft, -origin % self.mfft, trend_terms)
+        return Stft(core, self.is_onesided, **settings)
 
 
 def analyze(
@@ -137,18 +136,13 @@ def analyze(
         frames = slices.frames(x.shape[-1], *bounds)
         start = slices.start_of(frames.start) + offset
         framing = Framing(x.shape[-1], slices.size, slices.hop, len(frames), start)
-        transform, x = analysis.with_padding(slices.transform(framing, terms), x, PADDINGS[padding])
-        weights = to_precision(slices.masked(window), x).conj()
-        if as_power and slices.is_onesided and detrender is None:
-            result = Spectrogram(transform, 2, slices.interior_power)(x, weights)
+        stft = slices.stft(framing, terms, padding=padding, detrender=detrender)
+        weights, gain = slices.masked(window).conj(), slices.interior_power
+        if as_power:
+            result = stft.levels(x, weights, exponent=2, gain=gain)
         else:
-            result = analysis.analyze(
-                transform, x, weights, is_onesided=slices.is_onesided, detrender=detrender
-            )
-            result = weigh_interior(result, slices.mfft, slices.interior_power**0.5)
-            result = _centre(result, slices, +1)
-            result = result.real**2 + result.imag**2 if as_power else result
-        return jnp.moveaxis(result, -2, axis % x.ndim)
+            result = stft.weigh_interior(stft.spectra(x, weights), gain**0.5)
+        return jnp.moveaxis(_centre(result, slices, +1), -2, axis % x.ndim)
 
     if len(signals) == 1:
         return of("x", *signals, as_power=is_power)
@@ -169,13 +163,10 @@ def synthesize(
     is_dual: bool,
 ) -> jax.Array:
     f_axis, t_axis = resolve_axes(axes, spectra.shape)
-    spectra = _centre(analysis.spectra_last("S", spectra, axes), slices, -1)
-    spectra = weigh_interior(spectra, slices.mfft, slices.interior_power**-0.5)
-    window = to_precision(gather_axes(window, [0]), spectra)
+    spectra = _centre(spectra_last("S", spectra, axes), slices, -1)
+    stft, window = slices.stft(framing), to_weights("win", window, spectra)
     dual = window if is_dual else inversion.dual_window(slices.masked(window), slices.hop)
-    x = analysis.synthesize(
-        slices.transform(framing), spectra, dual, is_onesided=slices.is_onesided
-    )
+    x = stft.synthesize(stft.weigh_interior(spectra, slices.interior_power**-0.5), dual)
     return jnp.moveaxis(x, -1, f_axis if f_axis < x.ndim else t_axis)
 
 

@@ -1,5 +1,8 @@
 """SciPy's function-style short-time transforms."""
 
+from __future__ import annotations
+
+from collections.abc import Hashable
 from typing import Any, TypeAlias
 
 import jax
@@ -21,19 +24,26 @@ from jfft._core.host import past_guard
 from jfft._core.public import public
 from jfft._core.twofloat import lost_on_entry
 from jfft._dispatch.run import run
+from jfft._ops.padding import extension_mode
 from jfft._ops.power_range import check_power
-from jfft._ops.short_time import analysis, inversion
-from jfft._ops.signals import signal_last
+from jfft._ops.short_time import inversion
+from jfft._ops.short_time.detrending import Detrend
+from jfft._ops.short_time.stft import Stft
+from jfft._ops.signals import signal_last, spectra_last
 from jfft._ops.windows import Window, as_window
 from jfft._primitives.polar import angle_of
 from jfft._primitives.scaling import spectral_bound
-from jfft._primitives.short_time import Framing, ShortTime
+from jfft._primitives.short_time import Framing
 from jfft.signal._spectral.coordinates import bin_frequencies, frame_times, sample_times
-from jfft.signal._spectral.segments import Segments, choose_window, fft_length, hop_of
+from jfft.signal._spectral.segments import (
+    choose_window,
+    hop_of,
+    scaled_window,
+    stft_of,
+)
 
 _Triple: TypeAlias = tuple[jax.Array, jax.Array, jax.Array]
 
-_BOUNDARIES = {"zeros": "constant", "even": "reflect", "odd": "odd", "constant": "edge", None: None}
 _MODES = ("psd", "complex", "magnitude", "angle", "phase")
 
 
@@ -45,7 +55,7 @@ def stft(
     nperseg: int | None = 256,
     noverlap: int | None = None,
     nfft: int | None = None,
-    detrend: Any = False,
+    detrend: Detrend = False,
     return_onesided: bool = True,
     boundary: str | None = "zeros",
     padded: bool = True,
@@ -80,18 +90,16 @@ def stft(
     window = choose_window(window, nperseg, length)
     size = window.shape[0]
     hop = hop_of(size, size // 2 if noverlap is None else noverlap)
-    extension = _BOUNDARIES[one_of("boundary", boundary, _BOUNDARIES)]
-    margin = size // 2 if extension else 0
+    padding = extension_mode("boundary", boundary, ("zeros", "even", "odd", "constant", None))
+    margin = size // 2 if boundary else 0
     slack = length + 2 * margin - size
     slack += -slack % hop % size if static_flag("padded", padded) else 0
-    segments = Segments.of(
-        Framing(length, size, hop, slack // hop + 1, -margin),
-        nfft,
-        detrend,
-        _is_onesided(x, return_onesided),
-        one_of("scaling", scaling, ("spectrum", "psd")) == "psd",
-    )
-    return _run_analysis(x, window, fs, segments, axis, "complex", extension)
+    framing = Framing(length, size, hop, slack // hop + 1, -margin)
+    transform = stft_of(framing, nfft, detrend, _is_onesided(x, return_onesided))
+    if boundary:
+        transform = transform._replace(padding=padding, margin=margin)
+    is_density = one_of("scaling", scaling, ("spectrum", "psd")) == "psd"
+    return _run_analysis(transform, x, window, fs, axis=axis, mode="complex", is_density=is_density)
 
 
 @public
@@ -102,7 +110,7 @@ def spectrogram(
     nperseg: int | None = None,
     noverlap: int | None = None,
     nfft: int | None = None,
-    detrend: Any = "constant",
+    detrend: Detrend = "constant",
     return_onesided: bool = True,
     scaling: str = "density",
     axis: int = -1,
@@ -130,15 +138,11 @@ def spectrogram(
     window = choose_window(window, nperseg, length)
     size = window.shape[0]
     hop = hop_of(size, size // 8 if noverlap is None else noverlap)
-    segments = Segments.of(
-        Framing(length, size, hop, (length - size) // hop + 1),
-        nfft,
-        detrend,
-        _is_onesided(x, return_onesided),
-        one_of("scaling", scaling, ("density", "spectrum")) == "density",
-    )
+    framing = Framing(length, size, hop, (length - size) // hop + 1)
+    stft = stft_of(framing, nfft, detrend, _is_onesided(x, return_onesided))
+    is_density = one_of("scaling", scaling, ("density", "spectrum")) == "density"
     mode = one_of("mode", mode, _MODES)
-    f, t, result = _run_analysis(x, window, fs, segments, axis, mode, None)
+    f, t, result = _run_analysis(stft, x, window, fs, axis=axis, mode=mode, is_density=is_density)
     if mode == "psd":
         check_power(result, (axis % x.ndim, -1), [x], axis)
     return f, t, result
@@ -190,7 +194,7 @@ def istft(
     hop = hop_of(size, size // 2 if noverlap is None else noverlap)
     margin = size // 2 if static_flag("boundary", boundary) else 0
     framing = Framing((frames - 1) * hop + size - 2 * margin, size, hop, frames, -margin)
-    transform = ShortTime(framing, fft_length("nfft", nfft, size))
+    stft = stft_of(framing, nfft, False, is_onesided)
     is_density = one_of("scaling", scaling, ("spectrum", "psd")) == "psd"
 
     window = as_window(window, size, "nperseg")
@@ -200,7 +204,8 @@ def istft(
     return run(
         _synthesize,
         *(spectra, window, fs, past_guard(lost_on_entry(fs))),
-        segments=Segments(transform, None, is_onesided, is_density),
+        stft=stft,
+        is_density=is_density,
         axes=(freq_axis, time_axis),
     )
 
@@ -214,20 +219,12 @@ def _is_onesided(x: Any, return_onesided: bool) -> bool:
     return is_onesided
 
 
-def _run_analysis(
-    x: Any,
-    window: Any,
-    fs: ArrayLike,
-    segments: Segments,
-    axis: int,
-    mode: str,
-    extension: str | None,
-) -> _Triple:
-    fs, framing = positive_scalar("fs", fs), segments.transform.framing
-    f = bin_frequencies(segments.transform.n, fs, segments.is_onesided)
-    t = frame_times(framing.frames, framing.size, framing.hop, fs, is_extended=bool(extension))
-    operands = x, window, fs, *past_guard((f, t))
-    return segments.run(_analyze, *operands, axis=axis, mode=mode, extension=extension)
+def _run_analysis(stft: Stft, x: Any, window: Any, fs: ArrayLike, **options: Hashable) -> _Triple:
+    fs, framing = positive_scalar("fs", fs), stft.framing
+    f = bin_frequencies(stft.core.n, fs, stft.is_onesided)
+    is_extended = stft.margin is not None
+    t = frame_times(framing.frames, framing.size, framing.hop, fs, is_extended=is_extended)
+    return stft.run(_analyze, x, window, fs, *past_guard((f, t)), **options)
 
 
 def _analyze(
@@ -237,23 +234,19 @@ def _analyze(
     frequencies: jax.Array,
     times: jax.Array,
     *,
-    segments: Segments,
+    stft: Stft,
     axis: int,
     mode: str,
-    extension: str | None,
+    is_density: bool,
 ) -> _Triple:
     x = signal_last("x", x, axis)
-    window = segments.scaled(x, window, fs)
-    framing = segments.transform.framing
-    if extension:
-        margins = -framing.start, -framing.start
-        transform, x = analysis.with_padding(segments.transform, x, extension, margins)
-        segments = segments._replace(transform=transform)
-
-    if mode in ("psd", "magnitude"):
-        result = segments.levels(x, window, exponent=2 if mode == "psd" else 1)
+    window = scaled_window(window, fs, x, is_density)
+    if mode == "psd":
+        result = stft.levels(x, window, exponent=2, gain=2)
+    elif mode == "magnitude":
+        result = stft.levels(x, window, exponent=1)
     else:
-        result = segments.spectra(x, window)
+        result = stft.spectra(x, window)
         result = result if mode == "complex" else angle_of(result, _faded_level(x, window))
         result = jnp.unwrap(result, axis=-2) if mode == "phase" else result
     result = jnp.moveaxis(result, -2, axis % x.ndim)
@@ -277,14 +270,13 @@ def _synthesize(
     fs: jax.Array,
     fs_low: jax.Array,
     *,
-    segments: Segments,
+    stft: Stft,
+    is_density: bool,
     axes: tuple[int, int],
 ) -> tuple[jax.Array, jax.Array]:
-    transform, is_onesided = segments.transform, segments.is_onesided
-    spectra = analysis.spectra_last("Zxx", spectra, axes)
-    spectra = analysis.fit_bins(spectra, transform.n // 2 + 1 if is_onesided else transform.n)
-    window = segments.scaled(spectra, window, fs)
-    x = inversion.invert(transform, spectra, window, is_onesided=is_onesided)
+    spectra = spectra_last("Zxx", spectra, axes)
+    window = scaled_window(window, fs, spectra, is_density)
+    x = inversion.invert(stft, spectra, window)
     freq_axis, time_axis = axes
     times = sample_times(x.shape[-1], fs, fs_low).astype(window.dtype)
     return times, jnp.moveaxis(x, -1, time_axis - (freq_axis < time_axis))

@@ -1,5 +1,7 @@
 """Power spectra and cross spectra, averaged over frames."""
 
+from __future__ import annotations
+
 from typing import Any, TypeAlias
 
 import jax
@@ -20,17 +22,17 @@ from jfft._core.axes import broadcast_shapes, length_along
 from jfft._core.dtypes import to_precision
 from jfft._core.host import past_guard
 from jfft._core.public import public
-from jfft._ops.padding import extend
 from jfft._ops.power_range import check_power
-from jfft._ops.short_time.analysis import peak_or_one
-from jfft._ops.signals import signal_last
+from jfft._ops.short_time.detrending import Detrend
+from jfft._ops.short_time.stft import Stft
+from jfft._ops.signals import peak_or_one, signal_last
 from jfft._ops.windows import Window
-from jfft._primitives.arrays import by_parts
+from jfft._primitives.arrays import by_parts, pad_last
 from jfft._primitives.scaling import power_gain
 from jfft._primitives.short_time import Framing
 from jfft._primitives.spectrogram import Spectrogram, inverse_root
 from jfft.signal._spectral.coordinates import bin_frequencies
-from jfft.signal._spectral.segments import Segments, choose_window, hop_of
+from jfft.signal._spectral.segments import choose_window, hop_of, scaled_window, stft_of
 
 _Pair: TypeAlias = tuple[jax.Array, jax.Array]
 
@@ -43,7 +45,7 @@ def welch(
     nperseg: int | None = None,
     noverlap: int | None = None,
     nfft: int | None = None,
-    detrend: Any = "constant",
+    detrend: Detrend = "constant",
     return_onesided: bool = True,
     scaling: str = "density",
     axis: int = -1,
@@ -74,7 +76,7 @@ def periodogram(
     fs: ArrayLike = 1.0,
     window: Window | None = "boxcar",
     nfft: int | None = None,
-    detrend: Any = "constant",
+    detrend: Detrend = "constant",
     return_onesided: bool = True,
     scaling: str = "density",
     axis: int = -1,
@@ -105,7 +107,7 @@ def csd(
     nperseg: int | None = None,
     noverlap: int | None = None,
     nfft: int | None = None,
-    detrend: Any = "constant",
+    detrend: Detrend = "constant",
     return_onesided: bool = True,
     scaling: str = "density",
     axis: int = -1,
@@ -135,7 +137,7 @@ def coherence(
     nperseg: int | None = None,
     noverlap: int | None = None,
     nfft: int | None = None,
-    detrend: Any = "constant",
+    detrend: Detrend = "constant",
     axis: int = -1,
 ) -> _Pair:
     """The frequencies and `abs(Pxy)**2 / (Pxx * Pyy)`, as `scipy.signal.coherence`.
@@ -161,7 +163,7 @@ def _estimate(
     nperseg: int | None,
     noverlap: int | None,
     nfft: int | None,
-    detrend: Any,
+    detrend: Detrend,
     return_onesided: bool,
     scaling: str,
     axis: int,
@@ -174,18 +176,13 @@ def _estimate(
     size = window.shape[0]
     hop = hop_of(size, size // 2 if noverlap is None else noverlap)
     is_real = not any(jnp.issubdtype(x.dtype, np.complexfloating) for x in signals.values())
-    segments = Segments.of(
-        Framing(length, size, hop, (length - size) // hop + 1),
-        nfft,
-        detrend,
-        static_flag("return_onesided", return_onesided) and is_real,
-        one_of("scaling", scaling, ("density", "spectrum")) == "density",
-    )
-    fs = positive_scalar("fs", fs)
-    frequencies = bin_frequencies(segments.transform.n, fs, segments.is_onesided)
-    frequencies, estimate = segments.run(
+    framing = Framing(length, size, hop, (length - size) // hop + 1)
+    is_onesided = static_flag("return_onesided", return_onesided) and is_real
+    stft, fs = stft_of(framing, nfft, detrend, is_onesided), positive_scalar("fs", fs)
+    frequencies, estimate = stft.run(
         _run_estimator,
-        *(window, fs, past_guard(frequencies), *signals.values()),
+        *(signals, window, fs, past_guard(bin_frequencies(stft.core.n, fs, is_onesided))),
+        is_density=one_of("scaling", scaling, ("density", "spectrum")) == "density",
         estimator=estimator,
         axis=axis,
         is_median=one_of("average", average, ("mean", "median")) == "median",
@@ -196,44 +193,43 @@ def _estimate(
 
 
 def _run_estimator(
+    named: dict[str, jax.Array],
     window: jax.Array,
     fs: jax.Array,
     frequencies: jax.Array,
-    *given: jax.Array,
+    *,
     estimator: Any,
-    segments: Segments,
+    stft: Stft,
     axis: int,
+    is_density: bool,
     is_median: bool,
 ) -> _Pair:
-    named = {name: signal_last(name, x, axis) for name, x in zip("xy", given, strict=False)}
-    length = segments.transform.framing.length
-    named = {name: extend(x, 0, length - x.shape[-1], "constant") for name, x in named.items()}
+    named = {name: signal_last(name, x, axis) for name, x in named.items()}
+    named = {name: pad_last(x, 0, stft.framing.length - x.shape[-1]) for name, x in named.items()}
     rank = len(broadcast_shapes(**named))
     widest = max(named.values(), key=lambda x: jnp.finfo(x.dtype).bits)
     signals = [lax.broadcast_to_rank(to_precision(x, widest), rank) for x in named.values()]
-    window = segments.scaled(widest, window, fs)
-    estimate = estimator(segments, window, is_median, *signals)
+    window = scaled_window(window, fs, widest, is_density)
+    estimate = estimator(stft, window, is_median, *signals)
     return frequencies.astype(window.dtype), jnp.moveaxis(estimate, -1, axis)
 
 
-def _power(segments: Segments, window: jax.Array, is_median: bool, x: jax.Array) -> jax.Array:
+def _power(stft: Stft, window: jax.Array, is_median: bool, x: jax.Array) -> jax.Array:
     if is_median:
-        return _median(segments.levels(x, window, 2))
-    if segments.is_fused:
-        frames = segments.transform.framing.frames
-        return Spectrogram(segments.transform, 2, 2, is_summed=True, divisor=frames)(x, window)
+        return _median(stft.levels(x, window, exponent=2, gain=2))
+    if stft.is_fused:
+        frames = stft.framing.frames
+        return Spectrogram(stft.core, 2, 2, is_summed=True, divisor=frames)(x, window)
     gain = power_gain(x, window)
-    spectra = _times(segments.spectra(x, window), gain[..., None])
-    return segments.fold(spectra.real**2 + spectra.imag**2).mean(-1) / gain**2
+    spectra = _times(stft.spectra(x, window), gain[..., None])
+    return stft.weigh_interior(spectra.real**2 + spectra.imag**2, 2).mean(-1) / gain**2
 
 
-def _cross(
-    segments: Segments, window: jax.Array, is_median: bool, x: jax.Array, y: jax.Array
-) -> jax.Array:
+def _cross(stft: Stft, window: jax.Array, is_median: bool, x: jax.Array, y: jax.Array) -> jax.Array:
     x_gain, y_gain = power_gain(x, window), power_gain(y, window)
-    first = _times(segments.spectra(x, window), x_gain[..., None])
-    second = _times(segments.spectra(y, window), y_gain[..., None])
-    products = segments.fold(first.conj() * second)
+    first = _times(stft.spectra(x, window), x_gain[..., None])
+    second = _times(stft.spectra(y, window), y_gain[..., None])
+    products = stft.weigh_interior(first.conj() * second, 2)
     average = by_parts(_median, products) if is_median else products.mean(-1)
     return _times(average, 1 / (x_gain * y_gain))
 
@@ -242,12 +238,10 @@ def _times(z: jax.Array, gain: jax.Array) -> jax.Array:
     return by_parts(lambda part: part * gain, z)
 
 
-def _coherence(
-    segments: Segments, window: jax.Array, is_median: bool, *signals: jax.Array
-) -> jax.Array:
+def _coherence(stft: Stft, window: jax.Array, is_median: bool, *signals: jax.Array) -> jax.Array:
     def normalized(x: jax.Array) -> jax.Array:
         """Dividing each by its own level keeps the product within range."""
-        spectra = segments.spectra(x, window / peak_or_one(window, (0,)))
+        spectra = stft.spectra(x, window / peak_or_one(window, (0,)))
         spectra = _times(spectra, 1 / peak_or_one(x, (-1,))[..., None])
         power = (spectra.real**2 + spectra.imag**2).sum(-1, keepdims=True)
         return spectra * inverse_root(power).astype(spectra.dtype)
