@@ -38,7 +38,9 @@ plugins:
           paths: [.]
           options:
             docstring_section_style: list
-            docstring_options: { warn_missing_types: false, warn_unknown_params: false }
+            docstring_options:
+              returns_multiple_items: false
+              returns_named_value: false
             members_order: alphabetical
             show_root_heading: true
             show_source: false
