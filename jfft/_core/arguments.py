@@ -39,14 +39,14 @@ def static_int(name: str, value: Any) -> int:
 
 
 def static_ints(name: str, values: Integers) -> tuple[int, ...]:
-    """A tuple from one integer or from several."""
+    """Return a tuple, from one integer or from several."""
     if not isinstance(values, Iterable) or getattr(values, "ndim", None) == 0:
         return (static_int(name, values),)
     return tuple(static_int(f"an entry of {name}", value) for value in values)
 
 
 def int_if_whole(value: Any) -> Any:
-    """An integer for a float that is one, as a count of samples from `seconds * rate` is."""
+    """Convert a whole float such as `seconds * rate` to an int, and leave anything else alone."""
     return int(value) if isinstance(value, float | np.floating) and value.is_integer() else value
 
 
@@ -77,7 +77,7 @@ def one_of(name: str, value: _T, choices: Collection[_T]) -> _T:
 
 
 def real_scalar(name: str, value: ArrayLike) -> Any:
-    """One real number, which may be traced."""
+    """Check that the value is one real number. It may be traced."""
     number = as_signal(name, value)
     if shape_of(number) or jnp.issubdtype(jax.dtypes.result_type(number), np.complexfloating):
         raise type_error(f"{name} is {value!r}. Pass one real number.")
@@ -85,7 +85,7 @@ def real_scalar(name: str, value: ArrayLike) -> Any:
 
 
 def positive_scalar(name: str, value: ArrayLike) -> Any:
-    """A scalar that has to be above zero, unless it is traced."""
+    """Check that the value is one real number, and that it is above zero if it is concrete."""
     number = real_scalar(name, value)
     if (on_host := concrete_or_none(number)) is not None and not on_host > 0:
         raise value_error(f"{name} is {on_host}. Pass a number above zero.")

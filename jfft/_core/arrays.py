@@ -1,7 +1,4 @@
-"""Conversions and checks that public functions share.
-
-Each takes the public name of the calling function first, and starts its errors with it.
-"""
+"""Converts what a user passed into arrays that JAX takes. Errors cite the argument's `name`."""
 
 import math
 from collections.abc import Sequence
@@ -31,12 +28,12 @@ def is_ref(value: object) -> bool:
 
 
 def shape_of(array: Any) -> tuple[int, ...]:
-    """Of what `as_array` returns."""
+    """Return the shape, or `()` for a Python scalar."""
     return tuple(getattr(array, "shape", ()))
 
 
 def as_array(name: str, value: ArrayLike) -> Any:
-    """Something that a jitted function accepts. Nothing is sent to a device yet."""
+    """Return a value that a jitted function accepts. Nothing is sent to a device yet."""
     if isinstance(value, jax.Array | int | float | complex) or is_ref(value):
         return value
     if value is None:
@@ -78,7 +75,7 @@ def as_arrays(**values: ArrayLike) -> list[Any]:
 
 
 def as_signal(name: str, value: ArrayLike) -> Any:
-    """Like `as_array`, for data that is computed on as floats, in JAX's precision."""
+    """Convert data that will become floats, and warn if JAX's floats cannot hold its values."""
     if isinstance(value, jax.Array):
         return value
     array = as_array(name, value)
@@ -92,7 +89,7 @@ def as_signal(name: str, value: ArrayLike) -> Any:
 
 
 def as_operand(name: str, value: ArrayLike) -> Any:
-    """Like `as_signal`, but integers stay integers if int32 or uint32 can hold their values."""
+    """Convert data whose integers stay integers, as long as int32 or uint32 can hold them."""
     if isinstance(value, jax.Array):
         return value
     array = as_array(name, value)
@@ -112,7 +109,7 @@ def to_floats(name: str, integers: np.ndarray) -> np.ndarray:
 
 
 def as_exact(name: str, value: ArrayLike) -> Any:
-    """Like `as_operand`, for a function that promises to keep the dtype. It warns if it cannot."""
+    """Convert data for a function that promises to keep the dtype, and warn if it cannot."""
     if isinstance(value, jax.Array):
         return value
     array = as_array(name, value)

@@ -21,7 +21,7 @@ def broadcast_shapes(**arrays: Any) -> tuple[int, ...]:
 
 
 def resolve_axes(axes: Sequence[int], shape: Sequence[int]) -> tuple[int, ...]:
-    """The axes counted from the front, checked to be distinct and in range."""
+    """Return the axes counted from the front, after checking that they are distinct and exist."""
     rank = len(shape)
     for axis in axes:
         if not -rank <= axis < rank:
@@ -45,7 +45,7 @@ def resolve_axis(axis: int, shape: Sequence[int]) -> int:
 
 
 def length_along(name: str, x: Any, axis: int) -> int:
-    """Of an argument that is not traced yet. It is at least 1."""
+    """Return the length of an axis, after checking that it is static and at least 1."""
     shape = shape_of(x)
     axis = resolve_axis(axis, shape)
     length = static_int(f"axis {axis} of {name}", shape[axis])

@@ -24,14 +24,14 @@ def optional_dtype(dtype: Any, kind: type[np.generic]) -> np.dtype | None:
 
 
 def computing_dtype(dtype: np.dtype) -> np.dtype:
-    """A signal's own precision, but at least single. Integers take JAX's default float."""
+    """Return the dtype, widened to at least single precision. Integers give JAX's default float."""
     if not jnp.issubdtype(dtype, np.inexact):
         return jax.dtypes.canonicalize_dtype(float)
     return np.dtype(np.float32) if dtype.itemsize < 4 else dtype
 
 
 def precision_of(array: Any) -> np.dtype:
-    """The real dtype in which a signal, from `as_signal`, will be computed on."""
+    """Return the real dtype in which a result of `as_signal` will be processed."""
     return jnp.finfo(computing_dtype(jax.dtypes.result_type(array))).dtype
 
 
@@ -41,7 +41,7 @@ def to_inexact(name: str, x: jax.Array) -> jax.Array:
 
 
 def to_real(name: str, x: jax.Array, like: jax.Array | None = None) -> jax.Array:
-    """As floats, in the precision of `like` if that is given."""
+    """Convert to real floats, in the precision of `like` if that is given. Complex is an error."""
     x = to_inexact(name, x)
     if jnp.iscomplexobj(x):
         raise type_error(f"{name} has dtype {x.dtype}. Pass real values.")
@@ -49,7 +49,7 @@ def to_real(name: str, x: jax.Array, like: jax.Array | None = None) -> jax.Array
 
 
 def to_precision(x: jax.Array, like: jax.Array) -> jax.Array:
-    """Real or complex as it is, in the precision of a signal."""
+    """Convert to the precision of `like`. Real stays real, and complex stays complex."""
     real = jnp.finfo(like.dtype).dtype
     return x.astype(np.promote_types(real, np.complex64) if jnp.iscomplexobj(x) else real)
 
@@ -59,19 +59,19 @@ def to_complex(x: jax.Array) -> jax.Array:
 
 
 def to_coefficients(name: str, values: jax.Array, signal: jax.Array) -> jax.Array:
-    """As floats in the precision of a signal that is being computed on."""
+    """Convert numbers of any dtype to floats in the precision of a signal of floats."""
     return to_precision(to_inexact(name, values), signal)
 
 
 def promote(*arrays: jax.Array) -> list[jax.Array]:
-    """Of one precision already: all complex if any is, and of one rank."""
+    """Give arrays of one precision the same rank, and make all complex if any is."""
     is_complex, rank = any(map(jnp.iscomplexobj, arrays)), max(x.ndim for x in arrays)
     ranked = (jax.lax.broadcast_to_rank(x, rank) for x in arrays)
     return [to_complex(x) if is_complex else x for x in ranked]
 
 
 def cast_to_input_dtype(y: jax.Array, signal: jax.Array) -> jax.Array:
-    """A real result in the signal's own dtype, if that is a float narrower than it computed in."""
+    """Round a real result back to float16 or bfloat16, if the signal came in that dtype."""
     is_narrow = jnp.issubdtype(signal.dtype, np.floating) and signal.dtype.itemsize < 4
     return y.astype(signal.dtype) if is_narrow and not jnp.iscomplexobj(y) else y
 

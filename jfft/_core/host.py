@@ -12,7 +12,7 @@ from jfft._core.arrays import is_ref
 
 
 def concrete_or_none(value: Any) -> np.ndarray | None:
-    """The value on the host, for a check, unless it is traced or is a Ref."""
+    """Return a copy of the value on the host, or None if it is traced or is a Ref."""
     if compat.is_traced(value) or is_ref(value):
         return None
     if not isinstance(value, jax.Array):
@@ -22,7 +22,7 @@ def concrete_or_none(value: Any) -> np.ndarray | None:
 
 
 def as_constants(tree: Any) -> Any:
-    """NumPy arrays as JAX arrays, whose values are still known under jit."""
+    """Convert NumPy arrays to JAX arrays that are concrete even under jit."""
     with jax.ensure_compile_time_eval():
         return jax.tree.map(_as_constant, tree)
 

@@ -1,4 +1,4 @@
-"""Design parameters, which go to NumPy in double precision if none of them is traced."""
+"""Checks of the parameters of filter designs, such as cut-offs. A traced value passes."""
 
 from typing import Any
 
@@ -19,18 +19,18 @@ def real_parameter(name: str, value: Any) -> Any:
 
 
 def check_frequencies(name: str, frequencies: Any, fs: Any) -> None:
-    """Between zero and Nyquist, as far as that can be known. `fs` is None for an analog filter."""
-    known, rate = concrete_or_none(frequencies), np.inf if fs is None else concrete_or_none(fs)
+    """Check that frequencies lie between zero and Nyquist. `fs` is None for an analog filter."""
+    values, rate = concrete_or_none(frequencies), np.inf if fs is None else concrete_or_none(fs)
     limit = np.inf if rate is None else rate / 2
-    if known is not None and not np.all((known > 0) & (known < limit)):
+    if values is not None and not np.all((values > 0) & (values < limit)):
         bound = f" and below the Nyquist frequency, {limit}" if limit < np.inf else ""
-        raise value_error(f"{name} is {known}. Pass frequencies above 0{bound}.")
+        raise value_error(f"{name} is {values}. Pass frequencies above 0{bound}.")
 
 
 def check_rising(name: str, frequencies: Any) -> None:
-    known = concrete_or_none(frequencies)
-    if known is not None and (np.diff(known.ravel()) <= 0).any():
-        raise value_error(f"{name} is {known}. Pass frequencies that increase.")
+    values = concrete_or_none(frequencies)
+    if values is not None and (np.diff(values.ravel()) <= 0).any():
+        raise value_error(f"{name} is {values}. Pass frequencies that increase.")
 
 
 def all_concrete(*parameters: Any) -> list[np.ndarray] | None:

@@ -23,7 +23,7 @@ _FEWEST_KEPT = 16
 
 
 class CacheInfo(NamedTuple):
-    """As from `functools.lru_cache`."""
+    """The counts and sizes of a cache, as `functools.lru_cache` reports them."""
 
     hits: int
     misses: int

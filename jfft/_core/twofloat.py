@@ -14,7 +14,7 @@ from jax import lax
 
 
 class TwoFloat(NamedTuple):
-    """Real or complex. The operands of an operation have one dtype, and one rank or none."""
+    """The real or complex number `high + low`. Operands share a dtype, and a rank unless scalar."""
 
     high: jax.Array
     low: jax.Array
@@ -24,7 +24,7 @@ class TwoFloat(NamedTuple):
         return TwoFloat(x, jnp.zeros_like(x))
 
     def map(self, function: Callable[[jax.Array], Any]) -> "TwoFloat":
-        """For a function that only moves, drops or negates values."""
+        """Apply a function that only moves, drops or negates values to both parts."""
         return TwoFloat(function(self.high), function(self.low))
 
     def plus(self, other: "TwoFloat") -> "TwoFloat":
@@ -39,14 +39,14 @@ class TwoFloat(NamedTuple):
         return jax.tree.map(lax.complex, real, _product(a, d).plus(_product(b, c)))
 
     def narrowed(self, dtype: np.dtype) -> "TwoFloat":
-        """For real numbers, to a precision that is the same or lower."""
+        """Convert a real number to the same precision or a lower one, keeping what is rounded."""
         if dtype == self.high.dtype:
             return self
         high = lax.reduce_precision(self.high, jnp.finfo(dtype).nexp, jnp.finfo(dtype).nmant)
         return TwoFloat(high.astype(dtype), (self.high - high + self.low).astype(dtype))
 
     def over(self, other: "TwoFloat") -> "TwoFloat":
-        """For real numbers."""
+        """Divide one real number by another."""
         quotient = self.high / other.high
         remainder = self.plus(other.times(TwoFloat.of(-quotient)))
         return exact_sum(quotient, remainder.high / other.high)
@@ -59,7 +59,7 @@ class TwoFloat(NamedTuple):
 
 
 def lost_on_entry(value: Any) -> Any:
-    """The low part of a double from Python or NumPy, if JAX is about to round that to single."""
+    """Return what a double from Python or NumPy will lose if JAX rounds it to single."""
     is_double = isinstance(value, float | np.ndarray) and np.result_type(value) == np.float64
     if not is_double or jax.dtypes.canonicalize_dtype(float) == np.float64:
         return np.float32(0)

@@ -13,7 +13,7 @@ Address = tuple[int, ...]
 
 
 class Buffers(NamedTuple):
-    """Each buffer once: JAX refuses one that is passed twice, if it is donated or is a Ref."""
+    """The buffers of a call, each listed once: JAX refuses a donated array or a Ref twice."""
 
     outs: list[Any]
     others: list[Any]
@@ -33,12 +33,12 @@ class Buffers(NamedTuple):
         found, sources = list(outs), []
         for operand in operands:
             check_not_consumed([operand])
-            for source, known in enumerate(found if is_ref(operand) else outs):  # noqa: B007
-                if _is_same(operand, known):
+            for source, buffer in enumerate(found if is_ref(operand) else outs):  # noqa: B007
+                if _is_same(operand, buffer):
                     break
             else:
                 source = len(found)
-                is_entangled = any(_shares_a_shard(operand, known) for known in outs)
+                is_entangled = any(_shares_a_shard(operand, buffer) for buffer in outs)
                 found.append(operand.copy() if is_entangled else operand)
             sources.append(source)
         return cls(outs, found[len(outs) :], tuple(sources), structure, any(refs))
@@ -65,7 +65,7 @@ def warn_not_reused() -> None:
 
 
 def _check_out(out: Any) -> bool:
-    """Returns whether it is a Ref."""
+    """Check one leaf of `out`, and return whether it is a Ref."""
     if isinstance(out, jax.Array):
         if compat.is_concrete(out) and out.is_deleted():
             raise _consumed("out")

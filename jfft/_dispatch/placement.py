@@ -17,7 +17,7 @@ def default_device() -> Any:
 
 
 def is_on_one_device(outs: Sequence[Any], others: Sequence[Any]) -> bool:
-    """Whether a call runs on a single device, and all of the outs are there."""
+    """Return whether a call runs on a single device, and all of the outs are there."""
     arrays = [x for x in (*outs, *others) if hasattr(x, "sharding")]
     if any(x.sharding.num_devices > 1 for x in arrays):
         return False
@@ -27,7 +27,7 @@ def is_on_one_device(outs: Sequence[Any], others: Sequence[Any]) -> bool:
 
 
 def check_placement(writer: Writer, outs: Sequence[Any], others: Sequence[Any]) -> None:
-    """An out has to lie like an operand, or else where the compiler would put the result."""
+    """Check that each out is sharded like an operand, or as the compiler would shard the result."""
     specs = [*outs, *others]
     operands = [specs[source] for source in writer.sources]
     if all(
@@ -50,7 +50,7 @@ def _lies_like(spec: jax.ShapeDtypeStruct, sharding: Sharding | None) -> bool:
 
 
 def spec_of(x: Any) -> jax.ShapeDtypeStruct:
-    """The type of an array, Ref or scalar, with its sharding if it is committed to one."""
+    """Return the type of an array, Ref or scalar, with its sharding if it is committed to one."""
     aval = jax.typeof(x)
     sharding = None if compat.is_traced(x) or not getattr(x, "committed", False) else x.sharding
     weak_type = getattr(aval, "weak_type", False)

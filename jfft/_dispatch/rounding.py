@@ -1,4 +1,4 @@
-"""Warns when `into` or a plan would round the coefficients that a filter needs whole."""
+"""Warns when `into` or a plan would round the double-precision coefficients of a filter."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar

@@ -32,7 +32,7 @@ class Programs:
         self._check_placement.cache_clear()
 
     def run(self, task: Task, operands: Sequence[Any], out: Any, whole: Any = None) -> Any:
-        """Run the task. `whole` is as in `Writer`."""
+        """Run the task. `whole` is the structure of a result that has more leaves than `out`."""
         if out is None and not any(map(is_ref, operands)):
             try:
                 return self._jitted(operands, Task.apply, task)(*operands)
@@ -60,7 +60,7 @@ class Programs:
         return self._programs.find_or_make((recipe, compat.shapes_of(operands)), _jit, *recipe)
 
     def _checked_shardings(self, writer: Writer, outs: list[Any], others: list[Any]) -> _Shardings:
-        """Those of the outs, or None if they are on the one device that would compute anyway."""
+        """Return the outs' shardings, or None if they are on the one device that computes."""
         if is_on_one_device(outs, others):
             return None
         specs = tuple(spec_of(out).update(sharding=out.sharding) for out in outs)
@@ -98,7 +98,7 @@ def run(function: Callable[..., Any], *operands: Any, out: Any = None, **options
 
 
 def may_donate() -> bool:
-    """Whether this is plain eager code.
+    """Return whether this is plain eager code.
 
     A transformation may need the buffer later, even where no argument is a tracer. So may
     `debug_nans`, which runs a failed program again.

@@ -1,4 +1,4 @@
-"""How an array is sharded, as far as that can be known.
+"""Finds how an array is sharded, where JAX shows that.
 
 A concrete array says, and so does the type of one on an explicit mesh. On an automatic mesh,
 tracing hides it, unless `into`, a plan or an eager derivative knows the array behind the tracer.
@@ -28,7 +28,7 @@ def revealing(tracers: Sequence[Any], shardings: Sequence[Any]) -> Iterator[None
 
 
 def visible_sharding(x: Any) -> jax.NamedSharding | None:
-    """None for an array on no mesh. On a hidden one, it has the explicit axes alone."""
+    """Return the sharding, or None on no mesh. If tracing hides it, only explicit axes show."""
     sharding = _whole_sharding(x) or (jax.typeof(x).sharding if compat.is_traced(x) else None)
     return sharding if isinstance(sharding, jax.NamedSharding) and not sharding.mesh.empty else None
 

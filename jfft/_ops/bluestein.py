@@ -31,11 +31,11 @@ class Log(NamedTuple):
     turns: Any
 
     def packed(self, dtype: np.dtype) -> np.ndarray:
-        """From the host, as an operand: the growth, and both parts of the turns."""
+        """Return a concrete number as an operand: its growth, and both parts of its turns."""
         return np.array([self.growth, *phases.split(self.turns, dtype)], dtype)
 
     def power(self, exponents: np.ndarray, divisor: int) -> np.ndarray:
-        """On the host, to the `exponents / divisor`. Products of 64-bit words wrap as turns do."""
+        """Raise to `exponents / divisor` on the host. Products of 64-bit words wrap as turns do."""
         word, rest = divmod(self.turns / divisor % 1 * _WORD, 1)
         wrapped = (exponents.astype(np.uint64) * np.uint64(word)).astype(np.int64)
         turns = (wrapped + exponents * float(rest)) / float(_WORD)
@@ -44,7 +44,7 @@ class Log(NamedTuple):
 
 @functools.lru_cache(maxsize=4)
 def powers(n: int, m: int, start: Log, step: Log, precision: np.dtype) -> np.ndarray:
-    """The transform's own matrix."""
+    """Return the matrix of the transform, computed on the host."""
     j, k = np.ogrid[:n, :m]
     phase = start._replace(growth=0).power(j, -1) * step._replace(growth=0).power(j * k, 1)
     with np.errstate(over="ignore", invalid="ignore"):
@@ -53,10 +53,10 @@ def powers(n: int, m: int, start: Log, step: Log, precision: np.dtype) -> np.nda
 
 
 def traced_powers(n: int, m: int, start: Log, step: Log) -> jax.Array:
-    """The same, on the device."""
+    """Return the matrix of the transform, computed on the device."""
 
     def power(z: Log, exponents: jax.Array) -> tuple[jax.Array, jax.Array]:
-        """A phasor, and the logarithm of the rest, which has the whole derivative."""
+        """Return a phasor, and the logarithm of the rest, which has the whole derivative."""
         turns = lax.stop_gradient(z.turns)
         rest = lax.complex(z.growth, 2 * np.pi * (z.turns.high - turns.high))
         return phases.phasor(phases.multiple(turns, exponents)), rest * exponents.astype(rest.dtype)
@@ -68,7 +68,7 @@ def traced_powers(n: int, m: int, start: Log, step: Log) -> jax.Array:
 
 @functools.lru_cache(maxsize=16)
 def tables_on_host(n: int, m: int, start: Log, step: Log, precision: np.dtype) -> list[np.ndarray]:
-    """For `convolved`."""
+    """Return the three tables that `convolved` takes, computed on the host."""
     j = np.arange(max(n, m))
     with np.errstate(all="ignore"):
         chirp = step.power(j**2, 2)
@@ -78,14 +78,14 @@ def tables_on_host(n: int, m: int, start: Log, step: Log, precision: np.dtype) -
 
 
 def convolved(x: jax.Array, *tables: jax.Array, sign: int = -1) -> jax.Array:
-    """By the factors of the input, the chirp's spectrum, and the factors of the result."""
+    """Scale by the first table, convolve with the chirp whose spectrum is the second, and scale."""
     before, spectrum, after = (lax.broadcast_to_rank(table, x.ndim) for table in tables)
     y = _dft(pad_last(x * before, 0, spectrum.shape[-1] - x.shape[-1]), sign) * spectrum
     return _dft(y, -sign)[..., : after.shape[-1]] * after
 
 
 def traced(x: jax.Array, m: int, start: Log, step: Log) -> jax.Array:
-    """The transform, with its tables computed on the device."""
+    """Apply the transform, with its tables computed on the device."""
     n, real = x.shape[-1], x.real.dtype
     logs = (lax.complex(z.growth, 2 * np.pi * z.turns.high).astype(x.dtype) for z in (start, step))
     (a_growth, a_turns), (w_growth, w_turns) = (
@@ -107,7 +107,7 @@ def traced(x: jax.Array, m: int, start: Log, step: Log) -> jax.Array:
 
 
 def _wrapped(numpy: Any, chirp: Any, n: int, m: int) -> Any:
-    """At the lags from 1 - n to m - 1, in the order of a circular convolution of a fast length."""
+    """Lay out the chirp at lags 1 - n to m - 1 for a circular convolution of a fast length."""
     gap = scipy.fft.next_fast_len(n + m - 1) - (n + m - 1)
     return numpy.concatenate([numpy.pad(chirp[:m], (0, gap)), chirp[1:n][::-1]])
 

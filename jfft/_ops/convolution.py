@@ -23,7 +23,7 @@ from jfft._primitives.guarded import Guarded
 
 
 class Span(NamedTuple):
-    """On one axis: the lengths of the signal and the kernel, and which outputs are wanted."""
+    """The lengths of the signal and the kernel on one axis, and which outputs are wanted."""
 
     length: int
     taps: int
@@ -32,7 +32,7 @@ class Span(NamedTuple):
 
     @property
     def fft_length(self) -> int:
-        """Long enough that nothing wraps around into the wanted outputs."""
+        """A fast length at which nothing wraps around into the wanted outputs."""
         needed = max(self.start + self.outputs, self.length + self.taps - 1 - self.start)
         return 2 * scipy.fft.next_fast_len(-(-needed // 2), real=True)
 
@@ -41,7 +41,7 @@ Spans = tuple[Span, ...]
 
 
 class _Prices(NamedTuple):
-    """In nanoseconds on two CPU cores, from `make bench ARGS=convolution-methods`."""
+    """Times in nanoseconds on two CPU cores, from `make bench ARGS=convolution-methods`."""
 
     product: float  # For each term of the direct sum.
     sweep: float  # For each element in a pass through memory.
@@ -105,7 +105,7 @@ def _is_swapped(spans: Spans) -> bool:
 
 
 def _oriented(x: jax.Array, h: jax.Array, spans: Spans) -> tuple[jax.Array, jax.Array, Spans]:
-    """With the smaller array as the kernel."""
+    """Swap the arrays if that makes the smaller one the kernel."""
     if not _is_swapped(spans):
         return x, h, spans
     return h, x, tuple(span._replace(length=span.taps, taps=span.length) for span in spans)
@@ -171,7 +171,7 @@ def along_last(
 
 
 def _direct(x: jax.Array, h: jax.Array, spans: Spans, drops_padding: bool) -> jax.Array:
-    """A sum over the kernel's rows, each of which filters the signal's.
+    """Convolve directly: each row of the kernel filters the signal's rows, and those are added.
 
     In several dimensions the zeros around the signal are terms of the sum, as in SciPy, so a NaN in
     the kernel reaches every output. With `drops_padding` they are not.
@@ -215,7 +215,7 @@ def _by_fft(x: jax.Array, h: jax.Array, spans: Spans) -> jax.Array:
 
 
 def _by_blocks(x: jax.Array, h: jax.Array, spans: Spans) -> jax.Array:
-    """Overlap-save along the last axis, and whole FFTs along any others."""
+    """Convolve by overlap-save along the last axis, and by whole FFTs along any others."""
     *outer, (length, taps, start, count) = spans
     n = _block_length(spans[-1])
     if not (outer or jnp.iscomplexobj(x) or jnp.iscomplexobj(h)):

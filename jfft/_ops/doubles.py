@@ -1,4 +1,4 @@
-"""Hands a filter its concrete double-precision coefficients whole, with x64 on or off."""
+"""Passes concrete double-precision coefficients to a filter unrounded, with x64 on or off."""
 
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any

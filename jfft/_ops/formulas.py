@@ -14,9 +14,9 @@ from jfft._dispatch.run import run
 
 
 def evaluate(formula: Callable[..., Any], *parameters: Any, **options: Any) -> Any:
-    """`formula(numpy, *parameters, **options)` as JAX arrays, with NumPy or with `jax.numpy`."""
-    if (known := all_concrete(*parameters)) is not None:
-        return as_constants(formula(np, *known, **options))
+    """Return `formula(numpy, *parameters, **options)` as JAX arrays. It gets NumPy or `jnp`."""
+    if (values := all_concrete(*parameters)) is not None:
+        return as_constants(formula(np, *values, **options))
     return run(_traced, *parameters, formula=formula, **options)
 
 

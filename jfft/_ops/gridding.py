@@ -34,7 +34,7 @@ class Nufft(NamedTuple):
     is_centred: bool  # Whether modes rise from the most negative, or are in an FFT's order.
 
     def at(self, x: jax.Array, points: TwoFloat) -> jax.Array:
-        """For points of shape (rank, count), in radians."""
+        """Apply the transform at points of shape (rank, count), in radians."""
         located = self.grid.locate(phases.in_turns(lax.stop_gradient(points)), x.real.dtype)
         return apply_at(self, x, points.high, *located)
 
@@ -78,7 +78,7 @@ class Nufft(NamedTuple):
         return f
 
     def _slope(self, axis: int, f: jax.Array) -> jax.Array:
-        """f times i s k."""
+        """Multiply the modes by i, the sign of the exponent, and their wavenumbers on that axis."""
         k = self._along(axis, self.sign * self._wavenumbers(self.modes[axis]), f)
         return _scaled(lax.complex(-f.imag, f.real), k)
 

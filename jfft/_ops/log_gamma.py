@@ -19,7 +19,7 @@ def is_pole(numpy: Any, x: Any) -> Any:
 
 
 def log_gamma(numpy: Any, x: Any, y: Any) -> Any:
-    """At x + i y, modulo 2 pi i. At a pole, the infinite factor i / expm1(2 pi i x) is dropped."""
+    """Return log Gamma(x + i y) modulo 2 pi i. At a pole, i / expm1(2 pi i x) is left out."""
     upper = x + 1j * numpy.where(y < 0, -y, y)
     is_left = x < 0.5
     z = numpy.where(is_left, 1 - upper, upper)

@@ -38,7 +38,7 @@ def as_taps(name: str, taps: Any) -> Any:
 
 
 def lowpass(window: Any, up: int, down: int) -> Any:
-    """The taps of `resample_poly`, with a gain of 1."""
+    """Return the taps of `resample_poly`, with a gain of 1. An array as `window` is those taps."""
     if up == down:
         return np.ones(1)
     if not is_named(window):

@@ -9,14 +9,14 @@ from jfft._sharded.gather import gather_axes
 
 
 def signal_last(name: str, x: jax.Array, axis: int) -> jax.Array:
-    """As floats, with the axis whole on each device and moved to the end."""
+    """Convert a signal to floats, with its time axis whole on each device and moved to the end."""
     x = to_inexact(name, x)
     axis = resolve_axis(axis, x.shape)
     return jnp.moveaxis(gather_axes(x, [axis]), axis, -1)
 
 
 def spectra_last(name: str, x: jax.Array, axes: tuple[int, int]) -> jax.Array:
-    """As complex numbers, with the frequency and time axes whole and moved to the end."""
+    """Convert spectra to complex, with their frequency and time axes whole and moved to the end."""
     x = to_complex(to_inexact(name, x))
     resolved = resolve_axes(axes, x.shape)
     return jnp.moveaxis(gather_axes(x, resolved), resolved, (-2, -1))

@@ -33,7 +33,7 @@ def is_named(window: Any) -> bool:
 
 
 def as_window(window: Window, length: int, length_name: str) -> Any:
-    """A periodic window from its name, or else the real array that was passed."""
+    """Return the periodic window of that name, or check a real array that was passed instead."""
     if is_named(window):
         return named_window(window, length)
     array = window_values(window)
@@ -59,7 +59,7 @@ def window_values(window: Any) -> Any:
 
 
 def named_window(window: Any, length: int, is_periodic: bool = True) -> Any:
-    """A NumPy array in JAX's default float, unless the parameter is traced."""
+    """Return the window in JAX's default float: a NumPy array, unless its parameter is traced."""
     if not isinstance(window, tuple):
         window = (window,) if isinstance(window, str) else ("kaiser", window)
     name, *parameters = window

@@ -58,7 +58,7 @@ def _finish(detrended: list[jax.Array], *operands: Any, program: _Program, **opt
 
 
 def as_trend(name: str, detrend: Detrend) -> tuple[int, Detrender | None]:
-    """How many terms of a polynomial to remove from each frame, or else a function to apply."""
+    """Return how many terms of a polynomial to remove from each frame, and any function to use."""
     if callable(detrend):
         return 0, detrend
     if detrend is None or detrend is False:

@@ -116,7 +116,7 @@ def check_bins_axis(name: str, spectra: Any, n_fft: int) -> None:
 def of_spectra(
     name: str, spectra: Any, n_fft: int | None, length: int | None, *options: Any
 ) -> tuple[Grid, int]:
-    """The grid and the length of the signal, where those are implied by a spectrogram."""
+    """Return the grid and the signal's length, with defaults from the spectrogram's shape."""
     resolve_axes((-2, -1), shape_of(spectra))
     bins, frames = (length_along(name, spectra, axis) for axis in (-2, -1))
     grid = Grid.of(2 * (bins - 1) if n_fft is None else n_fft, *options)

@@ -26,13 +26,13 @@ from jfft._primitives.strided.view import View
 
 
 def dual_window(window: jax.Array, hop: int) -> jax.Array:
-    """The window that inverts `window` wherever frames lie on both sides."""
+    """Return the window that inverts `window` wherever frames lie on both sides."""
     envelope = _repeated(_period(jnp, _energy(window), hop), 0, len(window))
     return windowed(window, reciprocal(envelope, window))
 
 
 def reciprocal(envelope: jax.Array, window: jax.Array) -> jax.Array:
-    """Zero where the window has lost the signal."""
+    """Return `1 / envelope`, or zero where the window has lost the signal."""
     return _over(jnp.ones_like(envelope), envelope, _floor(_energy(window)))
 
 
@@ -71,10 +71,10 @@ def warn_of_overlap(hop: int) -> None:
 
 def check_invertible(window: Any, framing: Framing, spectra: Any, remedy: str) -> None:
     """Warn if a window that is not traced loses any of the samples."""
-    if (known := concrete_or_none(window)) is None:
+    if (values := concrete_or_none(window)) is None:
         return
     dtype = precision_of(spectra)
-    has_gaps, lost = _losses(known.astype(float).tobytes(), _without_middle(framing)[0], dtype)
+    has_gaps, lost = _losses(values.astype(float).tobytes(), _without_middle(framing)[0], dtype)
     if lost and has_gaps:
         warn_of_overlap(framing.hop)
     elif lost:
@@ -98,7 +98,7 @@ def _losses(window_bytes: bytes, framing: Framing, dtype: Any) -> tuple[bool, in
 
 
 def _without_middle(framing: Framing) -> tuple[Framing, int]:
-    """The framing less whole hops in which the envelope only repeats, and where those were."""
+    """Cut out the whole hops in which the envelope only repeats, and say where they began."""
     length, size, hop, frames, start = dataclasses.astuple(framing)
     frames = max(min(frames, -((start - length) // hop)), 1)
     cut = max(start + size, 0)
