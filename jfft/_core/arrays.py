@@ -17,14 +17,15 @@ ArrayLike: TypeAlias = jax.typing.ArrayLike | jax.Ref | Sequence[Any]
 Out: TypeAlias = jax.Array | jax.Ref | None
 
 
+PLAIN_TYPES = (jax.Array, np.ndarray, int, float, complex)  # They are no Refs and no containers.
+
 _SMALLEST_SINGLE = float(np.finfo(np.float32).tiny)  # XLA flushes smaller numbers to zero.
 _LARGEST_SINGLE = float(np.finfo(np.float32).max)
 
 
 def is_ref(value: object) -> bool:
     # The test for a Ref is slow, so the usual types are ruled out first.
-    usual = (jax.Array, np.ndarray, int, float, complex)
-    return not isinstance(value, usual) and isinstance(value, jax.Ref)
+    return not isinstance(value, PLAIN_TYPES) and isinstance(value, jax.Ref)
 
 
 def shape_of(array: Any) -> tuple[int, ...]:

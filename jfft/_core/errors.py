@@ -1,23 +1,24 @@
 """Errors and warnings that start with the name of the public function that is running."""
 
-import contextlib
 import contextvars
 import inspect
 import warnings
-from collections.abc import Iterator
 
 # The `public` decorator sets this, and each thread and each asyncio task has its own value.
 PUBLIC_NAME = contextvars.ContextVar("public_name", default="jfft")
 
 
-@contextlib.contextmanager
-def running_as(name: str) -> Iterator[None]:
-    """Use this name in errors, for an object such as a plan whose name is not that of a method."""
-    token = PUBLIC_NAME.set(name)
-    try:
-        yield
-    finally:
-        PUBLIC_NAME.reset(token)
+class running_as:
+    """A context in which errors have this name, for an object such as a plan or a stream."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __enter__(self) -> None:
+        self._token = PUBLIC_NAME.set(self._name)
+
+    def __exit__(self, *exception: object) -> None:
+        PUBLIC_NAME.reset(self._token)
 
 
 def with_name(message: str) -> str:

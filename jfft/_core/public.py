@@ -24,7 +24,7 @@ def public(member: _Member) -> _Member:
 
     @functools.wraps(member)
     def named(*args: Any, **kwargs: Any) -> Any:
-        # Every eager call comes this way, and `running_as` would add a microsecond to it.
+        # Every eager call comes this way, and `running_as` would take twice as long.
         token = PUBLIC_NAME.set(name)
         try:
             return member(*args, **kwargs)

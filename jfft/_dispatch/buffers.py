@@ -30,9 +30,9 @@ class Buffers(NamedTuple):
         if len(outs) > 1:
             _check_several(outs, refs)
 
+        check_not_consumed(operands)
         found, sources = list(outs), []
         for operand in operands:
-            check_not_consumed([operand])
             for source, buffer in enumerate(found if is_ref(operand) else outs):  # noqa: B007
                 if _is_same(operand, buffer):
                     break

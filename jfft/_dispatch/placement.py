@@ -18,11 +18,15 @@ def default_device() -> Any:
 
 def is_on_one_device(outs: Sequence[Any], others: Sequence[Any]) -> bool:
     """Return whether a call runs on a single device, and all of the outs are there."""
-    arrays = [x for x in (*outs, *others) if hasattr(x, "sharding")]
-    if any(x.sharding.num_devices > 1 for x in arrays):
-        return False
-    devices = {device for x in arrays if x.committed for device in x.sharding.device_set}
-    devices = devices or {default_device()}
+    committed = set()
+    for x in (*outs, *others):
+        if (sharding := getattr(x, "sharding", None)) is None:
+            continue
+        if sharding.num_devices > 1:
+            return False
+        if x.committed:
+            committed |= sharding.device_set
+    devices = committed or {default_device()}
     return all(out.sharding.device_set == devices for out in outs)
 
 

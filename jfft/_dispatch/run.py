@@ -8,7 +8,7 @@ import jax
 from jax.sharding import Sharding
 
 from jfft._core import compat
-from jfft._core.arrays import is_ref
+from jfft._core.arrays import PLAIN_TYPES, is_ref
 from jfft._core.errors import PUBLIC_NAME, with_name
 from jfft._core.program_cache import ProgramCache
 from jfft._dispatch.buffers import Buffers, address_of, check_not_consumed, warn_not_reused
@@ -31,14 +31,19 @@ class Programs:
         self._programs.clear()
         self._check_placement.cache_clear()
 
+    def call(self, task: Task, operands: Sequence[Any]) -> Any:
+        """Run a task that has no `out` and no Refs. Most eager calls come this way."""
+        key = task, compat.shapes_of(operands)
+        try:
+            return self._programs.find_or_make(key, _jit, Task.apply, task)(*operands)
+        except (RuntimeError, ValueError):
+            check_not_consumed(operands)
+            raise
+
     def run(self, task: Task, operands: Sequence[Any], out: Any, whole: Any = None) -> Any:
         """Run the task. `whole` is the structure of a result that has more leaves than `out`."""
         if out is None and not any(map(is_ref, operands)):
-            try:
-                return self._jitted(operands, Task.apply, task)(*operands)
-            except (RuntimeError, ValueError):
-                check_not_consumed(operands)
-                raise
+            return self.call(task, operands)
 
         outs, others, sources, structure, has_refs = Buffers.sort(out, operands)
         writer, buffers = Writer(task, sources, structure, whole), [*outs, *others]
@@ -92,9 +97,12 @@ def run(function: Callable[..., Any], *operands: Any, out: Any = None, **options
         out: a buffer for the result, or a pytree of buffers, as in `jfft.into`.
         options: static values. A new one compiles a new program.
     """
-    leaves, structure = jax.tree_util.tree_flatten(operands)
-    task = Task(PUBLIC_NAME.get(), function, structure, tuple(options.items()))
-    return _PROGRAMS.run(task, leaves, out)
+    task = Task(PUBLIC_NAME.get(), function, tuple(options.items()))
+    for operand in operands:
+        if not isinstance(operand, PLAIN_TYPES):
+            leaves, structure = jax.tree.flatten(operands)
+            return _PROGRAMS.run(task._replace(structure=structure), leaves, out)
+    return _PROGRAMS.call(task, operands) if out is None else _PROGRAMS.run(task, operands, out)
 
 
 def may_donate() -> bool:

@@ -14,12 +14,13 @@ class Task(NamedTuple):
 
     name: str  # Of the public function, for errors and for profiles.
     function: Callable[..., Any]
-    structure: Any  # Of the tuple of operands, as a pytree.
     options: tuple[tuple[str, Hashable], ...] = ()
+    structure: Any = None  # Of the tuple of operands as a pytree, or None if each is one array.
 
     def apply(self, *arrays: jax.Array) -> Any:
         """Make the call, with these arrays as the leaves of its operands."""
         # Without jit, Python numbers and NumPy arrays arrive as they were passed.
         leaves = (x if isinstance(x, jax.Array) else jnp.asarray(x) for x in arrays)
+        operands = leaves if self.structure is None else self.structure.unflatten(leaves)
         with running_as(self.name), jax.named_scope(self.name):
-            return self.function(*self.structure.unflatten(leaves), **dict(self.options))
+            return self.function(*operands, **dict(self.options))

@@ -29,7 +29,10 @@ def revealing(tracers: Sequence[Any], shardings: Sequence[Any]) -> Iterator[None
 
 def visible_sharding(x: Any) -> jax.NamedSharding | None:
     """Return the sharding, or None on no mesh. If tracing hides it, only explicit axes show."""
-    sharding = _whole_sharding(x) or (jax.typeof(x).sharding if compat.is_traced(x) else None)
+    if compat.is_traced(x):
+        sharding = _whole_sharding(x) or jax.typeof(x).sharding
+    else:
+        sharding = getattr(x, "sharding", None)
     return sharding if isinstance(sharding, jax.NamedSharding) and not sharding.mesh.empty else None
 
 

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-import jax
-
 from jfft._core.arrays import as_operand
 from jfft._core.errors import PUBLIC_NAME
 from jfft._core.public import public
@@ -53,5 +51,4 @@ def into(out: _Out, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> _Ou
     for leaf in filter(None, call.leaves):
         check_hashable("an argument", leaf[1])
     operands = [as_operand("an argument", operand) for operand in operands]
-    task = Task(PUBLIC_NAME.get(), call, jax.tree.structure(operands))
-    return PROGRAMS.run(task, operands, out)
+    return PROGRAMS.run(Task(PUBLIC_NAME.get(), call), operands, out)

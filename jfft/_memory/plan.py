@@ -66,9 +66,8 @@ class Plan:
         jaxpr, results = jax.make_jaxpr(traced, return_shape=True)(*specs)
         self._results, self._structure = jaxpr.out_avals, jax.tree.structure(results)
         self._has_effects = bool(jaxpr.effects)
-        self._task = Task(
-            self._public_name, _replaying(fn, jaxpr, self._structure), self._arguments
-        )
+        replay = _replaying(fn, jaxpr, self._structure)
+        self._task = Task(self._public_name, replay, structure=self._arguments)
         self._nested = Programs(capacity=8)  # For calls under a transformation, and with Refs.
 
         self._request: Callable[[], Plan] | None = None  # `jfft.plan` sets it, for pickle.
