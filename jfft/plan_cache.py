@@ -18,7 +18,12 @@ __all__ = ["clear", "info", "resize"]
 
 @public
 def info() -> _CacheInfo:
-    """The counts of `hits` and `misses`, and the sizes `maxsize` and `currsize`.
+    """Report how full the cache of plans is, and how often it has been used.
+
+    Returns:
+        A named tuple of integers. `hits` counts the calls of `jfft.plan` that found their plan in
+        the cache, and `misses` those that did not. `maxsize` is the most plans that the cache
+        keeps, and `currsize` is the number that it holds now.
 
     Examples:
         >>> jfft.plan_cache.clear()
@@ -32,7 +37,10 @@ def info() -> _CacheInfo:
 
 @public
 def clear() -> None:
-    """Release the plans, the programs of `into` and the CPU kernels' tables, and reset the counts.
+    """Empty the cache of plans, and reset its counts of hits and misses.
+
+    This also releases the programs of `jfft.into` and the tables of the CPU kernels. A plan that
+    you hold goes on working.
 
     Examples:
         >>> jfft.plan_cache.clear()
@@ -46,9 +54,15 @@ def clear() -> None:
 
 @public
 def resize(n: int) -> None:
-    """Keep at most `n` plans, dropping the least recently requested. Zero turns the cache off.
+    """Set how many plans the cache keeps, and drop the least recently requested beyond that.
+
+    Args:
+        n: The most plans to keep, which is 64 at first. Zero turns the cache off.
 
     Examples:
+        >>> jfft.plan_cache.resize(0)
+        >>> jfft.plan(jfft.rfft, jnp.ones(8)) is jfft.plan(jfft.rfft, jnp.ones(8))
+        False
         >>> jfft.plan_cache.resize(64)
     """
     n = static_int("n", n)

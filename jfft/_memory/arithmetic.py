@@ -17,12 +17,21 @@ from jfft._dispatch.run import run
 
 @public
 def add(x1: ArrayLike, x2: ArrayLike, *, out: Out = None) -> jax.Array:
-    """`x1 + x2`, as `jax.numpy.add`; `x = add(x, y, out=x)` is `x += y` with no new memory.
+    """Add two arrays element by element, as `jax.numpy.add`.
+
+    `x = jfft.add(x, y, out=x)` does `x += y` with no new memory. With `jax_enable_x64` off, a
+    result of NumPy int64 arrays that wraps around in int32 gives a warning.
 
     Args:
-        x1, x2: arrays that broadcast together. Differentiable.
-        out: a buffer for the result, as in `jfft.into`. It must have the result's dtype: nothing
-            is cast to fit.
+        x1: The first term, an array or a scalar. Differentiable.
+        x2: The second term, which broadcasts with `x1`. Differentiable.
+        out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
+            In eager code an array is consumed, so go on with the returned one. Nothing is cast to
+            fit it.
+
+    Returns:
+        The sum `x1 + x2`, with the broadcast shape of the two and the dtype that JAX promotes them
+        to.
 
     Examples:
         >>> x = jnp.array([1.0, 2.0])
@@ -34,7 +43,21 @@ def add(x1: ArrayLike, x2: ArrayLike, *, out: Out = None) -> jax.Array:
 
 @public
 def subtract(x1: ArrayLike, x2: ArrayLike, *, out: Out = None) -> jax.Array:
-    """`x1 - x2`, as `jax.numpy.subtract`. The arguments are those of `add`.
+    """Subtract one array from another element by element, as `jax.numpy.subtract`.
+
+    `x = jfft.subtract(x, y, out=x)` does `x -= y` with no new memory. With `jax_enable_x64` off, a
+    result of NumPy int64 arrays that wraps around in int32 gives a warning.
+
+    Args:
+        x1: The array or scalar to subtract from. Differentiable.
+        x2: The array or scalar to subtract, which broadcasts with `x1`. Differentiable.
+        out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
+            In eager code an array is consumed, so go on with the returned one. Nothing is cast to
+            fit it.
+
+    Returns:
+        The difference `x1 - x2`, with the broadcast shape of the two and the dtype that JAX
+        promotes them to.
 
     Examples:
         >>> x = jnp.array([1, 2])
@@ -46,7 +69,21 @@ def subtract(x1: ArrayLike, x2: ArrayLike, *, out: Out = None) -> jax.Array:
 
 @public
 def multiply(x1: ArrayLike, x2: ArrayLike, *, out: Out = None) -> jax.Array:
-    """`x1 * x2`, as `jax.numpy.multiply`. The arguments are those of `add`.
+    """Multiply two arrays element by element, as `jax.numpy.multiply`.
+
+    `x = jfft.multiply(x, y, out=x)` does `x *= y` with no new memory. With `jax_enable_x64` off, a
+    result of NumPy int64 arrays that wraps around in int32 gives a warning.
+
+    Args:
+        x1: The first factor, an array or a scalar. Differentiable.
+        x2: The second factor, which broadcasts with `x1`. Differentiable.
+        out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
+            In eager code an array is consumed, so go on with the returned one. Nothing is cast to
+            fit it.
+
+    Returns:
+        The product `x1 * x2`, with the broadcast shape of the two and the dtype that JAX promotes
+        them to.
 
     Examples:
         >>> spectrum = jfft.rfft(jnp.array([1.0, 2.0, 3.0, 4.0]))
@@ -58,9 +95,21 @@ def multiply(x1: ArrayLike, x2: ArrayLike, *, out: Out = None) -> jax.Array:
 
 @public
 def divide(x1: ArrayLike, x2: ArrayLike, *, out: Out = None) -> jax.Array:
-    """`x1 / x2`, as `jax.numpy.divide`. The arguments are those of `add`.
+    """Divide one array by another element by element, as `jax.numpy.divide`.
 
-    The quotient of integers is a float, so an integer `out` is refused.
+    `x = jfft.divide(x, y, out=x)` does `x /= y` with no new memory. The quotient of integers is a
+    float, so an integer `out` is refused.
+
+    Args:
+        x1: The dividend, an array or a scalar. Differentiable.
+        x2: The divisor, which broadcasts with `x1`. Differentiable.
+        out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
+            In eager code an array is consumed, so go on with the returned one. Nothing is cast to
+            fit it.
+
+    Returns:
+        The quotient `x1 / x2`, with the broadcast shape of the two and the dtype that JAX promotes
+        them to, which is a float for integers.
 
     Examples:
         >>> x = jnp.array([1.0, 2.0])

@@ -29,16 +29,22 @@ CACHE: ProgramCache[Plan] = ProgramCache(capacity=64)
 def plan(fn: Callable[..., Any], /, *specs: Any, inplace: bool = False, **static: Any) -> Plan:
     """Compile `fn` for fixed shapes and run it once on zeros, so that later calls only compute.
 
-    The plan takes `out=`, and can be called under `jit`, `grad` and `vmap`. Equal requests get the
-    same plan, from `jfft.plan_cache`.
+    Equal requests get the same plan, from `jfft.plan_cache`. As with `jax.jit`, a value that `fn`
+    closes over is therefore read only once.
 
     Args:
-        fn: a jfft function, or any function that `jax.jit` can trace.
-        specs: an array, a `jax.ShapeDtypeStruct` or a pytree of them for each positional argument.
-            Only their shapes, dtypes and shardings are used.
-        inplace: whether a call writes its result into its first argument, and so consumes it.
-            `fn` may also return a tuple like `(state, diagnostics)`, whose first item goes there.
-        static: fixed keyword arguments for `fn`.
+        fn: A jfft function, or any hashable function that `jax.jit` can trace.
+        *specs: An array, a `jax.ShapeDtypeStruct` or a pytree of them for each positional argument
+            of `fn`. Only their shapes, dtypes and shardings are used.
+        inplace: Whether a call writes its result into its first argument, and so consumes it. `fn`
+            may also return a tuple such as `(state, diagnostics)`, whose first item is written
+            there.
+        **static: Fixed keyword arguments for `fn`, each a hashable value, a concrete array or a
+            pytree of them. Arrays are copied.
+
+    Returns:
+        A `jfft.Plan`, which is called with one argument for each spec. It takes `out=`, and can be
+        called under `jit`, `grad` and `vmap`.
 
     Examples:
         >>> spec = jax.ShapeDtypeStruct((8, 1024), jnp.complex64)

@@ -16,16 +16,19 @@ from jfft._memory.user_call import UserCall
 
 @public
 def saved_for_backward(fn: Callable[..., Any], *args: Any) -> list[jax.ShapeDtypeStruct]:
-    """The arrays that reverse-mode differentiation of `fn` keeps for its backward pass.
+    """List the arrays that reverse-mode differentiation of `fn` keeps for its backward pass.
 
-    Each is listed once, however many steps use it. Arguments and arrays that `fn` closes over count
-    if they are kept. `fn` is only traced, so nothing is computed or consumed. Under `jit`, XLA may
-    recompute some of these and so keep less.
+    `fn` is only traced, so nothing is computed or consumed. Under `jit`, XLA may recompute some of
+    these arrays and so keep less.
 
     Args:
-        fn: a function that `jax.vjp` can differentiate.
-        args: arrays, floats or `jax.ShapeDtypeStruct`s, with respect to all of which it is
-            differentiated. Anything else is passed on as it is.
+        fn: A function that `jax.vjp` can differentiate.
+        *args: The arguments of `fn`. It is differentiated with respect to every array, float and
+            `jax.ShapeDtypeStruct` among them. Anything else is passed on as it is.
+
+    Returns:
+        A list with a `jax.ShapeDtypeStruct` for each kept array. An array is listed once, however
+        many steps use it. Arguments, and arrays that `fn` closes over, count if they are kept.
 
     Examples:
         >>> x = jnp.ones((8, 64))

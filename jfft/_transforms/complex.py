@@ -15,17 +15,27 @@ from jfft._ops.fourier import FFT, IFFT
 def fft(
     x: ArrayLike, n: int | None = None, axis: int | None = -1, norm: Norm = None, *, out: Out = None
 ) -> jax.Array:
-    """The discrete Fourier transform along one axis, as `scipy.fft.fft`.
+    """Compute the one-dimensional discrete Fourier transform, as `scipy.fft.fft`.
 
-    Differentiable in `x`.
+    SciPy's `overwrite_x`, `workers` and `plan` are absent. If a transformed axis is sharded in a
+    way that the transform cannot use, the input is gathered, with a warning.
 
     Args:
-        x: a real or complex array.
-        n: the length of the transform. `x` is cropped or padded with zeros to it.
-        axis: the axis to transform. None means all, or the last if `n` is given, as in `jnp.fft`.
-        norm: which direction divides by the length: "backward" (the default), "forward", or
-            "ortho" for a square root on both.
-        out: a buffer for the result, as in `jfft.into`. With `out=x` the transform is in place.
+        x: A real or complex array. Differentiable.
+        n: The length of the transform. `x` is cropped or padded with zeros to it. None means the
+            length of the axis.
+        axis: The axis to transform. As in `jnp.fft`, None means all axes, or the last if `n` is
+            given.
+        norm: The scale of the result: 1 for "backward" or None, `1 / sqrt(n)` for "ortho", and
+            `1 / n` for "forward".
+        out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
+            In eager code an array is consumed, so go on with the returned one. With `out=x`, the
+            CPU kernels transform in place.
+
+    Returns:
+        The spectrum, with the zero frequency first, in the shape of `x` with length `n` on `axis`.
+        It is complex64, except that double or integer input gives complex128 if `jax_enable_x64` is
+        set.
 
     Examples:
         >>> jfft.fft(jnp.array([1.0, 2.0, 3.0, 4.0]))
@@ -38,17 +48,26 @@ def fft(
 def ifft(
     x: ArrayLike, n: int | None = None, axis: int | None = -1, norm: Norm = None, *, out: Out = None
 ) -> jax.Array:
-    """The inverse of `fft`, as `scipy.fft.ifft`.
+    """Compute the one-dimensional inverse discrete Fourier transform, as `scipy.fft.ifft`.
 
-    Differentiable in `x`.
+    SciPy's `overwrite_x`, `workers` and `plan` are absent. If a transformed axis is sharded in a
+    way that the transform cannot use, the input is gathered, with a warning.
 
     Args:
-        x: a spectrum, with the zero frequency first.
-        n: the length of the transform. `x` is cropped or padded with zeros to it.
-        axis: the axis to transform. None means all, or the last if `n` is given, as in `jnp.fft`.
-        norm: which direction divides by the length: "backward" (the default), "forward", or
-            "ortho" for a square root on both.
-        out: a buffer for the result, as in `jfft.into`. With `out=x` the transform is in place.
+        x: A real or complex spectrum, with the zero frequency first. Differentiable.
+        n: The length of the transform. `x` is cropped or padded with zeros to it. None means the
+            length of the axis.
+        axis: The axis to transform. As in `jnp.fft`, None means all axes, or the last if `n` is
+            given.
+        norm: The scale of the result: `1 / n` for "backward" or None, `1 / sqrt(n)` for "ortho",
+            and 1 for "forward".
+        out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
+            In eager code an array is consumed, so go on with the returned one. With `out=x`, the
+            CPU kernels transform in place.
+
+    Returns:
+        The signal, in the shape of `x` with length `n` on `axis`. It is complex64, except that
+        double or integer input gives complex128 if `jax_enable_x64` is set.
 
     Examples:
         >>> jfft.ifft(jnp.array([10, -2 + 2j, -2, -2 - 2j])).real
@@ -66,13 +85,32 @@ def fft2(
     *,
     out: Out = None,
 ) -> jax.Array:
-    """The discrete Fourier transform of images, as `scipy.fft.fft2`.
+    """Compute the two-dimensional discrete Fourier transform, as `scipy.fft.fft2`.
 
-    This is `fftn` over the last two axes by default. Differentiable in `x`.
+    SciPy's `overwrite_x`, `workers` and `plan` are absent. If a transformed axis is sharded in a
+    way that the transform cannot use, the input is gathered, with a warning.
+
+    Args:
+        x: A real or complex array. Differentiable.
+        s: The length of the transform on each of `axes`. `x` is cropped or padded with zeros to it.
+            None keeps every length, and an entry of -1 keeps that of its axis.
+        axes: The axes to transform.
+        norm: The scale of the result: 1 for "backward" or None, `1 / sqrt(N)` for "ortho", and
+            `1 / N` for "forward". `N` is the product of the transform's lengths.
+        out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
+            In eager code an array is consumed, so go on with the returned one. With `out=x`, the
+            CPU kernels transform in place.
+
+    Returns:
+        The spectrum, with the zero frequency first, in the shape of `x` with the lengths `s` on
+        `axes`. It is complex64, except that double or integer input gives complex128 if
+        `jax_enable_x64` is set.
 
     Examples:
-        >>> jfft.fft2(jnp.ones((8, 30, 30)), s=(32, 32)).shape
-        (8, 32, 32)
+        >>> images = jnp.ones((8, 30, 30))
+        >>> spectra = jfft.fft2(images, s=(32, 32))
+        >>> spectra.shape, round(float(spectra[0, 0, 0].real))  # The zero frequency holds the sum.
+        ((8, 32, 32), 900)
     """
     return FFT.over(s, axes, norm).run(x, out)
 
@@ -86,9 +124,26 @@ def ifft2(
     *,
     out: Out = None,
 ) -> jax.Array:
-    """The inverse of `fft2`, as `scipy.fft.ifft2`.
+    """Compute the two-dimensional inverse discrete Fourier transform, as `scipy.fft.ifft2`.
 
-    This is `ifftn` over the last two axes by default. Differentiable in `x`.
+    SciPy's `overwrite_x`, `workers` and `plan` are absent. If a transformed axis is sharded in a
+    way that the transform cannot use, the input is gathered, with a warning.
+
+    Args:
+        x: A real or complex spectrum, with the zero frequency first on each of `axes`.
+            Differentiable.
+        s: The length of the transform on each of `axes`. `x` is cropped or padded with zeros to it.
+            None keeps every length, and an entry of -1 keeps that of its axis.
+        axes: The axes to transform.
+        norm: The scale of the result: `1 / N` for "backward" or None, `1 / sqrt(N)` for "ortho",
+            and 1 for "forward". `N` is the product of the transform's lengths.
+        out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
+            In eager code an array is consumed, so go on with the returned one. With `out=x`, the
+            CPU kernels transform in place.
+
+    Returns:
+        The signal, in the shape of `x` with the lengths `s` on `axes`. It is complex64, except that
+        double or integer input gives complex128 if `jax_enable_x64` is set.
 
     Examples:
         >>> image = jnp.eye(4)
@@ -107,18 +162,26 @@ def fftn(
     *,
     out: Out = None,
 ) -> jax.Array:
-    """The discrete Fourier transform over any number of axes, as `scipy.fft.fftn`.
+    """Compute the N-dimensional discrete Fourier transform, as `scipy.fft.fftn`.
 
-    Differentiable in `x`.
+    SciPy's `overwrite_x`, `workers` and `plan` are absent. If a transformed axis is sharded in a
+    way that the transform cannot use, the input is gathered, with a warning.
 
     Args:
-        x: a real or complex array.
-        s: the length of the transform on each of `axes`. `x` is cropped or padded with zeros to it,
-            and -1 keeps an axis as it is.
-        axes: the axes to transform. By default the last `len(s)`, or all.
-        norm: which direction divides by the length: "backward" (the default), "forward", or
-            "ortho" for a square root on both.
-        out: a buffer for the result, as in `jfft.into`. With `out=x` the transform is in place.
+        x: A real or complex array. Differentiable.
+        s: The length of the transform on each of `axes`. `x` is cropped or padded with zeros to it.
+            None keeps every length, and an entry of -1 keeps that of its axis.
+        axes: The axes to transform. None means the last `len(s)` axes, or all if `s` is None too.
+        norm: The scale of the result: 1 for "backward" or None, `1 / sqrt(N)` for "ortho", and
+            `1 / N` for "forward". `N` is the product of the transform's lengths.
+        out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
+            In eager code an array is consumed, so go on with the returned one. With `out=x`, the
+            CPU kernels transform in place.
+
+    Returns:
+        The spectrum, with the zero frequency first, in the shape of `x` with the lengths `s` on
+        `axes`. It is complex64, except that double or integer input gives complex128 if
+        `jax_enable_x64` is set.
 
     Examples:
         >>> jfft.fftn(jnp.ones((2, 2, 2, 2)))[0, 0, 0].real
@@ -136,18 +199,26 @@ def ifftn(
     *,
     out: Out = None,
 ) -> jax.Array:
-    """The inverse of `fftn`, as `scipy.fft.ifftn`.
+    """Compute the N-dimensional inverse discrete Fourier transform, as `scipy.fft.ifftn`.
 
-    Differentiable in `x`.
+    SciPy's `overwrite_x`, `workers` and `plan` are absent. If a transformed axis is sharded in a
+    way that the transform cannot use, the input is gathered, with a warning.
 
     Args:
-        x: a spectrum, with the zero frequency first on each axis.
-        s: the length of the transform on each of `axes`. `x` is cropped or padded with zeros to it,
-            and -1 keeps an axis as it is.
-        axes: the axes to transform. By default the last `len(s)`, or all.
-        norm: which direction divides by the length: "backward" (the default), "forward", or
-            "ortho" for a square root on both.
-        out: a buffer for the result, as in `jfft.into`. With `out=x` the transform is in place.
+        x: A real or complex spectrum, with the zero frequency first on each of `axes`.
+            Differentiable.
+        s: The length of the transform on each of `axes`. `x` is cropped or padded with zeros to it.
+            None keeps every length, and an entry of -1 keeps that of its axis.
+        axes: The axes to transform. None means the last `len(s)` axes, or all if `s` is None too.
+        norm: The scale of the result: `1 / N` for "backward" or None, `1 / sqrt(N)` for "ortho",
+            and 1 for "forward". `N` is the product of the transform's lengths.
+        out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
+            In eager code an array is consumed, so go on with the returned one. With `out=x`, the
+            CPU kernels transform in place.
+
+    Returns:
+        The signal, in the shape of `x` with the lengths `s` on `axes`. It is complex64, except that
+        double or integer input gives complex128 if `jax_enable_x64` is set.
 
     Examples:
         >>> jfft.ifftn(jnp.ones((5, 6, 7)), s=(-1, 8), axes=(0, 2)).shape

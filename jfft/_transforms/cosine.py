@@ -30,17 +30,29 @@ def dct(
     orthogonalize: bool | None = None,
     out: Out = None,
 ) -> jax.Array:
-    """The discrete cosine transform along one axis, as `scipy.fft.dct`.
+    """Compute the discrete cosine transform along one axis, as `scipy.fft.dct`.
+
+    SciPy's `overwrite_x` and `workers` are absent. Unlike in SciPy, `orthogonalize` applies to
+    complex input too.
 
     Args:
-        x: a real or complex array. Differentiable.
-        type: 1, 2, 3 or 4.
-        n: the length of the transform. `x` is cropped or padded with zeros to it.
-        axis: the axis to transform.
-        norm: which direction is scaled: "backward" (the default), "forward", or "ortho" for both.
-        orthogonalize: whether to weigh the end terms so that the matrix is orthogonal, up to its
-            scale. By default only with `norm="ortho"`.
-        out: a buffer for the result, as in `jfft.into`. With `out=x` the transform is in place.
+        x: A real or complex array. Differentiable.
+        type: The type of the transform: 1, 2, 3 or 4. Type 1 needs a length of at least 2.
+        n: The length of the transform. `x` is cropped or padded with zeros to it. None means the
+            length of the axis.
+        axis: The axis to transform.
+        norm: The scale of the result: 1 for "backward" or None, `1 / sqrt(N)` for "ortho", and
+            `1 / N` for "forward". `N` is `2 * n`, or `2 * (n - 1)` for type 1.
+        orthogonalize: Whether to weight the end terms so that the matrix is orthogonal, up to its
+            scale. None means only with `norm="ortho"`.
+        out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
+            In eager code an array is consumed, so go on with the returned one. With `out=x`, the
+            result replaces `x`.
+
+    Returns:
+        The coefficients, in the shape of `x` with length `n` on `axis`. The result is complex only
+        if `x` is. It has single precision, except that double or integer input gives double
+        precision if `jax_enable_x64` is set.
 
     Examples:
         >>> jfft.dct(jnp.array([1.0, 2.0, 3.0]), type=1)
@@ -61,7 +73,29 @@ def idct(
     orthogonalize: bool | None = None,
     out: Out = None,
 ) -> jax.Array:
-    """The inverse of `dct` with the same arguments, as `scipy.fft.idct`. Differentiable in `x`.
+    """Compute the inverse discrete cosine transform along one axis, as `scipy.fft.idct`.
+
+    This undoes `jfft.dct` with the same `type`, `norm` and `orthogonalize`. SciPy's `overwrite_x`
+    and `workers` are absent. Unlike in SciPy, `orthogonalize` applies to complex input too.
+
+    Args:
+        x: A real or complex array of coefficients. Differentiable.
+        type: The type of the forward transform: 1, 2, 3 or 4. Type 1 needs a length of at least 2.
+        n: The length of the transform. `x` is cropped or padded with zeros to it. None means the
+            length of the axis.
+        axis: The axis to transform.
+        norm: The scale of the result: `1 / N` for "backward" or None, `1 / sqrt(N)` for "ortho",
+            and 1 for "forward". `N` is `2 * n`, or `2 * (n - 1)` for type 1.
+        orthogonalize: Whether to weight the end terms so that the matrix is orthogonal, up to its
+            scale. None means only with `norm="ortho"`.
+        out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
+            In eager code an array is consumed, so go on with the returned one. With `out=x`, the
+            result replaces `x`.
+
+    Returns:
+        The signal, in the shape of `x` with length `n` on `axis`. The result is complex only if `x`
+        is. It has single precision, except that double or integer input gives double precision if
+        `jax_enable_x64` is set.
 
     Examples:
         >>> jfft.idct(jnp.array([8.0, -2.0, 0.0]), type=1)
@@ -82,9 +116,29 @@ def dst(
     orthogonalize: bool | None = None,
     out: Out = None,
 ) -> jax.Array:
-    """The discrete sine transform along one axis, as `scipy.fft.dst`.
+    """Compute the discrete sine transform along one axis, as `scipy.fft.dst`.
 
-    The arguments are those of `dct`. Differentiable in `x`.
+    SciPy's `overwrite_x` and `workers` are absent. Unlike in SciPy, `orthogonalize` applies to
+    complex input too.
+
+    Args:
+        x: A real or complex array. Differentiable.
+        type: The type of the transform: 1, 2, 3 or 4.
+        n: The length of the transform. `x` is cropped or padded with zeros to it. None means the
+            length of the axis.
+        axis: The axis to transform.
+        norm: The scale of the result: 1 for "backward" or None, `1 / sqrt(N)` for "ortho", and
+            `1 / N` for "forward". `N` is `2 * n`, or `2 * (n + 1)` for type 1.
+        orthogonalize: Whether to weight the end terms so that the matrix is orthogonal, up to its
+            scale. None means only with `norm="ortho"`.
+        out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
+            In eager code an array is consumed, so go on with the returned one. With `out=x`, the
+            result replaces `x`.
+
+    Returns:
+        The coefficients, in the shape of `x` with length `n` on `axis`. The result is complex only
+        if `x` is. It has single precision, except that double or integer input gives double
+        precision if `jax_enable_x64` is set.
 
     Examples:
         >>> jfft.dst(jnp.array([0.0, 1.0, 0.0]), type=1)[::2]
@@ -105,7 +159,29 @@ def idst(
     orthogonalize: bool | None = None,
     out: Out = None,
 ) -> jax.Array:
-    """The inverse of `dst` with the same arguments, as `scipy.fft.idst`. Differentiable in `x`.
+    """Compute the inverse discrete sine transform along one axis, as `scipy.fft.idst`.
+
+    This undoes `jfft.dst` with the same `type`, `norm` and `orthogonalize`. SciPy's `overwrite_x`
+    and `workers` are absent. Unlike in SciPy, `orthogonalize` applies to complex input too.
+
+    Args:
+        x: A real or complex array of coefficients. Differentiable.
+        type: The type of the forward transform: 1, 2, 3 or 4.
+        n: The length of the transform. `x` is cropped or padded with zeros to it. None means the
+            length of the axis.
+        axis: The axis to transform.
+        norm: The scale of the result: `1 / N` for "backward" or None, `1 / sqrt(N)` for "ortho",
+            and 1 for "forward". `N` is `2 * n`, or `2 * (n + 1)` for type 1.
+        orthogonalize: Whether to weight the end terms so that the matrix is orthogonal, up to its
+            scale. None means only with `norm="ortho"`.
+        out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
+            In eager code an array is consumed, so go on with the returned one. With `out=x`, the
+            result replaces `x`.
+
+    Returns:
+        The signal, in the shape of `x` with length `n` on `axis`. The result is complex only if `x`
+        is. It has single precision, except that double or integer input gives double precision if
+        `jax_enable_x64` is set.
 
     Examples:
         >>> jfft.idst(jfft.dst(jnp.array([1.0, 2.0, 3.0]))).round()
@@ -126,9 +202,30 @@ def dctn(
     orthogonalize: bool | None = None,
     out: Out = None,
 ) -> jax.Array:
-    """`dct` along each of several axes, as `scipy.fft.dctn`. Differentiable in `x`.
+    """Compute the discrete cosine transform over several axes, as `scipy.fft.dctn`.
 
-    `s` and `axes` are as in `fftn`.
+    SciPy's `overwrite_x` and `workers` are absent. Unlike in SciPy, `orthogonalize` applies to
+    complex input too.
+
+    Args:
+        x: A real or complex array. Differentiable.
+        type: The type of the transform: 1, 2, 3 or 4. Type 1 needs a length of at least 2.
+        s: The length of the transform on each of `axes`. `x` is cropped or padded with zeros to it.
+            None keeps every length, and an entry of -1 keeps that of its axis.
+        axes: The axes to transform. None means the last `len(s)` axes, or all if `s` is None too.
+        norm: The scale of the result: 1 for "backward" or None, `1 / sqrt(N)` for "ortho", and
+            `1 / N` for "forward". An axis of length `n` contributes `2 * n` to the product `N`, or
+            `2 * (n - 1)` for type 1.
+        orthogonalize: Whether to weight the end terms so that the matrix is orthogonal, up to its
+            scale. None means only with `norm="ortho"`.
+        out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
+            In eager code an array is consumed, so go on with the returned one. With `out=x`, the
+            result replaces `x`.
+
+    Returns:
+        The coefficients, in the shape of `x` with the lengths `s` on `axes`. The result is complex
+        only if `x` is. It has single precision, except that double or integer input gives double
+        precision if `jax_enable_x64` is set.
 
     Examples:
         >>> blocks = jnp.ones((100, 8, 8))
@@ -150,11 +247,35 @@ def idctn(
     orthogonalize: bool | None = None,
     out: Out = None,
 ) -> jax.Array:
-    """The inverse of `dctn` with the same arguments, as `scipy.fft.idctn`. Differentiable in `x`.
+    """Compute the inverse discrete cosine transform over several axes, as `scipy.fft.idctn`.
+
+    This undoes `jfft.dctn` with the same `type`, `norm` and `orthogonalize`. SciPy's `overwrite_x`
+    and `workers` are absent. Unlike in SciPy, `orthogonalize` applies to complex input too.
+
+    Args:
+        x: A real or complex array of coefficients. Differentiable.
+        type: The type of the forward transform: 1, 2, 3 or 4. Type 1 needs a length of at least 2.
+        s: The length of the transform on each of `axes`. `x` is cropped or padded with zeros to it.
+            None keeps every length, and an entry of -1 keeps that of its axis.
+        axes: The axes to transform. None means the last `len(s)` axes, or all if `s` is None too.
+        norm: The scale of the result: `1 / N` for "backward" or None, `1 / sqrt(N)` for "ortho",
+            and 1 for "forward". An axis of length `n` contributes `2 * n` to the product `N`, or
+            `2 * (n - 1)` for type 1.
+        orthogonalize: Whether to weight the end terms so that the matrix is orthogonal, up to its
+            scale. None means only with `norm="ortho"`.
+        out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
+            In eager code an array is consumed, so go on with the returned one. With `out=x`, the
+            result replaces `x`.
+
+    Returns:
+        The signal, in the shape of `x` with the lengths `s` on `axes`. The result is complex only
+        if `x` is. It has single precision, except that double or integer input gives double
+        precision if `jax_enable_x64` is set.
 
     Examples:
-        >>> jfft.idctn(jnp.ones((4, 4)), s=(8, 8)).shape
-        (8, 8)
+        >>> block = jnp.array([[1.0, 2.0], [3.0, 4.0]])
+        >>> jfft.idctn(jfft.dctn(block)).round().tolist()
+        [[1.0, 2.0], [3.0, 4.0]]
     """
     options = FftOptions.over(s, axes, norm)
     return _run(options, x, type, orthogonalize, out, is_inverse=True)
@@ -171,13 +292,35 @@ def dstn(
     orthogonalize: bool | None = None,
     out: Out = None,
 ) -> jax.Array:
-    """`dst` along each of several axes, as `scipy.fft.dstn`. Differentiable in `x`.
+    """Compute the discrete sine transform over several axes, as `scipy.fft.dstn`.
 
-    `s` and `axes` are as in `fftn`.
+    SciPy's `overwrite_x` and `workers` are absent. Unlike in SciPy, `orthogonalize` applies to
+    complex input too.
+
+    Args:
+        x: A real or complex array. Differentiable.
+        type: The type of the transform: 1, 2, 3 or 4.
+        s: The length of the transform on each of `axes`. `x` is cropped or padded with zeros to it.
+            None keeps every length, and an entry of -1 keeps that of its axis.
+        axes: The axes to transform. None means the last `len(s)` axes, or all if `s` is None too.
+        norm: The scale of the result: 1 for "backward" or None, `1 / sqrt(N)` for "ortho", and
+            `1 / N` for "forward". An axis of length `n` contributes `2 * n` to the product `N`, or
+            `2 * (n + 1)` for type 1.
+        orthogonalize: Whether to weight the end terms so that the matrix is orthogonal, up to its
+            scale. None means only with `norm="ortho"`.
+        out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
+            In eager code an array is consumed, so go on with the returned one. With `out=x`, the
+            result replaces `x`.
+
+    Returns:
+        The coefficients, in the shape of `x` with the lengths `s` on `axes`. The result is complex
+        only if `x` is. It has single precision, except that double or integer input gives double
+        precision if `jax_enable_x64` is set.
 
     Examples:
-        >>> jfft.dstn(jnp.ones((1, 1)), type=1)
-        Array([[4.]], dtype=float32)
+        >>> mode = jnp.sin(jnp.pi * jnp.arange(1, 8) / 8)  # The lowest mode of type 1.
+        >>> jfft.dstn(jnp.outer(mode, mode), type=1)[0, 0].round()
+        Array(64., dtype=float32)
     """
     options = FftOptions.over(s, axes, norm)
     return _run(options, x, type, orthogonalize, out, is_sine=True)
@@ -194,11 +337,35 @@ def idstn(
     orthogonalize: bool | None = None,
     out: Out = None,
 ) -> jax.Array:
-    """The inverse of `dstn` with the same arguments, as `scipy.fft.idstn`. Differentiable in `x`.
+    """Compute the inverse discrete sine transform over several axes, as `scipy.fft.idstn`.
+
+    This undoes `jfft.dstn` with the same `type`, `norm` and `orthogonalize`. SciPy's `overwrite_x`
+    and `workers` are absent. Unlike in SciPy, `orthogonalize` applies to complex input too.
+
+    Args:
+        x: A real or complex array of coefficients. Differentiable.
+        type: The type of the forward transform: 1, 2, 3 or 4.
+        s: The length of the transform on each of `axes`. `x` is cropped or padded with zeros to it.
+            None keeps every length, and an entry of -1 keeps that of its axis.
+        axes: The axes to transform. None means the last `len(s)` axes, or all if `s` is None too.
+        norm: The scale of the result: `1 / N` for "backward" or None, `1 / sqrt(N)` for "ortho",
+            and 1 for "forward". An axis of length `n` contributes `2 * n` to the product `N`, or
+            `2 * (n + 1)` for type 1.
+        orthogonalize: Whether to weight the end terms so that the matrix is orthogonal, up to its
+            scale. None means only with `norm="ortho"`.
+        out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
+            In eager code an array is consumed, so go on with the returned one. With `out=x`, the
+            result replaces `x`.
+
+    Returns:
+        The signal, in the shape of `x` with the lengths `s` on `axes`. The result is complex only
+        if `x` is. It has single precision, except that double or integer input gives double
+        precision if `jax_enable_x64` is set.
 
     Examples:
-        >>> jfft.idstn(jnp.full((1, 1), 4.0), type=1)
-        Array([[1.]], dtype=float32)
+        >>> block = jnp.array([[1.0, 2.0], [3.0, 4.0]])
+        >>> jfft.idstn(jfft.dstn(block, type=1), type=1).round().tolist()
+        [[1.0, 2.0], [3.0, 4.0]]
     """
     options = FftOptions.over(s, axes, norm)
     return _run(options, x, type, orthogonalize, out, is_sine=True, is_inverse=True)

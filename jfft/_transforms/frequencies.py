@@ -23,14 +23,19 @@ _Placement: TypeAlias = "jax.Device | jax.sharding.Sharding | None"
 def fftfreq(
     n: int, d: ArrayLike = 1.0, *, dtype: DTypeLike | None = None, device: _Placement = None
 ) -> jax.Array:
-    """The frequencies of `fft`'s bins, in cycles per unit of `d`, as `jax.numpy.fft.fftfreq`.
+    """Compute the frequency of each bin of `jfft.fft`, as `jax.numpy.fft.fftfreq`.
 
     Args:
-        n: the length of the signal.
-        d: the spacing of its samples: a scalar, or an array whose last axis has length 1 and
-            becomes that of the bins. Differentiable.
-        dtype: of the result; by default JAX's default float.
-        device: a device or a sharding for the result.
+        n: The length of the signal, at least 1.
+        d: The spacing of its samples, which is not zero: a real scalar, or an array of shape (...,
+            1) for several spacings. Differentiable.
+        dtype: The floating-point dtype of the result. None means JAX's default float.
+        device: A device or a sharding for the result. None leaves the choice to JAX.
+
+    Returns:
+        The frequencies in cycles per unit of `d`, of shape (n,), or (..., n) for several spacings.
+        Zero comes first, then the positive frequencies, and then the negative ones, rising towards
+        zero.
 
     Examples:
         >>> jfft.fftfreq(4, d=0.5)
@@ -43,9 +48,18 @@ def fftfreq(
 def rfftfreq(
     n: int, d: ArrayLike = 1.0, *, dtype: DTypeLike | None = None, device: _Placement = None
 ) -> jax.Array:
-    """The frequencies of `rfft`'s `n // 2 + 1` bins, as `jax.numpy.fft.rfftfreq`.
+    """Compute the frequency of each bin of `jfft.rfft`, as `jax.numpy.fft.rfftfreq`.
 
-    The arguments are those of `fftfreq`. Differentiable in `d`.
+    Args:
+        n: The length of the signal, at least 1.
+        d: The spacing of its samples, which is not zero: a real scalar, or an array of shape (...,
+            1) for several spacings. Differentiable.
+        dtype: The floating-point dtype of the result. None means JAX's default float.
+        device: A device or a sharding for the result. None leaves the choice to JAX.
+
+    Returns:
+        The frequencies in cycles per unit of `d`, of shape (n // 2 + 1,), or (..., n // 2 + 1) for
+        several spacings. They rise from zero.
 
     Examples:
         >>> jfft.rfftfreq(4, d=0.5)

@@ -43,18 +43,30 @@ def fht(
     *,
     out: Out = None,
 ) -> jax.Array:
-    """The Hankel transform of a logarithmically spaced, periodic sequence, as `scipy.fft.fht`.
+    """Compute the Hankel transform of a logarithmically spaced sequence, as `scipy.fft.fht`.
 
-    It approximates the integral of `a(r) J_mu(k r) k dr`. Differentiable in every argument. The
-    coefficients come from double precision unless a parameter is traced.
+    It approximates the integral of `a(r) J_mu(k r) k dr`, and treats the sequence as periodic.
+
+    The coefficients are computed in double precision, unless a parameter is traced and
+    `jax_enable_x64` is off. If concrete `mu` and `bias` make the transform singular, its constant
+    term is left out, with a warning. Unlike in SciPy, a concrete parameter that is not finite is a
+    `ValueError`.
 
     Args:
-        a: real samples, along the last axis.
-        dln: the spacing of their logarithmic radii.
-        mu: the order of the Bessel function, any real number.
-        offset: the logarithm of the product of the central radius and wavenumber; see `fhtoffset`.
-        bias: the exponent of a power law that is divided out, to make `a` more nearly periodic.
-        out: a buffer for the result, as in `jfft.into`.
+        a: Real samples at logarithmically spaced radii, along the last axis. Differentiable.
+        dln: The spacing of the samples in the natural logarithm of the radius, a scalar that is not
+            zero. Differentiable.
+        mu: The order of the Bessel function, any real scalar. Differentiable.
+        offset: The natural logarithm of the product of the central radius and the central
+            wavenumber. `jfft.fhtoffset` finds a value that reduces ringing. Differentiable.
+        bias: The exponent of a power law that is divided out, to make the sequence more nearly
+            periodic. Differentiable.
+        out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
+            In eager code an array is consumed, so go on with the returned one.
+
+    Returns:
+        The transform at logarithmically spaced wavenumbers, in the shape of `a`. It is float32,
+        except that a double or integer `a` gives float64 if `jax_enable_x64` is set.
 
     Examples:
         >>> r = jnp.exp(0.1 * (jnp.arange(257) - 128))
@@ -75,9 +87,31 @@ def ifht(
     *,
     out: Out = None,
 ) -> jax.Array:
-    """The inverse of `fht` with the same parameters, as `scipy.fft.ifht`.
+    """Compute the inverse Hankel transform on a logarithmic grid, as `scipy.fft.ifht`.
 
-    Differentiable in every argument.
+    It approximates the integral of `A(k) J_mu(k r) r dk`, and undoes `jfft.fht` with the same
+    parameters.
+
+    The coefficients are computed in double precision, unless a parameter is traced and
+    `jax_enable_x64` is off. If concrete `mu` and `bias` make the transform singular, its constant
+    term is left out, with a warning. Unlike in SciPy, a concrete parameter that is not finite is a
+    `ValueError`.
+
+    Args:
+        A: Real samples at logarithmically spaced wavenumbers, along the last axis. Differentiable.
+        dln: The spacing of the samples in the natural logarithm of the radius, a scalar that is not
+            zero. Differentiable.
+        mu: The order of the Bessel function, any real scalar. Differentiable.
+        offset: The natural logarithm of the product of the central radius and the central
+            wavenumber. `jfft.fhtoffset` finds a value that reduces ringing. Differentiable.
+        bias: The exponent of a power law that is divided out, to make the sequence more nearly
+            periodic. Differentiable.
+        out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
+            In eager code an array is consumed, so go on with the returned one.
+
+    Returns:
+        The sequence at logarithmically spaced radii, in the shape of `A`. It is float32, except
+        that a double or integer `A` gives float64 if `jax_enable_x64` is set.
 
     Examples:
         >>> a = jnp.array([1.0, 2.0, 3.0])
@@ -91,9 +125,18 @@ def ifht(
 def fhtoffset(
     dln: ArrayLike, mu: ArrayLike, initial: ArrayLike = 0.0, bias: ArrayLike = 0.0
 ) -> float | jax.Array:
-    """The `offset` nearest to `initial` at which `fht` rings least, as `scipy.fft.fhtoffset`.
+    """Find an `offset` at which `jfft.fht` rings least, as `scipy.fft.fhtoffset`.
 
-    It is a Python float unless a parameter is traced, and is differentiable in all of them.
+    Args:
+        dln: The spacing of the samples in the natural logarithm of the radius, a scalar that is not
+            zero. Differentiable.
+        mu: The order of the Bessel function, any real scalar. Differentiable.
+        initial: The offset to stay near, a real scalar. Differentiable.
+        bias: The exponent of the power law that the transform divides out. Differentiable.
+
+    Returns:
+        The low-ringing offset that is nearest to `initial`. It is a Python float, or a scalar JAX
+        array if any argument is traced.
 
     Examples:
         >>> round(jfft.fhtoffset(0.1, mu=2), 4)

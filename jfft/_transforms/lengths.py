@@ -11,11 +11,14 @@ from jfft._core.public import public
 
 @public
 def next_fast_len(target: int, real: bool = False) -> int:
-    """The smallest fast length that is at least `target`, as `scipy.fft.next_fast_len`.
+    """Find the smallest fast FFT length of at least `target`, as `scipy.fft.next_fast_len`.
 
     Args:
-        target: a length, known at compile time.
-        real: whether it is for a real transform. Its prime factors are then at most 5, not 11.
+        target: A length that is not negative. It cannot be traced.
+        real: Whether the length is for a real transform.
+
+    Returns:
+        A Python integer with no prime factor above 11, or above 5 if `real` is true.
 
     Examples:
         >>> jfft.next_fast_len(1009), jfft.next_fast_len(1025, real=True)
@@ -26,9 +29,14 @@ def next_fast_len(target: int, real: bool = False) -> int:
 
 @public
 def prev_fast_len(target: int, real: bool = False) -> int:
-    """The largest fast length that is at most `target`, as `scipy.fft.prev_fast_len`.
+    """Find the largest fast FFT length of at most `target`, as `scipy.fft.prev_fast_len`.
 
-    The arguments are those of `next_fast_len`.
+    Args:
+        target: A length that is not negative. It cannot be traced.
+        real: Whether the length is for a real transform.
+
+    Returns:
+        A Python integer with no prime factor above 11, or above 5 if `real` is true.
 
     Examples:
         >>> jfft.prev_fast_len(1009), jfft.prev_fast_len(1009, real=True)

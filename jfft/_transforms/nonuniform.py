@@ -42,20 +42,30 @@ def nufft1(
     modeord: int = 0,
     out: Out = None,
 ) -> jax.Array:
-    """Modes from values at points, as FINUFFT's type 1: `f[k] = sum(c * exp(1j * isign * k @ x))`.
+    """Compute Fourier modes from values at arbitrary points, as FINUFFT's type 1 transform.
 
-    Differentiable in `c` and in the points. It is the transpose of `nufft2` with the same `isign`,
-    and its adjoint with the opposite one, as the defaults are.
+    Mode `k` is the sum of `c[j] * exp(1j * isign * k @ x[j])` over all points `x[j]`. This is the
+    transpose of `jfft.nufft2` with the same `isign`, and its adjoint with the opposite one, as with
+    the defaults. Unlike in FINUFFT, the points come last and `eps` defaults to 1e-5.
 
     Args:
-        n_modes: how many modes on each axis, or on all.
-        c: values of shape (..., M). Leading axes are batches that share the points.
-        points: for each of one to three axes, M coordinates in radians. They wrap around 2 pi, and
-            one that is not finite makes the result NaN.
-        eps: the relative L2 error to allow. A warning says if the precision of `c` cannot reach it.
-        isign: the sign of the exponent; 0 counts as positive.
-        modeord: 0 for modes that rise from `-(n // 2)`, or 1 for an FFT's order.
-        out: a buffer for the result, as in `jfft.into`.
+        n_modes: The number of modes on each axis, or one number for all axes.
+        c: Real or complex values at the points, of shape (..., M). Leading axes are batches that
+            share the points. Differentiable.
+        *points: One to three arrays of shape (M,), each with the coordinates on one axis of the
+            modes, in radians. They wrap around at 2 pi. A point that is not finite makes the whole
+            result NaN. Differentiable.
+        eps: The relative L2 error to allow, between 0 and 1. The precision of `c` limits it to 1e-6
+            in single and 1e-13 in double precision, and a smaller value gives a warning.
+        isign: The sign of the exponent. Zero counts as positive.
+        modeord: The order of the `n` modes on an axis: 0 to rise from `-(n // 2)`, or 1 for the
+            order of an FFT, with zero first.
+        out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
+            In eager code an array is consumed, so go on with the returned one.
+
+    Returns:
+        The complex modes, of shape (..., *n_modes) and in the precision of `c`, which is at least
+        single.
 
     Examples:
         >>> x = jnp.array([0.0, jnp.pi])
@@ -88,15 +98,28 @@ def nufft2(
     modeord: int = 0,
     out: Out = None,
 ) -> jax.Array:
-    """Values at points from modes, as FINUFFT's type 2: `c = sum(f[k] * exp(1j * isign * k @ x))`.
+    """Evaluate Fourier modes at arbitrary points, as FINUFFT's type 2 transform.
 
-    Differentiable in `f` and in the points.
+    The value at a point `x` is the sum of `f[k] * exp(1j * isign * k @ x)` over all modes `k`. With
+    the default signs this is the adjoint of `jfft.nufft1`, and not its inverse. Unlike in FINUFFT,
+    the points come last and `eps` defaults to 1e-5.
 
     Args:
-        f: modes, with a last axis for each array of points, in that order. Leading axes are batches
-            that share the points.
-        points, eps, isign, modeord, out: as for `nufft1`. A point that is not finite makes only its
-            own value NaN.
+        f: Real or complex modes, with one trailing axis for each array of points, in the same
+            order. Leading axes are batches that share the points. Differentiable.
+        *points: One to three arrays of shape (M,), each with the coordinates on one axis of the
+            modes, in radians. They wrap around at 2 pi. A point that is not finite makes only its
+            own value NaN. Differentiable.
+        eps: The relative L2 error to allow, between 0 and 1. The precision of `f` limits it to 1e-6
+            in single and 1e-13 in double precision, and a smaller value gives a warning.
+        isign: The sign of the exponent. Zero counts as positive.
+        modeord: The order of the `n` modes on an axis: 0 to rise from `-(n // 2)`, or 1 for the
+            order of an FFT, with zero first.
+        out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
+            In eager code an array is consumed, so go on with the returned one.
+
+    Returns:
+        The complex values, of shape (..., M) and in the precision of `f`, which is at least single.
 
     Examples:
         >>> cosine = jnp.array([0.5, 0.0, 0.5])

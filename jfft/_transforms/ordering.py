@@ -19,11 +19,15 @@ from jfft._sharded.gather import gather_axes, reshard_like
 
 @public
 def fftshift(x: ArrayLike, axes: Integers | None = None) -> jax.Array:
-    """Move the zero frequency to the centre, as `scipy.fft.fftshift`.
+    """Move the zero frequency to the centre of a spectrum, as `scipy.fft.fftshift`.
 
     Args:
-        x: an array of any numeric dtype, which is kept. Differentiable.
-        axes: the axes to shift. By default all, batch axes too.
+        x: An array of any numeric dtype, with the zero frequency first. Differentiable.
+        axes: The axes to shift, each named once. None means all, including batch axes.
+
+    Returns:
+        An array with the shape and dtype of `x`, rolled forward by `n // 2` on each shifted axis of
+        length `n`.
 
     Examples:
         >>> jfft.fftshift(jnp.array([0, 1, 2, -2, -1]))
@@ -34,9 +38,17 @@ def fftshift(x: ArrayLike, axes: Integers | None = None) -> jax.Array:
 
 @public
 def ifftshift(x: ArrayLike, axes: Integers | None = None) -> jax.Array:
-    """The inverse of `fftshift`, which differs from it at odd lengths, as `scipy.fft.ifftshift`.
+    """Move the zero frequency from the centre back to the start, as `scipy.fft.ifftshift`.
 
-    The arguments are those of `fftshift`. Differentiable in `x`.
+    This undoes `jfft.fftshift`, and differs from it only at odd lengths.
+
+    Args:
+        x: An array of any numeric dtype, with the zero frequency in the centre. Differentiable.
+        axes: The axes to shift, each named once. None means all, including batch axes.
+
+    Returns:
+        An array with the shape and dtype of `x`, rolled backward by `n // 2` on each shifted axis
+        of length `n`.
 
     Examples:
         >>> jfft.ifftshift(jnp.array([-2, -1, 0, 1, 2]))
@@ -47,12 +59,18 @@ def ifftshift(x: ArrayLike, axes: Integers | None = None) -> jax.Array:
 
 @public
 def full_spectrum(half: ArrayLike, n: int, axes: Integers | None = (-1,)) -> jax.Array:
-    """A result of `rfftn` with its redundant half restored, which is what `fftn` would give.
+    """Restore the negative frequencies that `jfft.rfft` or `jfft.rfftn` leaves out.
 
     Args:
-        half: a half spectrum. A real one, such as a power spectrum, stays real. Differentiable.
-        n: the length of the signal on the last of `axes`.
-        axes: the axes that were transformed, or None for all.
+        half: The half spectrum of a real signal, with `n // 2 + 1` bins on the last of `axes`.
+            Differentiable.
+        n: The length of the signal on the last of `axes`.
+        axes: The axes that were transformed. None means all.
+
+    Returns:
+        The spectrum that `jfft.fftn` would give, in the shape of `half` with `n` bins on the last
+        of `axes`. It has the precision of `half`, and at least single. A real `half`, such as a
+        power spectrum, gives a real result.
 
     Examples:
         >>> jfft.full_spectrum(jnp.array([10, -2 + 2j, -2]), n=4)

@@ -22,13 +22,20 @@ from jfft._primitives.polar import angle_of, is_zero, radius_of
 
 @public
 def magnitude(z: ArrayLike, exponent: ArrayLike = 1) -> jax.Array:
-    """`abs(z) ** exponent`, with a gradient of zero where `z` is zero.
+    """Compute `abs(z) ** exponent`, with a gradient of zero where `z` is zero.
+
+    If `exponent` is a Python number above 1, an eager call may warn that the result has overflowed
+    or underflowed.
 
     Args:
-        z: a real or complex array. Differentiable.
-        exponent: a real number, or an array that broadcasts with `z`. Differentiable. An even
-            Python number, such as 2 for power, makes the result a polynomial in the parts of `z`,
-            whose derivatives of every order are exact at zero too.
+        z: A real or complex array. Differentiable.
+        exponent: A real number, or an array that broadcasts with `z`. A positive even Python
+            number, such as 2 for power, makes the result a polynomial in the parts of `z`, whose
+            derivatives of every order are exact at zero too. Differentiable.
+
+    Returns:
+        A real array with the broadcast shape of `z` and `exponent`. It has the precision of `z`,
+        and at least single.
 
     Examples:
         >>> jfft.magnitude(jnp.array([3 + 4j, 0]), 2)
@@ -48,15 +55,19 @@ def magnitude(z: ArrayLike, exponent: ArrayLike = 1) -> jax.Array:
 
 @public
 def phase(z: ArrayLike, *, eps: ArrayLike = 0.0) -> jax.Array:
-    """The angle of `z` in radians, as `numpy.angle`, with a gradient of zero where `z` is zero.
+    """Compute the angle of `z`, as `numpy.angle`, with a gradient of zero where `z` is zero.
 
     The gradient has the size `1 / abs(z)`. Where a signal dies away to nothing, as a filter's tail
-    does, that overflows in the rest of the backward pass and gives NaN. An `eps` prevents it.
+    does, that overflows in the rest of the backward pass and gives NaN. Pass `eps` to prevent it.
 
     Args:
-        z: a real or complex array. Differentiable.
-        eps: the magnitude up to which the gradient is zero, such as 1e-12 for a signal of about
+        z: A real or complex array. Differentiable.
+        eps: The magnitude up to which the gradient is zero, such as 1e-12 for a signal of about
             unit size. It does not change the angle.
+
+    Returns:
+        The angles in radians, from -pi to pi, in the shape of `z`. They have the precision of `z`,
+        and at least single.
 
     Examples:
         >>> jfft.phase(jnp.array([1j, -1, 0])) / jnp.pi

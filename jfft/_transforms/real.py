@@ -15,17 +15,28 @@ from jfft._ops.fourier import IRFFT, RFFT
 def rfft(
     x: ArrayLike, n: int | None = None, axis: int | None = -1, norm: Norm = None, *, out: Out = None
 ) -> jax.Array:
-    """The `n // 2 + 1` non-negative frequencies of a real signal, as `scipy.fft.rfft`.
+    """Compute the one-dimensional Fourier transform of real input, as `scipy.fft.rfft`.
 
-    Differentiable in `x`. The gradient is real, and costs one real transform.
+    Only the non-negative frequencies are kept. The others are their conjugates, which
+    `jfft.full_spectrum` restores. The gradient is real, and costs one real transform.
+
+    SciPy's `overwrite_x`, `workers` and `plan` are absent. If a transformed axis is sharded in a
+    way that the transform cannot use, the input is gathered, with a warning.
 
     Args:
-        x: a real array.
-        n: the length of the transform. `x` is cropped or padded with zeros to it.
-        axis: the axis to transform. None means all, or the last if `n` is given, as in `jnp.fft`.
-        norm: which direction divides by the length: "backward" (the default), "forward", or
-            "ortho" for a square root on both.
-        out: a buffer for the result, as in `jfft.into`.
+        x: A real array. Differentiable.
+        n: The length of the transform. `x` is cropped or padded with zeros to it. None means the
+            length of the axis.
+        axis: The axis to transform. As in `jnp.fft`, None means all axes, or the last if `n` is
+            given.
+        norm: The scale of the result: 1 for "backward" or None, `1 / sqrt(n)` for "ortho", and
+            `1 / n` for "forward".
+        out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
+            In eager code an array is consumed, so go on with the returned one.
+
+    Returns:
+        The half spectrum, in the shape of `x` with `n // 2 + 1` bins on `axis`. It is complex64,
+        except that double or integer input gives complex128 if `jax_enable_x64` is set.
 
     Examples:
         >>> jfft.rfft(jnp.array([1.0, 2.0, 3.0, 4.0]))
@@ -38,19 +49,29 @@ def rfft(
 def irfft(
     x: ArrayLike, n: int | None = None, axis: int | None = -1, norm: Norm = None, *, out: Out = None
 ) -> jax.Array:
-    """The inverse of `rfft`, as `scipy.fft.irfft`.
+    """Compute a real signal from its one-dimensional half spectrum, as `scipy.fft.irfft`.
 
-    What no real signal's spectrum could hold, such as an imaginary part at the zero frequency, is
-    ignored. Differentiable in `x`.
+    This is the inverse of `jfft.rfft`. The part of the input that no real signal's spectrum could
+    hold, such as an imaginary part at the zero frequency, is ignored.
+
+    SciPy's `overwrite_x`, `workers` and `plan` are absent. If a transformed axis is sharded in a
+    way that the transform cannot use, the input is gathered, with a warning.
 
     Args:
-        x: the non-negative frequencies.
-        n: the length of the result; `x` is cropped or padded to `n // 2 + 1` bins. The default is
-            `2 * (bins - 1)`, so an odd length has to be given.
-        axis: the axis to transform. None means all, or the last if `n` is given, as in `jnp.fft`.
-        norm: which direction divides by the length: "backward" (the default), "forward", or
-            "ortho" for a square root on both.
-        out: a buffer for the result, as in `jfft.into`.
+        x: A real or complex half spectrum, which holds only the non-negative frequencies.
+            Differentiable.
+        n: The length of the result. `x` is cropped or padded with zeros to `n // 2 + 1` bins. None
+            means `2 * (bins - 1)`, so an odd length has to be given.
+        axis: The axis to transform. As in `jnp.fft`, None means all axes, or the last if `n` is
+            given.
+        norm: The scale of the result: `1 / n` for "backward" or None, `1 / sqrt(n)` for "ortho",
+            and 1 for "forward".
+        out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
+            In eager code an array is consumed, so go on with the returned one.
+
+    Returns:
+        The real signal, in the shape of `x` with length `n` on `axis`. It is float32, except that
+        double or integer input gives float64 if `jax_enable_x64` is set.
 
     Examples:
         >>> jfft.irfft(jnp.array([10, -2 + 2j, -2]))
@@ -68,9 +89,29 @@ def rfft2(
     *,
     out: Out = None,
 ) -> jax.Array:
-    """The half spectrum of real images, as `scipy.fft.rfft2`.
+    """Compute the two-dimensional Fourier transform of real input, as `scipy.fft.rfft2`.
 
-    This is `rfftn` over the last two axes by default. Differentiable in `x`.
+    Only the non-negative frequencies on the last of `axes` are kept. The others are their
+    conjugates, which `jfft.full_spectrum` restores. The gradient is real, and costs one real
+    transform.
+
+    SciPy's `overwrite_x`, `workers` and `plan` are absent. If a transformed axis is sharded in a
+    way that the transform cannot use, the input is gathered, with a warning.
+
+    Args:
+        x: A real array. Differentiable.
+        s: The length of the transform on each of `axes`. `x` is cropped or padded with zeros to it.
+            None keeps every length, and an entry of -1 keeps that of its axis.
+        axes: The axes to transform, of which the last is halved.
+        norm: The scale of the result: 1 for "backward" or None, `1 / sqrt(N)` for "ortho", and
+            `1 / N` for "forward". `N` is the product of the transform's lengths.
+        out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
+            In eager code an array is consumed, so go on with the returned one.
+
+    Returns:
+        The half spectrum, in the shape of `x` with the lengths `s` on `axes`, but only
+        `s[-1] // 2 + 1` bins on the last of them. It is complex64, except that double or integer
+        input gives complex128 if `jax_enable_x64` is set.
 
     Examples:
         >>> jfft.rfft2(jnp.ones((8, 32, 32))).shape
@@ -88,9 +129,30 @@ def irfft2(
     *,
     out: Out = None,
 ) -> jax.Array:
-    """The inverse of `rfft2`, as `scipy.fft.irfft2`.
+    """Compute a real signal from its two-dimensional half spectrum, as `scipy.fft.irfft2`.
 
-    This is `irfftn` over the last two axes by default. Differentiable in `x`.
+    This is the inverse of `jfft.rfft2`. The part of the input that no real signal's spectrum could
+    hold, such as an imaginary part at the zero frequency, is ignored. Unlike in SciPy, a halved
+    axis of length 1 is a `ValueError` unless `s` is given.
+
+    SciPy's `overwrite_x`, `workers` and `plan` are absent. If a transformed axis is sharded in a
+    way that the transform cannot use, the input is gathered, with a warning.
+
+    Args:
+        x: A real or complex half spectrum, which holds only the non-negative frequencies on the
+            last of `axes`. Differentiable.
+        s: The length of the result on each of `axes`. `x` is cropped or padded with zeros to fit,
+            and an entry of -1 means its length on that axis. None means its lengths, but
+            `2 * (bins - 1)` on the last of `axes`, so an odd length has to be given.
+        axes: The axes to transform, of which the last is the halved one.
+        norm: The scale of the result: `1 / N` for "backward" or None, `1 / sqrt(N)` for "ortho",
+            and 1 for "forward". `N` is the product of the transform's lengths.
+        out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
+            In eager code an array is consumed, so go on with the returned one.
+
+    Returns:
+        The real signal, in the shape of `x` with the lengths `s` on `axes`. It is float32, except
+        that double or integer input gives float64 if `jax_enable_x64` is set.
 
     Examples:
         >>> image = jnp.ones((4, 5))
@@ -109,19 +171,30 @@ def rfftn(
     *,
     out: Out = None,
 ) -> jax.Array:
-    """The half spectrum of a real array over any number of axes, as `scipy.fft.rfftn`.
+    """Compute the N-dimensional Fourier transform of real input, as `scipy.fft.rfftn`.
 
-    Differentiable in `x`. `full_spectrum` restores the other half.
+    Only the non-negative frequencies on the last of `axes` are kept. The others are their
+    conjugates, which `jfft.full_spectrum` restores. The gradient is real, and costs one real
+    transform.
+
+    SciPy's `overwrite_x`, `workers` and `plan` are absent. If a transformed axis is sharded in a
+    way that the transform cannot use, the input is gathered, with a warning.
 
     Args:
-        x: a real array.
-        s: the length of the transform on each of `axes`. `x` is cropped or padded with zeros to it,
-            and -1 keeps an axis as it is.
-        axes: the axes to transform, of which the last is halved. By default the last `len(s)`, or
-            all.
-        norm: which direction divides by the length: "backward" (the default), "forward", or
-            "ortho" for a square root on both.
-        out: a buffer for the result, as in `jfft.into`.
+        x: A real array. Differentiable.
+        s: The length of the transform on each of `axes`. `x` is cropped or padded with zeros to it.
+            None keeps every length, and an entry of -1 keeps that of its axis.
+        axes: The axes to transform, of which the last is halved. None means the last `len(s)` axes,
+            or all if `s` is None too.
+        norm: The scale of the result: 1 for "backward" or None, `1 / sqrt(N)` for "ortho", and
+            `1 / N` for "forward". `N` is the product of the transform's lengths.
+        out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
+            In eager code an array is consumed, so go on with the returned one.
+
+    Returns:
+        The half spectrum, in the shape of `x` with the lengths `s` on `axes`, but only
+        `s[-1] // 2 + 1` bins on the last of them. It is complex64, except that double or integer
+        input gives complex128 if `jax_enable_x64` is set.
 
     Examples:
         >>> jfft.rfftn(jnp.ones((8, 8, 8)), axes=(2, 0)).shape
@@ -139,20 +212,31 @@ def irfftn(
     *,
     out: Out = None,
 ) -> jax.Array:
-    """The inverse of `rfftn`, as `scipy.fft.irfftn`.
+    """Compute a real signal from its N-dimensional half spectrum, as `scipy.fft.irfftn`.
 
-    What no real signal's spectrum could hold, such as an imaginary part at the zero frequency, is
-    ignored. Differentiable in `x`.
+    This is the inverse of `jfft.rfftn`. The part of the input that no real signal's spectrum could
+    hold, such as an imaginary part at the zero frequency, is ignored. Unlike in SciPy, a halved
+    axis of length 1 is a `ValueError` unless `s` is given.
+
+    SciPy's `overwrite_x`, `workers` and `plan` are absent. If a transformed axis is sharded in a
+    way that the transform cannot use, the input is gathered, with a warning.
 
     Args:
-        x: a half spectrum.
-        s: the shape of the result on `axes`. By default `x`'s, with `2 * (bins - 1)` on the last,
-            so an odd length has to be given.
-        axes: the axes to transform, of which the last is halved. By default the last `len(s)`, or
-            all.
-        norm: which direction divides by the length: "backward" (the default), "forward", or
-            "ortho" for a square root on both.
-        out: a buffer for the result, as in `jfft.into`.
+        x: A real or complex half spectrum, which holds only the non-negative frequencies on the
+            last of `axes`. Differentiable.
+        s: The length of the result on each of `axes`. `x` is cropped or padded with zeros to fit,
+            and an entry of -1 means its length on that axis. None means its lengths, but
+            `2 * (bins - 1)` on the last of `axes`, so an odd length has to be given.
+        axes: The axes to transform, of which the last is the halved one. None means the last
+            `len(s)` axes, or all if `s` is None too.
+        norm: The scale of the result: `1 / N` for "backward" or None, `1 / sqrt(N)` for "ortho",
+            and 1 for "forward". `N` is the product of the transform's lengths.
+        out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
+            In eager code an array is consumed, so go on with the returned one.
+
+    Returns:
+        The real signal, in the shape of `x` with the lengths `s` on `axes`. It is float32, except
+        that double or integer input gives float64 if `jax_enable_x64` is set.
 
     Examples:
         >>> jfft.irfftn(jnp.ones((8, 8, 5))).shape

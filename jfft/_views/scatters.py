@@ -28,14 +28,30 @@ def slice_scatter(
     *,
     out: Out = None,
 ) -> jax.Array:
-    """`base` with `start:stop:step` along an axis replaced by `src`, as `torch.slice_scatter`.
+    """Replace the slice `start:stop:step` of an axis with `src`, as `torch.slice_scatter`.
+
+    PyTorch's `dim` and `end` are called `axis` and `stop` here. As in a Python slice, a negative
+    end counts from the back, and both ends are clipped to the axis.
 
     Args:
-        base: the array whose shape, dtype and sharding the result has. Differentiable.
-        src: the new values, in the shape of the slice. Differentiable.
-        axis: the axis to slice.
-        start, stop, step: as in a Python slice, so the ends are clipped to the axis.
-        out: a buffer for the result, as in `jfft.into`. With `out=base` the update is in place.
+        base: The array to update, of any numeric dtype. Differentiable.
+        src: The new values, in the shape of the slice. They are converted to the dtype of `base`,
+            but a complex `src` for a real `base`, or a float one for an integer `base`, is a
+            `TypeError`. Differentiable.
+        axis: The axis to slice.
+        start: The first index of the slice. None means the first of the axis, or the last if `step`
+            is negative.
+        stop: The index at which the slice stops, which it does not include. None means to go on as
+            far as the axis does.
+        step: The distance between indices, which is not zero. Unlike in PyTorch, it may be
+            negative.
+        out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
+            In eager code an array is consumed, so go on with the returned one. With `out=base` the
+            update is in place.
+
+    Returns:
+        An array with the shape, dtype and sharding of `base`, and with its values outside the
+        slice.
 
     Examples:
         >>> jfft.slice_scatter(jnp.zeros(5), jnp.array([1.0, 2.0]), start=1, step=2)
@@ -64,15 +80,23 @@ def slice_scatter(
 def select_scatter(
     base: ArrayLike, src: ArrayLike, axis: int, index: int | jax.Array, *, out: Out = None
 ) -> jax.Array:
-    """`base` with one index along an axis replaced by `src`, as `torch.select_scatter`.
+    """Replace one index along an axis with `src`, as `torch.select_scatter`.
 
     Args:
-        base: the array whose shape, dtype and sharding the result has. Differentiable.
-        src: the new values, in the shape of `base` without that axis. Differentiable.
-        axis: the axis to index.
-        index: an integer, which counts from the end if it is negative. It may be traced. Out of
+        base: The array to update, of any numeric dtype. Differentiable.
+        src: The new values, in the shape of `base` without `axis`. They are converted to the dtype
+            of `base`, but a complex `src` for a real `base`, or a float one for an integer `base`,
+            is a `TypeError`. Differentiable.
+        axis: The axis to index, which PyTorch calls `dim`.
+        index: An integer, which counts from the end if it is negative. It may be traced. Out of
             range, a Python or NumPy integer is an `IndexError`, and a JAX array changes nothing.
-        out: a buffer for the result, as in `jfft.into`. With `out=base` the update is in place.
+        out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
+            In eager code an array is consumed, so go on with the returned one. With `out=base` the
+            update is in place.
+
+    Returns:
+        An array with the shape, dtype and sharding of `base`, and with its values outside that
+        index.
 
     Examples:
         >>> set_row = jax.vmap(jfft.select_scatter, in_axes=(None, None, None, 0))
@@ -110,15 +134,23 @@ def diagonal_scatter(
     *,
     out: Out = None,
 ) -> jax.Array:
-    """`base` with a diagonal replaced by `src`, as `torch.diagonal_scatter`.
+    """Replace a diagonal with `src`, as `torch.diagonal_scatter`.
 
     Args:
-        base: the array whose shape, dtype and sharding the result has. Differentiable.
-        src: the new values, in the shape of `jnp.diagonal(base, offset, axis1, axis2)`, which has
-            the diagonal last. Differentiable.
-        offset: how far the diagonal is above the main one, or below it if negative.
-        axis1, axis2: the axes of the rows and of the columns.
-        out: a buffer for the result, as in `jfft.into`. With `out=base` the update is in place.
+        base: The array to update, of any numeric dtype. Differentiable.
+        src: The new values, in the shape of `jnp.diagonal(base, offset, axis1, axis2)`, which has
+            the diagonal last. They are converted to the dtype of `base`, but a complex `src` for a
+            real `base`, or a float one for an integer `base`, is a `TypeError`. Differentiable.
+        offset: How far the diagonal is above the main one, or below it if negative.
+        axis1: The axis that indexes the rows, which PyTorch calls `dim1`.
+        axis2: The axis that indexes the columns, which PyTorch calls `dim2`.
+        out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
+            In eager code an array is consumed, so go on with the returned one. With `out=base` the
+            update is in place.
+
+    Returns:
+        An array with the shape, dtype and sharding of `base`, and with its values outside the
+        diagonal.
 
     Examples:
         >>> jfft.diagonal_scatter(jnp.zeros((2, 3), int), jnp.array([1, 2]), offset=1)

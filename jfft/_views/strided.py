@@ -20,15 +20,22 @@ from jfft._views.embed import as_operands, detached, embed, fitted, scatter
 
 @public
 def as_strided(x: ArrayLike, shape: Integers, strides: Integers, offset: int = 0) -> jax.Array:
-    """The array whose element `i` is `x.ravel()[offset + sum(i * strides)]`, as `torch.as_strided`.
+    """Read a view with arbitrary strides from an array, as `torch.as_strided`.
 
-    The result is a value and shares no memory with `x`; `as_strided_scatter` writes it back.
+    Element `i` of the view is `x.ravel()[offset + sum(i * strides)]`, so unlike in PyTorch, strides
+    count elements in row-major order and not in storage. Under `vmap` they refer to one example. A
+    view that reaches beyond `x` is a `ValueError`.
 
     Args:
-        x: an array. Differentiable. Under `vmap`, strides and offset refer to one example.
-        shape: of the result.
-        strides: one for each of its axes, in elements. None may be negative.
-        offset: the place of its first element.
+        x: An array of any numeric dtype. Differentiable.
+        shape: The shape of the view, which PyTorch calls `size`.
+        strides: The step through `x.ravel()` for each axis of the view, in elements. No stride may
+            be negative.
+        offset: The index in `x.ravel()` of the view's first element.
+
+    Returns:
+        An array of shape `shape`, with the dtype of `x`. It shares no memory with `x`;
+        `jfft.as_strided_scatter` writes it back.
 
     Examples:
         >>> jfft.as_strided(jnp.arange(5), shape=(3, 3), strides=(1, 1))
@@ -53,15 +60,30 @@ def as_strided_scatter(
     mode: pair.Mode = "set",
     out: Out = None,
 ) -> jax.Array:
-    """`base` with the view of `as_strided` replaced by `src`, as `torch.as_strided_scatter`.
+    """Write `src` into a view with arbitrary strides, as `torch.as_strided_scatter`.
+
+    Element `i` of the view is `base.ravel()[offset + sum(i * strides)]`, so unlike in PyTorch,
+    strides count elements in row-major order and not in storage. Under `vmap` they refer to one
+    example. A view that reaches beyond `base` is a `ValueError`.
 
     Args:
-        base: the array whose shape, dtype and sharding the result has. Differentiable.
-        src: the new values, of shape `shape`. Differentiable.
-        shape, strides, offset: the view, as in `as_strided`.
-        mode: with "set", where elements of the view share a place, the last in row-major order
-            wins. With "add", all of them are added to what `base` has there.
-        out: a buffer for the result, as in `jfft.into`. With `out=base` the update is in place.
+        base: The array to update, of any numeric dtype. Differentiable.
+        src: The new values, of shape `shape`. They are converted to the dtype of `base`, but a
+            complex `src` for a real `base`, or a float one for an integer `base`, is a `TypeError`.
+            Differentiable.
+        shape: The shape of the view, which PyTorch calls `size`.
+        strides: The step through `base.ravel()` for each axis of the view, in elements. No stride
+            may be negative.
+        offset: The index in `base.ravel()` of the view's first element.
+        mode: How to write. With "set", `src` replaces the values of `base`, and where elements of
+            the view overlap, the last in row-major order wins. With "add", all of them are added to
+            `base`.
+        out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
+            In eager code an array is consumed, so go on with the returned one. With `out=base` the
+            update is in place.
+
+    Returns:
+        An array with the shape, dtype and sharding of `base`, and with its values outside the view.
 
     Examples:
         >>> src = jnp.array([[1, 2], [3, 4]])

@@ -27,7 +27,29 @@ def fft(
     *,
     out: _OutParts = None,
 ) -> _Parts:
-    """The real and imaginary parts of `jfft.fft(real + 1j * imag)`.
+    """Compute the real and imaginary parts of `jfft.fft(real + 1j * imag)`.
+
+    This is the one-dimensional discrete Fourier transform. If a transformed axis is sharded in a
+    way that the transform cannot use, the input is gathered, with a warning.
+
+    Args:
+        real: The real part of the signal. Differentiable.
+        imag: The imaginary part, a real array or scalar that broadcasts with `real`.
+            Differentiable.
+        n: The length of the transform. The input is cropped or padded with zeros to it. None means
+            the length of the axis.
+        axis: The axis to transform. As in `jnp.fft`, None means all axes, or the last if `n` is
+            given.
+        norm: The scale of the result: 1 for "backward" or None, `1 / sqrt(n)` for "ortho", and
+            `1 / n` for "forward".
+        out: A tuple of two JAX arrays or two `jax.Ref`s with the results' shape and dtype, to write
+            the real and imaginary parts into. In eager code arrays are consumed, so go on with the
+            returned ones.
+
+    Returns:
+        A tuple `(real, imag)` of the spectrum's parts, each in the shape of the broadcast inputs
+        with length `n` on `axis`. They have the wider precision of the two inputs, and at least
+        float32. An integer array or a Python scalar takes the precision of the other input.
 
     Examples:
         >>> real, imag = jfft.planar.fft(jnp.array([1.0, 2.0, 3.0, 4.0]), 0.0)
@@ -47,12 +69,33 @@ def fft2(
     *,
     out: _OutParts = None,
 ) -> _Parts:
-    """The real and imaginary parts of `jfft.fft2(real + 1j * imag)`.
+    """Compute the real and imaginary parts of `jfft.fft2(real + 1j * imag)`.
+
+    This is the two-dimensional discrete Fourier transform. If a transformed axis is sharded in a
+    way that the transform cannot use, the input is gathered, with a warning.
+
+    Args:
+        real: The real part of the signal. Differentiable.
+        imag: The imaginary part, a real array or scalar that broadcasts with `real`.
+            Differentiable.
+        s: The length of the transform on each of `axes`. The input is cropped or padded with zeros
+            to it. None keeps every length, and an entry of -1 keeps that of its axis.
+        axes: The axes to transform.
+        norm: The scale of the result: 1 for "backward" or None, `1 / sqrt(N)` for "ortho", and
+            `1 / N` for "forward". `N` is the product of the transform's lengths.
+        out: A tuple of two JAX arrays or two `jax.Ref`s with the results' shape and dtype, to write
+            the real and imaginary parts into. In eager code arrays are consumed, so go on with the
+            returned ones.
+
+    Returns:
+        A tuple `(real, imag)` of the spectrum's parts, each in the shape of the broadcast inputs
+        with the lengths `s` on `axes`. They have the wider precision of the two inputs, and at
+        least float32. An integer array or a Python scalar takes the precision of the other input.
 
     Examples:
-        >>> real, imag = jfft.planar.fft2(jnp.ones((8, 4, 4)), 0.0)
-        >>> real.shape
-        (8, 4, 4)
+        >>> real, imag = jfft.planar.fft2(jnp.array([[1.0, 2.0], [3.0, 4.0]]), 0.0)
+        >>> real.tolist()
+        [[10.0, -2.0], [-4.0, 0.0]]
     """
     return run_on_parts(FFT.over(s, axes, norm), out, real=real, imag=imag)
 
@@ -67,12 +110,33 @@ def fftn(
     *,
     out: _OutParts = None,
 ) -> _Parts:
-    """The real and imaginary parts of `jfft.fftn(real + 1j * imag)`.
+    """Compute the real and imaginary parts of `jfft.fftn(real + 1j * imag)`.
+
+    This is the N-dimensional discrete Fourier transform. If a transformed axis is sharded in a way
+    that the transform cannot use, the input is gathered, with a warning.
+
+    Args:
+        real: The real part of the signal. Differentiable.
+        imag: The imaginary part, a real array or scalar that broadcasts with `real`.
+            Differentiable.
+        s: The length of the transform on each of `axes`. The input is cropped or padded with zeros
+            to it. None keeps every length, and an entry of -1 keeps that of its axis.
+        axes: The axes to transform. None means the last `len(s)` axes, or all if `s` is None too.
+        norm: The scale of the result: 1 for "backward" or None, `1 / sqrt(N)` for "ortho", and
+            `1 / N` for "forward". `N` is the product of the transform's lengths.
+        out: A tuple of two JAX arrays or two `jax.Ref`s with the results' shape and dtype, to write
+            the real and imaginary parts into. In eager code arrays are consumed, so go on with the
+            returned ones.
+
+    Returns:
+        A tuple `(real, imag)` of the spectrum's parts, each in the shape of the broadcast inputs
+        with the lengths `s` on `axes`. They have the wider precision of the two inputs, and at
+        least float32. An integer array or a Python scalar takes the precision of the other input.
 
     Examples:
-        >>> real, imag = jfft.planar.fftn(jnp.ones((4, 4, 4)), 0.0)
-        >>> real.shape
-        (4, 4, 4)
+        >>> real, imag = jfft.planar.fftn(jnp.ones((4, 4, 4)), 2.0)
+        >>> real.shape, float(real[0, 0, 0]), float(imag[0, 0, 0])
+        ((4, 4, 4), 64.0, 128.0)
     """
     return run_on_parts(FFT.over(s, axes, norm), out, real=real, imag=imag)
 
@@ -87,7 +151,29 @@ def ifft(
     *,
     out: _OutParts = None,
 ) -> _Parts:
-    """The real and imaginary parts of `jfft.ifft(real + 1j * imag)`.
+    """Compute the real and imaginary parts of `jfft.ifft(real + 1j * imag)`.
+
+    This is the one-dimensional inverse discrete Fourier transform. If a transformed axis is sharded
+    in a way that the transform cannot use, the input is gathered, with a warning.
+
+    Args:
+        real: The real part of a spectrum with the zero frequency first. Differentiable.
+        imag: The imaginary part, a real array or scalar that broadcasts with `real`.
+            Differentiable.
+        n: The length of the transform. The input is cropped or padded with zeros to it. None means
+            the length of the axis.
+        axis: The axis to transform. As in `jnp.fft`, None means all axes, or the last if `n` is
+            given.
+        norm: The scale of the result: `1 / n` for "backward" or None, `1 / sqrt(n)` for "ortho",
+            and 1 for "forward".
+        out: A tuple of two JAX arrays or two `jax.Ref`s with the results' shape and dtype, to write
+            the real and imaginary parts into. In eager code arrays are consumed, so go on with the
+            returned ones.
+
+    Returns:
+        A tuple `(real, imag)` of the signal's parts, each in the shape of the broadcast inputs with
+        length `n` on `axis`. They have the wider precision of the two inputs, and at least float32.
+        An integer array or a Python scalar takes the precision of the other input.
 
     Examples:
         >>> real, imag = jfft.planar.ifft([10, -2, -2, -2], [0, 2, 0, -2])
@@ -107,12 +193,33 @@ def ifft2(
     *,
     out: _OutParts = None,
 ) -> _Parts:
-    """The real and imaginary parts of `jfft.ifft2(real + 1j * imag)`.
+    """Compute the real and imaginary parts of `jfft.ifft2(real + 1j * imag)`.
+
+    This is the two-dimensional inverse discrete Fourier transform. If a transformed axis is sharded
+    in a way that the transform cannot use, the input is gathered, with a warning.
+
+    Args:
+        real: The real part of a spectrum with the zero frequency first. Differentiable.
+        imag: The imaginary part, a real array or scalar that broadcasts with `real`.
+            Differentiable.
+        s: The length of the transform on each of `axes`. The input is cropped or padded with zeros
+            to it. None keeps every length, and an entry of -1 keeps that of its axis.
+        axes: The axes to transform.
+        norm: The scale of the result: `1 / N` for "backward" or None, `1 / sqrt(N)` for "ortho",
+            and 1 for "forward". `N` is the product of the transform's lengths.
+        out: A tuple of two JAX arrays or two `jax.Ref`s with the results' shape and dtype, to write
+            the real and imaginary parts into. In eager code arrays are consumed, so go on with the
+            returned ones.
+
+    Returns:
+        A tuple `(real, imag)` of the signal's parts, each in the shape of the broadcast inputs with
+        the lengths `s` on `axes`. They have the wider precision of the two inputs, and at least
+        float32. An integer array or a Python scalar takes the precision of the other input.
 
     Examples:
-        >>> real, imag = jfft.planar.ifft2(jnp.ones((8, 4, 4)), 0.0)
-        >>> real.shape
-        (8, 4, 4)
+        >>> real, imag = jfft.planar.ifft2([[10, -2], [-4, 0]], 0.0)
+        >>> real.tolist()
+        [[1.0, 2.0], [3.0, 4.0]]
     """
     return run_on_parts(IFFT.over(s, axes, norm), out, real=real, imag=imag)
 
@@ -127,12 +234,34 @@ def ifftn(
     *,
     out: _OutParts = None,
 ) -> _Parts:
-    """The real and imaginary parts of `jfft.ifftn(real + 1j * imag)`.
+    """Compute the real and imaginary parts of `jfft.ifftn(real + 1j * imag)`.
+
+    This is the N-dimensional inverse discrete Fourier transform. If a transformed axis is sharded
+    in a way that the transform cannot use, the input is gathered, with a warning.
+
+    Args:
+        real: The real part of a spectrum with the zero frequency first. Differentiable.
+        imag: The imaginary part, a real array or scalar that broadcasts with `real`.
+            Differentiable.
+        s: The length of the transform on each of `axes`. The input is cropped or padded with zeros
+            to it. None keeps every length, and an entry of -1 keeps that of its axis.
+        axes: The axes to transform. None means the last `len(s)` axes, or all if `s` is None too.
+        norm: The scale of the result: `1 / N` for "backward" or None, `1 / sqrt(N)` for "ortho",
+            and 1 for "forward". `N` is the product of the transform's lengths.
+        out: A tuple of two JAX arrays or two `jax.Ref`s with the results' shape and dtype, to write
+            the real and imaginary parts into. In eager code arrays are consumed, so go on with the
+            returned ones.
+
+    Returns:
+        A tuple `(real, imag)` of the signal's parts, each in the shape of the broadcast inputs with
+        the lengths `s` on `axes`. They have the wider precision of the two inputs, and at least
+        float32. An integer array or a Python scalar takes the precision of the other input.
 
     Examples:
-        >>> real, imag = jfft.planar.ifftn(jnp.ones((4, 4, 4)), 0.0)
-        >>> real.shape
-        (4, 4, 4)
+        >>> spectrum = jfft.planar.fftn(jnp.ones((4, 4, 4)), 2.0)
+        >>> real, imag = jfft.planar.ifftn(*spectrum)
+        >>> float(real.mean()), float(imag.mean())
+        (1.0, 2.0)
     """
     return run_on_parts(IFFT.over(s, axes, norm), out, real=real, imag=imag)
 
@@ -146,7 +275,28 @@ def rfft(
     *,
     out: _OutParts = None,
 ) -> _Parts:
-    """The real and imaginary parts of `jfft.rfft(x)`.
+    """Compute the real and imaginary parts of `jfft.rfft(x)`.
+
+    This is the one-dimensional Fourier transform of real input, which keeps only the non-negative
+    frequencies. If a transformed axis is sharded in a way that the transform cannot use, the input
+    is gathered, with a warning.
+
+    Args:
+        x: A real array. Differentiable.
+        n: The length of the transform. `x` is cropped or padded with zeros to it. None means the
+            length of the axis.
+        axis: The axis to transform. As in `jnp.fft`, None means all axes, or the last if `n` is
+            given.
+        norm: The scale of the result: 1 for "backward" or None, `1 / sqrt(n)` for "ortho", and
+            `1 / n` for "forward".
+        out: A tuple of two JAX arrays or two `jax.Ref`s with the results' shape and dtype, to write
+            the real and imaginary parts into. In eager code arrays are consumed, so go on with the
+            returned ones.
+
+    Returns:
+        A tuple `(real, imag)` of the half spectrum's parts, each in the shape of `x` with
+        `n // 2 + 1` bins on `axis`. They are float32, except that double or integer input gives
+        float64 if `jax_enable_x64` is set.
 
     Examples:
         >>> real, imag = jfft.planar.rfft(jnp.array([1.0, 2.0, 3.0, 4.0]))
@@ -165,7 +315,27 @@ def rfft2(
     *,
     out: _OutParts = None,
 ) -> _Parts:
-    """The real and imaginary parts of `jfft.rfft2(x)`.
+    """Compute the real and imaginary parts of `jfft.rfft2(x)`.
+
+    This is the two-dimensional Fourier transform of real input, which keeps only the non-negative
+    frequencies on the last of `axes`. If a transformed axis is sharded in a way that the transform
+    cannot use, the input is gathered, with a warning.
+
+    Args:
+        x: A real array. Differentiable.
+        s: The length of the transform on each of `axes`. `x` is cropped or padded with zeros to it.
+            None keeps every length, and an entry of -1 keeps that of its axis.
+        axes: The axes to transform, of which the last is halved.
+        norm: The scale of the result: 1 for "backward" or None, `1 / sqrt(N)` for "ortho", and
+            `1 / N` for "forward". `N` is the product of the transform's lengths.
+        out: A tuple of two JAX arrays or two `jax.Ref`s with the results' shape and dtype, to write
+            the real and imaginary parts into. In eager code arrays are consumed, so go on with the
+            returned ones.
+
+    Returns:
+        A tuple `(real, imag)` of the half spectrum's parts, each in the shape of `x` with the
+        lengths `s` on `axes`, but only `s[-1] // 2 + 1` bins on the last of them. They are float32,
+        except that double or integer input gives float64 if `jax_enable_x64` is set.
 
     Examples:
         >>> real, imag = jfft.planar.rfft2(jnp.ones((8, 4, 4)))
@@ -184,7 +354,28 @@ def rfftn(
     *,
     out: _OutParts = None,
 ) -> _Parts:
-    """The real and imaginary parts of `jfft.rfftn(x)`.
+    """Compute the real and imaginary parts of `jfft.rfftn(x)`.
+
+    This is the N-dimensional Fourier transform of real input, which keeps only the non-negative
+    frequencies on the last of `axes`. If a transformed axis is sharded in a way that the transform
+    cannot use, the input is gathered, with a warning.
+
+    Args:
+        x: A real array. Differentiable.
+        s: The length of the transform on each of `axes`. `x` is cropped or padded with zeros to it.
+            None keeps every length, and an entry of -1 keeps that of its axis.
+        axes: The axes to transform, of which the last is halved. None means the last `len(s)` axes,
+            or all if `s` is None too.
+        norm: The scale of the result: 1 for "backward" or None, `1 / sqrt(N)` for "ortho", and
+            `1 / N` for "forward". `N` is the product of the transform's lengths.
+        out: A tuple of two JAX arrays or two `jax.Ref`s with the results' shape and dtype, to write
+            the real and imaginary parts into. In eager code arrays are consumed, so go on with the
+            returned ones.
+
+    Returns:
+        A tuple `(real, imag)` of the half spectrum's parts, each in the shape of `x` with the
+        lengths `s` on `axes`, but only `s[-1] // 2 + 1` bins on the last of them. They are float32,
+        except that double or integer input gives float64 if `jax_enable_x64` is set.
 
     Examples:
         >>> real, imag = jfft.planar.rfftn(jnp.ones((4, 4, 4)))
@@ -204,7 +395,30 @@ def irfft(
     *,
     out: Out = None,
 ) -> jax.Array:
-    """`jfft.irfft(real + 1j * imag)`.
+    """Compute the real signal `jfft.irfft(real + 1j * imag)`.
+
+    This is the inverse of `jfft.planar.rfft`. The part of the input that no real signal's spectrum
+    could hold, such as an imaginary part at the zero frequency, is ignored. If a transformed axis
+    is sharded in a way that the transform cannot use, the input is gathered, with a warning.
+
+    Args:
+        real: The real part of a half spectrum, which holds only the non-negative frequencies.
+            Differentiable.
+        imag: The imaginary part, a real array or scalar that broadcasts with `real`.
+            Differentiable.
+        n: The length of the result. The input is cropped or padded with zeros to `n // 2 + 1` bins.
+            None means `2 * (bins - 1)`, so an odd length has to be given.
+        axis: The axis to transform. As in `jnp.fft`, None means all axes, or the last if `n` is
+            given.
+        norm: The scale of the result: `1 / n` for "backward" or None, `1 / sqrt(n)` for "ortho",
+            and 1 for "forward".
+        out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
+            In eager code an array is consumed, so go on with the returned one.
+
+    Returns:
+        The real signal, in the shape of the broadcast inputs with length `n` on `axis`. It has the
+        wider precision of the two inputs, and at least float32. An integer array or a Python scalar
+        takes the precision of the other input.
 
     Examples:
         >>> jfft.planar.irfft([10, -2, -2], [0, 2, 0])
@@ -223,11 +437,36 @@ def irfft2(
     *,
     out: Out = None,
 ) -> jax.Array:
-    """`jfft.irfft2(real + 1j * imag)`.
+    """Compute the real signal `jfft.irfft2(real + 1j * imag)`.
+
+    This is the inverse of `jfft.planar.rfft2`. The part of the input that no real signal's spectrum
+    could hold, such as an imaginary part at the zero frequency, is ignored. If a transformed axis
+    is sharded in a way that the transform cannot use, the input is gathered, with a warning.
+
+    Args:
+        real: The real part of a half spectrum, which holds only the non-negative frequencies on the
+            last of `axes`. Differentiable.
+        imag: The imaginary part, a real array or scalar that broadcasts with `real`.
+            Differentiable.
+        s: The length of the result on each of `axes`. The input is cropped or padded with zeros to
+            fit, and an entry of -1 means its length on that axis. None means its lengths, but
+            `2 * (bins - 1)` on the last of `axes`, so an odd length has to be given.
+        axes: The axes to transform, of which the last is the halved one.
+        norm: The scale of the result: `1 / N` for "backward" or None, `1 / sqrt(N)` for "ortho",
+            and 1 for "forward". `N` is the product of the transform's lengths.
+        out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
+            In eager code an array is consumed, so go on with the returned one.
+
+    Returns:
+        The real signal, in the shape of the broadcast inputs with the lengths `s` on `axes`. It has
+        the wider precision of the two inputs, and at least float32. An integer array or a Python
+        scalar takes the precision of the other input.
 
     Examples:
-        >>> jfft.planar.irfft2(jnp.ones((8, 4, 4)), 0.0).shape
-        (8, 4, 6)
+        >>> images = jnp.ones((8, 4, 5))
+        >>> real, imag = jfft.planar.rfft2(images)
+        >>> jfft.planar.irfft2(real, imag, s=(4, 5)).shape
+        (8, 4, 5)
     """
     return run_on_parts(IRFFT.over(s, axes, norm), out, real=real, imag=imag)
 
@@ -242,7 +481,31 @@ def irfftn(
     *,
     out: Out = None,
 ) -> jax.Array:
-    """`jfft.irfftn(real + 1j * imag)`.
+    """Compute the real signal `jfft.irfftn(real + 1j * imag)`.
+
+    This is the inverse of `jfft.planar.rfftn`. The part of the input that no real signal's spectrum
+    could hold, such as an imaginary part at the zero frequency, is ignored. If a transformed axis
+    is sharded in a way that the transform cannot use, the input is gathered, with a warning.
+
+    Args:
+        real: The real part of a half spectrum, which holds only the non-negative frequencies on the
+            last of `axes`. Differentiable.
+        imag: The imaginary part, a real array or scalar that broadcasts with `real`.
+            Differentiable.
+        s: The length of the result on each of `axes`. The input is cropped or padded with zeros to
+            fit, and an entry of -1 means its length on that axis. None means its lengths, but
+            `2 * (bins - 1)` on the last of `axes`, so an odd length has to be given.
+        axes: The axes to transform, of which the last is the halved one. None means the last
+            `len(s)` axes, or all if `s` is None too.
+        norm: The scale of the result: `1 / N` for "backward" or None, `1 / sqrt(N)` for "ortho",
+            and 1 for "forward". `N` is the product of the transform's lengths.
+        out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
+            In eager code an array is consumed, so go on with the returned one.
+
+    Returns:
+        The real signal, in the shape of the broadcast inputs with the lengths `s` on `axes`. It has
+        the wider precision of the two inputs, and at least float32. An integer array or a Python
+        scalar takes the precision of the other input.
 
     Examples:
         >>> jfft.planar.irfftn(jnp.ones((4, 4, 4)), 0.0).shape
