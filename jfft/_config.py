@@ -1,4 +1,4 @@
-"""What is installed, and what is in use."""
+"""The version of jfft, and a report of the installation."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The functional form of `+=` and its kin."""
+"""Arithmetic with `out=`, which stands in for `+=`, `-=`, `*=` and `/=`."""
 
 from __future__ import annotations
 
@@ -134,7 +134,7 @@ def _elementwise(
 
 
 def _as_term(name: str, value: ArrayLike) -> Any:
-    """A small number may underflow with no warning, since a sum would lose it anyway."""
+    """Convert a term of a sum. A tiny float may underflow silently, as the sum would lose it."""
     is_small = isinstance(value, float) and abs(value) < 1
     return value if is_small else as_exact(name, value)
 

@@ -1,4 +1,4 @@
-"""Brings the arguments of a plan into the planned types, where that loses nothing."""
+"""Converts the arguments of a plan to the planned dtypes, where that loses nothing."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -20,13 +20,13 @@ from jfft._core.arrays import (
 from jfft._core.errors import value_error
 
 
-def conformed(operands: Sequence[Any], specs: Sequence[Any]) -> list[Any]:
-    """Return the operands as jfft's functions take them. The plan refuses any that still differ."""
+def convert_to_specs(operands: Sequence[Any], specs: Sequence[Any]) -> list[Any]:
+    """Convert host arrays and scalars to the specs' dtypes. The plan refuses other mismatches."""
     results = []
     for position, (x, spec) in enumerate(zip(operands, specs, strict=True)):
         if not isinstance(x, jax.Array):
             x = _from_host(f"argument {position}", x, spec)
-        elif x.dtype != spec.dtype and x.weak_type and _is_promoted(x, spec.dtype):
+        elif x.dtype != spec.dtype and x.weak_type and _is_promotable_scalar(x, spec.dtype):
             x = x.astype(spec.dtype)
         results.append(x)
     return results
@@ -47,14 +47,14 @@ def _from_host(name: str, value: Any, spec: jax.ShapeDtypeStruct) -> Any:
     if would_wrap(array):
         array = to_floats(name, array)
     check_range(name, array)
-    if is_ref(array) or not _is_promoted(array, spec.dtype):
+    if is_ref(array) or not _is_promotable_scalar(array, spec.dtype):
         return array
     number = np.asarray(array, spec.dtype)
     return number.item() if spec.weak_type else number
 
 
-def _is_promoted(x: Any, dtype: Any) -> bool:
-    """Return whether x is one number of a kind that `dtype` holds, as a float holds 0."""
+def _is_promotable_scalar(x: Any, dtype: Any) -> bool:
+    """Return whether `x` is a scalar that the float or complex `dtype` can represent."""
     if shape_of(x) or not jnp.issubdtype(dtype, np.inexact):
         return False
     return jnp.issubdtype(dtype, np.complexfloating) or not np.iscomplexobj(x)

@@ -15,7 +15,8 @@ from jfft._memory.user_call import UserCall, check_hashable
 
 _Out = TypeVar("_Out")
 
-# Fewer than for jfft's own functions, since each holds on to all that its function closes over.
+# This cache is smaller than that of jfft's own functions, since each program keeps alive everything
+# that the user's function closes over.
 PROGRAMS = Programs(capacity=64)
 
 

@@ -21,7 +21,7 @@ from jfft._dispatch.run import Programs, donate, may_donate
 from jfft._dispatch.task import Task
 from jfft._dispatch.visibility import revealing
 from jfft._dispatch.writer import Writer, check_fit, wrong_sharding
-from jfft._memory.conform import conformed
+from jfft._memory.conform import convert_to_specs
 from jfft._primitives.tie import tie
 
 
@@ -130,7 +130,7 @@ class Plan:
                 f"{_describe(self._arguments.unflatten(self._specs))}. Pass arrays in that form."
             )
         check_not_consumed(operands)
-        operands = conformed(operands, self._specs)
+        operands = convert_to_specs(operands, self._specs)
         if self._inplace:
             if out is not None and out is not args[0]:
                 raise value_error(

@@ -62,7 +62,7 @@ def plan(fn: Callable[..., Any], /, *specs: Any, inplace: bool = False, **static
     warn_if_rounded(fn, specs)
     specs = jax.tree.map(_as_spec, specs)
     if inplace and specs:
-        _check_stays_put(specs[0], static.get("out_sharding"))
+        _check_keeps_sharding(specs[0], static.get("out_sharding"))
     static = {name: _with_numpy_arrays(name, value) for name, value in static.items()}
     frozen = tuple(sorted((name, _freeze(name, value)) for name, value in static.items()))
     leaves, structure = jax.tree.flatten(specs)
@@ -88,8 +88,11 @@ def _make(
     return made
 
 
-def _check_stays_put(spec: Any, wanted: Any) -> None:
-    """On an automatic mesh, the compiler would quietly move the result back."""
+def _check_keeps_sharding(spec: Any, wanted: Any) -> None:
+    """Raise if an in-place plan asks for an `out_sharding` that its first argument does not have.
+
+    On an automatic mesh, the compiler would silently move the result back.
+    """
     has = getattr(spec, "sharding", None)
     if isinstance(has, jax.NamedSharding) and isinstance(wanted, jax.P | jax.NamedSharding):
         wanted = has.update(spec=wanted) if isinstance(wanted, jax.P) else wanted
@@ -132,7 +135,7 @@ def _with_numpy_arrays(name: str, value: Any) -> Any:
 
 
 def _freeze(name: str, value: Any) -> Hashable:
-    """A key that is equal for equal values of the same type."""
+    """Return a cache key that is equal for equal values of the same type."""
 
     def freeze(leaf: Any) -> tuple[Any, ...]:
         if compat.is_traced(leaf):
@@ -154,7 +157,7 @@ def _is_array(value: Any) -> bool:
 
 
 def _settings() -> Hashable:
-    """What else changes the program."""
+    """Return the global settings of JAX that change the compiled program."""
     config: Any = jax.config
     mesh = jax.sharding.get_abstract_mesh()
     return config.jax_enable_x64, config.jax_default_matmul_precision, default_device(), mesh

@@ -19,16 +19,16 @@ class UserCall:
 
     fn: Callable[..., Any]
     structure: Any
-    # One for each leaf of the arguments: None for an operand, or else its type and value. The
+    # Each leaf of the arguments has an entry: None for an operand, or else its type and value. The
     # type keeps 1, 1.0 and True apart.
     leaves: tuple[tuple[type, Any] | None, ...]
-    shardings: tuple[Any, ...]  # Of the operands, which tracing may hide.
+    shardings: tuple[Any, ...]  # The operands' shardings, which tracing may hide.
 
     @classmethod
     def split(
         cls, fn: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> tuple[Self, list[Any]]:
-        """Arrays are operands, and so are positional floats. All else is static."""
+        """Return the static part of a call, and its operands: the arrays and positional floats."""
         if not callable(fn):
             raise type_error(f"fn has type {type(fn).__name__}. Pass a function.")
         leaves, structure = jax.tree.flatten((args, kwargs))
@@ -62,5 +62,8 @@ def check_hashable(name: str, value: object) -> None:
 
 
 def _is_array(leaf: object) -> bool:
-    """A static array would be found by its identity, also after its values have changed."""
+    """Return whether this is an array of any library, a Ref or a spec.
+
+    None of those may be static: the cache would find it by its identity, even after a change.
+    """
     return isinstance(leaf, jax.Array | jax.ShapeDtypeStruct) or is_ref(leaf) or is_array_like(leaf)

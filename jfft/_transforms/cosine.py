@@ -372,7 +372,9 @@ def idstn(
 
 
 class _Variant(NamedTuple):
-    type: int  # Of the matrix that is applied: the inverse of type 2 is type 3.
+    """Which cosine or sine transform to apply."""
+
+    type: int  # The type of the matrix that is applied: the inverse of type 2 is type 3.
     is_sine: bool
     is_inverse: bool
     is_orthogonal: bool
@@ -399,8 +401,7 @@ def _run(
         is_inverse,
         static_flag("orthogonalize", orthogonalize),
     )
-    x = as_signal("x", x)
-    return run(_transform, x, out=out, options=options, variant=variant)
+    return run(_transform, as_signal("x", x), out=out, options=options, variant=variant)
 
 
 def _transform(x: jax.Array, *, options: FftOptions, variant: _Variant) -> jax.Array:
@@ -408,27 +409,28 @@ def _transform(x: jax.Array, *, options: FftOptions, variant: _Variant) -> jax.A
     x = gather_axes(to_inexact("x", x), axes)
     x = resize(x, dict(zip(axes, lengths, strict=True)))
     for axis in reversed(axes):
-        x = by_parts(_along(options, variant, axis, x.shape[axis]), x)
+        x = by_parts(_axis_transform(options, variant, axis, x.shape[axis]), x)
     return x
 
 
-def _along(options: FftOptions, variant: _Variant, axis: int, n: int) -> Cosine:
+def _axis_transform(options: FftOptions, variant: _Variant, axis: int, n: int) -> Cosine:
+    """Return the scaled transform of one axis of length `n`."""
     type, is_sine, is_inverse, is_orthogonal = variant
     period = 2 * (n if type > 1 else n + 1 if is_sine else n - 1)
     if period == 0:
         raise value_error(
             f"axis {axis} has length 1, but type 1 needs at least 2 points. "
-            f"Pass more, or another type."
+            "Pass more, or another type."
         )
     # An edge has no mirror image in the symmetric extension, and so counts half. The orthogonal
     # form shares that half between the input and the result.
-    has_both = type == 1 and not is_sine
+    has_two_edges = type == 1 and not is_sine
     input_edge, output_edge = (math.sqrt(0.5),) * 2 if is_orthogonal else (0.5, 1.0)
     return Cosine(
         type,
         is_sine,
         axis,
         2 * period ** -options.norm_power(is_inverse),
-        input_edge if type == 3 or has_both else 1.0,
-        output_edge if type == 2 or has_both else 1.0,
+        input_edge if type == 3 or has_two_edges else 1.0,
+        output_edge if type == 2 or has_two_edges else 1.0,
     )

@@ -1,4 +1,4 @@
-"""The frequency of each bin."""
+"""The frequency of each bin of a Fourier transform."""
 
 from __future__ import annotations
 
@@ -82,7 +82,7 @@ def _frequencies(
             f"as in d[:, None]."
         )
     spacing, is_extent = spacing_or_extent(d, n)
-    result = run(grid, spacing, n=n, dtype=dtype, is_half=is_half, is_extent=is_extent)
+    result = run(bin_frequencies, spacing, n=n, dtype=dtype, is_half=is_half, is_extent=is_extent)
     return result if device is None else jax.device_put(result, device)
 
 
@@ -101,8 +101,10 @@ def spacing_or_extent(d: Any, n: Any) -> tuple[Any, bool]:
     return extent, True
 
 
-def grid(d: jax.Array, *, n: int, dtype: np.dtype, is_half: bool, is_extent: bool) -> jax.Array:
-    """Return the frequencies, from the two results of `spacing_or_extent`."""
+def bin_frequencies(
+    d: jax.Array, *, n: int, dtype: np.dtype, is_half: bool, is_extent: bool
+) -> jax.Array:
+    """Return the bins' frequencies. `d` is the spacing, or `n` times that if `is_extent`."""
     d = to_inexact("d", d)
     if jnp.iscomplexobj(d):
         raise value_error(f"d has dtype {d.dtype}. Pass a real scalar.")

@@ -1,7 +1,7 @@
 """The fast Hankel transform on a logarithmic grid: Hamilton's FFTLog.
 
 In the logarithm of the radius, the transform is a correlation with a Bessel function, whose
-spectrum is known. At angular frequency 2 y, with p and m for (mu + 1 +- bias) / 2, it is
+spectrum has a closed form. At angular frequency 2 y, with p, m = (mu + 1 +- bias) / 2, it is
 
     u = 2^bias exp(2 i y (ln 2 - offset)) Gamma(p + i y) / Gamma(m - i y).
 """
@@ -9,7 +9,7 @@ spectrum is known. At angular frequency 2 y, with p and m for (mu + 1 +- bias) /
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import Any, overload
 
 import jax
 import jax.numpy as jnp
@@ -74,7 +74,7 @@ def fht(
         >>> print(f"{transform[128]:.3f} {jnp.exp(-0.5):.3f}")
         0.607 0.607
     """
-    return _run("a", a, out, False, dln=dln, mu=mu, offset=offset, bias=bias)
+    return _run("a", a, out, is_inverse=False, dln=dln, mu=mu, offset=offset, bias=bias)
 
 
 @public
@@ -118,9 +118,15 @@ def ifht(
         >>> jfft.ifht(jfft.fht(a, 0.5, mu=1), 0.5, mu=1).round().tolist()
         [1.0, 2.0, 3.0]
     """
-    return _run("A", A, out, True, dln=dln, mu=mu, offset=offset, bias=bias)
+    return _run("A", A, out, is_inverse=True, dln=dln, mu=mu, offset=offset, bias=bias)
 
 
+@overload
+def fhtoffset(dln: float, mu: float, initial: float = 0.0, bias: float = 0.0) -> float: ...
+@overload
+def fhtoffset(
+    dln: ArrayLike, mu: ArrayLike, initial: ArrayLike = 0.0, bias: ArrayLike = 0.0
+) -> float | jax.Array: ...
 @public
 def fhtoffset(
     dln: ArrayLike, mu: ArrayLike, initial: ArrayLike = 0.0, bias: ArrayLike = 0.0
@@ -142,32 +148,33 @@ def fhtoffset(
         >>> round(jfft.fhtoffset(0.1, mu=2), 4)
         0.0455
     """
-    parameters = _checked(dln=dln, mu=mu, initial=initial, bias=bias)
-    if (known := all_concrete(*parameters)) is not None:
-        return float(_low_ringing(np, *known))
-    return evaluate(_low_ringing, *parameters)
+    parameters = _checked_parameters(dln=dln, mu=mu, initial=initial, bias=bias)
+    if (concrete := all_concrete(*parameters)) is not None:
+        return float(_low_ringing_offset(np, *concrete))
+    return evaluate(_low_ringing_offset, *parameters)
 
 
-def _checked(**given: ArrayLike) -> list[Any]:
+def _checked_parameters(**given: ArrayLike) -> list[Any]:
     parameters = {name: real_scalar(name, value) for name, value in given.items()}
     for name, parameter in parameters.items():
-        known = concrete_or_none(parameter)
-        if known is not None and (not np.isfinite(known) or (name == "dln" and known == 0)):
+        number = concrete_or_none(parameter)
+        if number is not None and (not np.isfinite(number) or (name == "dln" and number == 0)):
             wanted = "a spacing that is finite and not zero" if name == "dln" else "a finite number"
-            raise value_error(f"{name} is {known}. Pass {wanted}.")
-    # The phases are large, so they take double precision if that is on.
+            raise value_error(f"{name} is {number}. Pass {wanted}.")
+    # The phases are large, so traced parameters become doubles if x64 is on.
     return [x.astype(float) if compat.is_traced(x) else x for x in parameters.values()]
 
 
-def _run(name: str, x: ArrayLike, out: Out, is_inverse: bool, **given: ArrayLike) -> jax.Array:
-    x, parameters = as_signal(name, x), _checked(**given)
+def _run(name: str, x: ArrayLike, out: Out, *, is_inverse: bool, **given: ArrayLike) -> jax.Array:
+    x = as_signal(name, x)
+    parameters = _checked_parameters(**given)
     _, mu, _, bias = parameters
-    if (known := all_concrete(mu, bias)) is not None:
-        plus, minus = (is_pole(np, each) for each in _arguments_of_gamma(*known))
-        if plus != minus and minus == is_inverse:
+    if (concrete := all_concrete(mu, bias)) is not None:
+        plus_is_pole, minus_is_pole = (is_pole(np, each) for each in _arguments_of_gamma(*concrete))
+        if plus_is_pole != minus_is_pole and minus_is_pole == is_inverse:
             warn(
-                f"the transform is singular for mu={known[0]} and bias={known[1]}, so its constant "
-                f"term is left out. Pass another bias.",
+                f"the transform is singular for mu={concrete[0]} and bias={concrete[1]}, so its "
+                "constant term is left out. Pass another bias."
             )
     n = length_along(name, x, -1)
     factors = evaluate(_factors, *parameters, n=n, is_inverse=is_inverse)
@@ -189,7 +196,7 @@ def _arguments_of_gamma(mu: Any, bias: Any) -> tuple[Any, Any]:
 def _factors(
     numpy: Any, dln: Any, mu: Any, offset: Any, bias: Any, *, n: int, is_inverse: bool
 ) -> tuple[Any, Any, Any]:
-    """For the input, for its half spectrum, and for the result."""
+    """Return the factors that multiply the input, its half spectrum, and the result."""
     plus, minus = _arguments_of_gamma(mu, bias)
     bins = numpy.arange(n // 2 + 1, dtype=dln.dtype)
     y = np.pi * bins / (n * dln)
@@ -197,8 +204,9 @@ def _factors(
     u = numpy.exp(above - below.conj() + bias * _LN2 + 2j * y * (_LN2 - offset))
     u = numpy.where(2 * bins == n, u.real, u)
     u = 1 / u.conj() if is_inverse else u
-    # Two poles cancel. One alone makes the constant term infinite, and so left out, or else zero:
-    # then by the factor that `log_gamma` drops at a pole, which has the right derivatives.
+    # If both gamma functions have a pole, they cancel. A pole in the numerator alone makes the
+    # constant term infinite, so it is left out. A pole in the denominator alone makes it zero. That
+    # zero comes from the factor that `log_gamma` drops at a pole, so its derivatives are right.
     zero, pole = (plus, minus) if is_inverse else (minus, plus)
     vanishing = 1j * numpy.expm1(-2j * np.pi * (zero - numpy.round(zero)))
     constant = numpy.where(is_pole(numpy, pole), 0, vanishing)
@@ -210,10 +218,9 @@ def _factors(
     return numpy.exp(-bias * log_radius), u, numpy.exp(-bias * (log_radius + offset))
 
 
-def _low_ringing(numpy: Any, dln: Any, mu: Any, initial: Any, bias: Any) -> Any:
-    """The offset that makes u real at the Nyquist frequency."""
-    phase = log_gamma(
-        numpy, numpy.stack(_arguments_of_gamma(mu, bias)), np.pi / (2 * dln)
-    ).imag.sum()
+def _low_ringing_offset(numpy: Any, dln: Any, mu: Any, initial: Any, bias: Any) -> Any:
+    """Return the offset nearest to `initial` that makes u real at the Nyquist frequency."""
+    arguments = numpy.stack(_arguments_of_gamma(mu, bias))
+    phase = log_gamma(numpy, arguments, np.pi / (2 * dln)).imag.sum()
     steps = (_LN2 - initial) / dln + phase / np.pi
     return initial + (steps - numpy.round(steps)) * dln

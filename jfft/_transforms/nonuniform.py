@@ -1,4 +1,4 @@
-"""Fourier transforms between modes and points that lie anywhere."""
+"""Non-uniform FFTs, between Fourier modes and values at arbitrary points."""
 
 from __future__ import annotations
 
@@ -24,11 +24,11 @@ from jfft._primitives.tie import tie
 from jfft._sharded.gather import gather_axes
 from jfft._sharded.layout import Layout, layout_of, names_in, shares
 
-# Below these, rounding outweighs what a wider bump gains.
+# Below these errors, rounding outweighs what a wider spreading kernel gains.
 _LEAST_EPS = {np.dtype(np.float32): 1e-6, np.dtype(np.float64): 1e-13}
 _MOST_AXES = 3
 
-# A mesh, and its axes that split the points.
+# A mesh and the names of its axes that split the points, or None if they are not split.
 _Split: TypeAlias = tuple[Any, tuple[str, ...]] | None
 
 
@@ -72,7 +72,8 @@ def nufft1(
         >>> jfft.nufft1(4, jnp.array([2.0, 1.0]), x).real.round().tolist()
         [3.0, 1.0, 3.0, 1.0]
     """
-    c, coordinates = as_signal("c", c), _coordinates(points)
+    c = as_signal("c", c)
+    coordinates = _coordinates(points)
     modes = static_ints("n_modes", n_modes)
     modes = modes * len(points) if np.ndim(n_modes) == 0 else modes
     if len(modes) != len(points) or min(modes) < 1:
@@ -85,7 +86,7 @@ def nufft1(
             f"c has shape {shape_of(c)}, but there are "
             f"{coordinates[0].high.shape[0]} points. Pass one value for each, on the last axis."
         )
-    nufft = _checked(1, modes, c, eps, isign, modeord)
+    nufft = _checked_nufft(1, modes, c, eps, isign, modeord)
     return run(_transform, c, coordinates, out=out, nufft=nufft)
 
 
@@ -126,7 +127,8 @@ def nufft2(
         >>> [f"{value:.3f}" for value in jfft.nufft2(cosine, jnp.array([0.5, 2.0])).real]
         ['0.878', '-0.416']
     """
-    f, coordinates = as_signal("f", f), _coordinates(points)
+    f = as_signal("f", f)
+    coordinates = _coordinates(points)
     shape = shape_of(f)
     modes = static_ints("the shape of f", shape[-len(points) :])
     if len(modes) != len(points) or 0 in modes:
@@ -134,12 +136,12 @@ def nufft2(
             f"f has shape {shape}. Pass an axis of at least one mode for each of the "
             f"{len(points)} arrays of points."
         )
-    nufft = _checked(2, modes, f, eps, isign, modeord)
+    nufft = _checked_nufft(2, modes, f, eps, isign, modeord)
     return run(_transform, f, coordinates, out=out, nufft=nufft)
 
 
 def _coordinates(points: Sequence[ArrayLike]) -> list[TwoFloat]:
-    """Return each axis's coordinates, and what they lose on their way into JAX."""
+    """Return each axis's coordinates, with the digits that rounding to float32 would lose."""
     arrays = [as_signal("points", x) for x in points]
     shapes = [shape_of(x) for x in arrays]
     if not 1 <= len(arrays) <= _MOST_AXES or len(set(shapes)) > 1 or len(shapes[0]) != 1:
@@ -151,16 +153,16 @@ def _coordinates(points: Sequence[ArrayLike]) -> list[TwoFloat]:
     return [TwoFloat(x, lost_on_entry(x)) for x in arrays]
 
 
-def _checked(
+def _checked_nufft(
     type: int, modes: tuple[int, ...], data: Any, eps: float, isign: int, modeord: int
 ) -> Nufft:
-    eps, precision = static_float("eps", eps), precision_of(data)
+    eps = static_float("eps", eps)
+    precision = precision_of(data)
     if not 0 < eps < 1:
         raise value_error(f"eps is {eps}. Pass a relative error above 0 and below 1.")
     if eps < (least := _LEAST_EPS[precision]):
         remedy = ", or double precision with jax_enable_x64" if precision == np.float32 else ""
-        message = f"{precision} cannot reach eps={eps}. Pass at least {least}{remedy}."
-        warn(message)
+        warn(f"{precision} cannot reach eps={eps}. Pass at least {least}{remedy}.")
     sign = 1 if static_float("isign", isign) >= 0 else -1
     order = one_of("modeord", static_int("modeord", modeord), (0, 1))
     return Nufft(type, modes, width_for(max(eps, least), len(modes)), sign, order == 0)
@@ -176,13 +178,16 @@ def _transform(data: jax.Array, coordinates: list[TwoFloat], *, nufft: Nufft) ->
         return tie(zeros_core(data, core, nufft.modes if nufft.type == 1 else [0]), data)
 
     batch = layout_of(jax.typeof(data).sharding, data.ndim - core)
-    split = _split_of(*highs, *[data] * (nufft.type == 1), beside=batch)
+    split = _find_split(*highs, *[data] * (nufft.type == 1), batch=batch)
     dtype = max(data.real.dtype, *(x.dtype for x in highs))
     points = TwoFloat(
-        *(jnp.stack([_in_sets(x.astype(dtype), split) for x in part]) for part in (highs, lows))
+        *(
+            jnp.stack([_group_by_device(x.astype(dtype), split) for x in part])
+            for part in (highs, lows)
+        )
     )
     if nufft.type == 1:
-        c = _in_sets(data, split)
+        c = _group_by_device(data, split)
         return jax.vmap(nufft.at, (-2, 1))(c, points).sum(0) if split else nufft.at(c, points)
     f = gather_axes(data, range(data.ndim - core, data.ndim))
     if split:
@@ -190,21 +195,23 @@ def _transform(data: jax.Array, coordinates: list[TwoFloat], *, nufft: Nufft) ->
     return nufft.at(f, points)
 
 
-def _split_of(*arrays: jax.Array, beside: Layout) -> _Split:
-    """How an explicit mesh splits the last axis of any of them, with axes that the batch leaves."""
+def _find_split(*arrays: jax.Array, batch: Layout) -> _Split:
+    """Find the first array whose last axis is split by mesh axes that `batch` does not use."""
     for x in arrays:
         sharding = jax.typeof(x).sharding
         names = layout_of(sharding, x.ndim)[-1]
-        if names and set(names).isdisjoint(names_in(beside)):
+        if names and set(names).isdisjoint(names_in(batch)):
             return sharding.mesh, names
     return None
 
 
-def _in_sets(x: jax.Array, split: _Split) -> jax.Array:
-    """With each device's points as a set of their own, on a new axis before the last."""
+def _group_by_device(x: jax.Array, split: _Split) -> jax.Array:
+    """Reshape (..., M) to (..., devices, M / devices), or gather the last axis if not split."""
     if split is None:
         return gather_axes(x, [x.ndim - 1])
-    (mesh, names), batch = split, compat.partitions(x)[:-1]
+    mesh, names = split
+    batch = compat.partitions(x)[:-1]
     x = jax.reshard(x, jax.NamedSharding(mesh, jax.P(*batch, names)))
-    count, result = shares(names, mesh.shape), jax.NamedSharding(mesh, jax.P(*batch, names, None))
-    return x.reshape(*x.shape[:-1], count, x.shape[-1] // count, out_sharding=result)
+    count = shares(names, mesh.shape)
+    sharding = jax.NamedSharding(mesh, jax.P(*batch, names, None))
+    return x.reshape(*x.shape[:-1], count, x.shape[-1] // count, out_sharding=sharding)

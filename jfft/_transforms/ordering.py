@@ -76,12 +76,10 @@ def full_spectrum(half: ArrayLike, n: int, axes: Integers | None = (-1,)) -> jax
         >>> jfft.full_spectrum(jnp.array([10, -2 + 2j, -2]), n=4)
         Array([10.+0.j, -2.+2.j, -2.+0.j, -2.-2.j], dtype=complex64)
     """
-    return run(
-        _mirror,
-        as_signal("half", half),
-        n=static_length("n", n),
-        axes=None if axes is None else static_ints("axes", axes),
-    )
+    half = as_signal("half", half)
+    n = static_length("n", n)
+    axes = None if axes is None else static_ints("axes", axes)
+    return run(_mirror, half, n=n, axes=axes)
 
 
 def _shift(x: ArrayLike, axes: Integers | None, direction: int) -> jax.Array:

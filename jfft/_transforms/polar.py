@@ -44,7 +44,7 @@ def magnitude(z: ArrayLike, exponent: ArrayLike = 1) -> jax.Array:
         Array(0., dtype=float32...)
     """
     z = as_signal("z", z)
-    if isinstance(exponent, numbers.Real) and (exponent == 1 or _is_even(float(exponent))):
+    if isinstance(exponent, numbers.Real) and (exponent == 1 or _is_positive_even(float(exponent))):
         result = run(_whole_power, z, exponent=int(float(exponent)))
     else:
         result = run(_any_power, z, as_signal("exponent", exponent))
@@ -81,11 +81,12 @@ def phase(z: ArrayLike, *, eps: ArrayLike = 0.0) -> jax.Array:
     return run(_phase, z, eps)
 
 
-def _is_even(exponent: float) -> bool:
+def _is_positive_even(exponent: float) -> bool:
     return 0 < exponent < 2**31 and exponent % 2 == 0
 
 
 def _whole_power(z: jax.Array, *, exponent: int) -> jax.Array:
+    """Return `abs(z) ** exponent` for an exponent that is 1 or even."""
     z = to_inexact("z", z)
     if exponent == 1:
         return radius_of(z)

@@ -18,10 +18,11 @@ from jfft._sharded.gather import gather_axes, reshard_like
 
 _KINDS = (np.bool_, np.integer, np.floating, np.complexfloating)
 
-_LARGEST_OFFSET = np.iinfo(np.int32).max  # That an operand can hold with x64 off.
+_LARGEST_OFFSET = np.iinfo(np.int32).max  # An operand cannot hold more with x64 off.
 
 
 def as_operands(base: ArrayLike, src: ArrayLike) -> list[Any]:
+    """Convert both arrays, keeping wide integers in `src` exact if the base's dtype holds them."""
     target, values = as_exact("base", base), as_array("src", src)
     if would_wrap(values):
         dtype = getattr(target, "dtype", type(target))
@@ -30,10 +31,10 @@ def as_operands(base: ArrayLike, src: ArrayLike) -> list[Any]:
     return [target, as_exact("src", values)]
 
 
-def scatter(
+def run_scatter(
     function: Callable[..., Any], base: Any, *others: Any, out: Any, **options: Any
 ) -> jax.Array:
-    """`run`, with the result on the base's sharding where an automatic mesh has moved it."""
+    """Run a scatter, and restore the base's sharding if an automatic mesh has changed it."""
     result = run(function, base, *others, out=out, **options)
     if out is None and compat.is_concrete(base) and compat.is_concrete(result):
         is_moved = base.sharding.num_devices > 1 and result.sharding != base.sharding
@@ -41,11 +42,11 @@ def scatter(
     return result
 
 
-def detached(view: View, length: int, *operands: Any) -> tuple[View, tuple[Any, ...]]:
-    """Return the view and its offsets apart in eager code, so that a loop over them compiles once.
+def split_offsets(view: View, length: int, *operands: Any) -> tuple[View, tuple[Any, ...]]:
+    """Return the view moved to the origin, and its offsets as operands, if this is eager code.
 
-    Under `jit` the view keeps its offsets, from which XLA makes a better program. `length` is that
-    of its first axis in the base.
+    A loop over offsets then compiles once. Under `jit` the view keeps its offsets, from which XLA
+    makes a better program. `length` is the base's length along the view's first axis.
     """
     if 0 in view.shape or length > _LARGEST_OFFSET or not compat.runs_at_once(operands):
         return view, ()
@@ -54,8 +55,8 @@ def detached(view: View, length: int, *operands: Any) -> tuple[View, tuple[Any, 
     return at_origin, past_guard(view.offsets)
 
 
-def fitted(src: jax.Array, shape: tuple[int, ...], dtype: np.dtype) -> jax.Array:
-    """`src` in the base's dtype, if it has the view's shape and is no wider kind of number."""
+def checked_src(src: jax.Array, shape: tuple[int, ...], dtype: np.dtype) -> jax.Array:
+    """Cast `src` to the base's dtype. Raise if its shape is wrong or its kind of number wider."""
     if src.shape != shape:
         raise value_error(
             f"src has shape {src.shape}, but the view has shape {shape}. "
@@ -72,10 +73,12 @@ def fitted(src: jax.Array, shape: tuple[int, ...], dtype: np.dtype) -> jax.Array
 def embed(
     base: jax.Array, src: jax.Array, view: View, *offsets: jax.Array, mode: pair.Mode = "set"
 ) -> jax.Array:
+    """Write `src` into the view of `base`, and keep the base's sharding."""
     positions = [offset.reshape((1,) * (base.ndim - len(view.axes))) for offset in offsets]
     written = pair.write(gather_axes(base, view.axes), src, view, *positions, mode=mode)
     return reshard_like(written, base)
 
 
 def _kind(dtype: np.dtype) -> int:
+    """Return the index of the dtype's kind in `_KINDS`, or one past the end for any other."""
     return next((i for i, kind in enumerate(_KINDS) if jnp.issubdtype(dtype, kind)), len(_KINDS))

@@ -14,7 +14,7 @@ from jfft._core.errors import type_error, value_error, with_name
 from jfft._core.host import past_guard
 from jfft._core.public import public
 from jfft._primitives.strided.view import View
-from jfft._views.embed import as_operands, detached, embed, fitted, scatter
+from jfft._views.embed import as_operands, checked_src, embed, run_scatter, split_offsets
 
 
 @public
@@ -70,8 +70,8 @@ def slice_scatter(
     places = range(length)[slice(*bounds)]
     ascending = places if places.step > 0 else places[::-1]
     view = View((axis,), (ascending.start,), (len(places),), (ascending.step,))
-    view, offsets = detached(view, length, *operands)
-    return scatter(
+    view, offsets = split_offsets(view, length, *operands)
+    return run_scatter(
         _slice_scatter, *operands, *offsets, out=out, view=view, is_reversed=places.step < 0
     )
 
@@ -118,10 +118,10 @@ def select_scatter(
                 )
             )
         if not compat.runs_at_once(operands):
-            return scatter(_select_known, *operands, out=out, axis=axis, index=index % length)
+            return run_scatter(_select_static, *operands, out=out, axis=axis, index=index % length)
         index = past_guard(index)
-    # In eager code even a known index is an operand, so that a loop over indices compiles once.
-    return scatter(_select_scatter, *operands, index, out=out, axis=axis)
+    # In eager code even a concrete index is an operand, so that a loop over indices compiles once.
+    return run_scatter(_select_scatter, *operands, index, out=out, axis=axis)
 
 
 @public
@@ -159,30 +159,27 @@ def diagonal_scatter(
     """
     operands = as_operands(base, src)
     offset = static_int("offset", offset)
-    axes = (
-        static_int("axis1", axis1),
-        static_int("axis2", axis2),
-    )
+    axes = static_int("axis1", axis1), static_int("axis2", axis2)
     shape = shape_of(operands[0])
     rows, columns = resolve_axes(axes, shape)
     starts = dict(sorted({rows: max(-offset, 0), columns: max(offset, 0)}.items()))
     sizes = [static_int(f"axis {a} of base", shape[a]) for a in starts]
     length = max(0, min(size - start for size, start in zip(sizes, starts.values(), strict=True)))
     view = View(tuple(starts), tuple(starts.values()), (length,), (1,))
-    view, offsets = detached(view, sizes[0], *operands)
-    return scatter(_diagonal_scatter, *operands, *offsets, out=out, view=view)
+    view, offsets = split_offsets(view, sizes[0], *operands)
+    return run_scatter(_diagonal_scatter, *operands, *offsets, out=out, view=view)
 
 
 def _slice_scatter(
     base: jax.Array, src: jax.Array, *offsets: jax.Array, view: View, is_reversed: bool
 ) -> jax.Array:
-    src = fitted(src, view.arrange(base.shape, view.shape), base.dtype)
+    src = checked_src(src, view.arrange(base.shape, view.shape), base.dtype)
     return embed(base, jnp.flip(src, view.axes) if is_reversed else src, view, *offsets)
 
 
-def _select_known(base: jax.Array, src: jax.Array, *, axis: int, index: int) -> jax.Array:
+def _select_static(base: jax.Array, src: jax.Array, *, axis: int, index: int) -> jax.Array:
     view = View((axis,), (index,))
-    return embed(base, fitted(src, view.batches(base.shape), base.dtype), view)
+    return embed(base, checked_src(src, view.batches(base.shape), base.dtype), view)
 
 
 def _select_scatter(base: jax.Array, src: jax.Array, index: jax.Array, *, axis: int) -> jax.Array:
@@ -192,9 +189,10 @@ def _select_scatter(base: jax.Array, src: jax.Array, index: jax.Array, *, axis: 
             f"Pass one integer; jax.vmap maps over several."
         )
     view = View((axis,), (0,))
-    src = fitted(src, view.batches(base.shape), base.dtype)
+    src = checked_src(src, view.batches(base.shape), base.dtype)
     position = index.astype(int)
-    # A negative position is out of range, which suits an unsigned index that has wrapped.
+    # Only a signed index counts from the end. A huge unsigned one turns negative in the cast above,
+    # and has to stay out of range.
     if jnp.issubdtype(index.dtype, np.signedinteger):
         position = jnp.where(position < 0, position + base.shape[axis], position)
     return embed(base, src, view, position)
@@ -203,5 +201,5 @@ def _select_scatter(base: jax.Array, src: jax.Array, index: jax.Array, *, axis: 
 def _diagonal_scatter(
     base: jax.Array, src: jax.Array, *offsets: jax.Array, view: View
 ) -> jax.Array:
-    src = fitted(src, (*view.batches(base.shape), *view.shape), base.dtype)
+    src = checked_src(src, (*view.batches(base.shape), *view.shape), base.dtype)
     return embed(base, jnp.moveaxis(src, -1, view.axes[0]), view, *offsets)

@@ -15,7 +15,7 @@ from jfft._dispatch.run import run
 from jfft._primitives.strided import pair
 from jfft._primitives.strided.view import View, extent_of
 from jfft._sharded.gather import gather_axes, reshard_like
-from jfft._views.embed import as_operands, detached, embed, fitted, scatter
+from jfft._views.embed import as_operands, checked_src, embed, run_scatter, split_offsets
 
 
 @public
@@ -45,7 +45,7 @@ def as_strided(x: ArrayLike, shape: Integers, strides: Integers, offset: int = 0
     """
     view = _flat_view(shape, strides, offset)
     x = as_exact("x", x)
-    view, offsets = detached(view, _checked_size("x", x, view), x)
+    view, offsets = split_offsets(view, _checked_size("x", x, view), x)
     return run(_read, x, *offsets, view=view)
 
 
@@ -95,8 +95,8 @@ def as_strided_scatter(
     mode = one_of("mode", mode, get_args(pair.Mode))
     view = _flat_view(shape, strides, offset)
     operands = as_operands(base, src)
-    view, offsets = detached(view, _checked_size("base", operands[0], view), *operands)
-    return scatter(_write, *operands, *offsets, out=out, view=view, mode=mode)
+    view, offsets = split_offsets(view, _checked_size("base", operands[0], view), *operands)
+    return run_scatter(_write, *operands, *offsets, out=out, view=view, mode=mode)
 
 
 def _flat_view(shape: Integers, strides: Integers, offset: int) -> View:
@@ -138,6 +138,6 @@ def _read(x: jax.Array, *offsets: jax.Array, view: View) -> jax.Array:
 def _write(
     base: jax.Array, src: jax.Array, *offsets: jax.Array, view: View, mode: pair.Mode
 ) -> jax.Array:
-    src = fitted(src, view.shape, base.dtype)
+    src = checked_src(src, view.shape, base.dtype)
     written = embed(_flattened(base), src, view, *offsets, mode=mode)
     return reshard_like(written.reshape(base.shape), base)

@@ -1,4 +1,4 @@
-"""The frequencies of a sharded spectrum, each placed like its axis."""
+"""The frequencies of a sharded spectrum, each sharded like its axis."""
 
 from typing import Any
 
@@ -16,10 +16,12 @@ from jfft._dispatch.visibility import visible_sharding
 from jfft._ops.fft_options import FftOptions
 from jfft._primitives.tie import tie
 from jfft._sharded.layout import layout_of, placed
-from jfft._transforms.frequencies import grid, spacing_or_extent
+from jfft._transforms.frequencies import bin_frequencies, spacing_or_extent
 
 
-def grids(spectrum: Any, s: Integers, d: Any, axes: Integers | None) -> tuple[jax.Array, ...]:
+def frequency_grids(
+    spectrum: Any, s: Integers, d: Any, axes: Integers | None
+) -> tuple[jax.Array, ...]:
     if not isinstance(spectrum, jax.ShapeDtypeStruct):
         spectrum = as_signal("spectrum", spectrum)
     shape = shape_of(spectrum)
@@ -37,17 +39,17 @@ def grids(spectrum: Any, s: Integers, d: Any, axes: Integers | None) -> tuple[ja
         )
     d, is_extent = spacing_or_extent(d, lengths)
 
-    seen = visible_sharding(spectrum)
-    is_abstract = seen is not None and not isinstance(seen.mesh, jax.sharding.Mesh)
+    sharding = visible_sharding(spectrum)
+    is_abstract = sharding is not None and not isinstance(sharding.mesh, jax.sharding.Mesh)
     if is_abstract and not compat.is_transforming() and compat.current_mesh().empty:
         raise value_error(
             "spectrum is on an abstract mesh, which has no devices. Call jax.set_mesh "
             "first, or pass an array."
         )
     # Some operand has to be on the mesh, or the program would not know its devices.
-    anchors = [spectrum] if seen and compat.is_traced(spectrum) else []
-    if seen and not (anchors or is_abstract):
-        d = jax.device_put(d, jax.NamedSharding(seen.mesh, jax.P()))
+    anchors = [spectrum] if sharding and compat.is_traced(spectrum) else []
+    if sharding and not (anchors or is_abstract):
+        d = jax.device_put(d, jax.NamedSharding(sharding.mesh, jax.P()))
     return run(
         _grids,
         d,
@@ -55,7 +57,7 @@ def grids(spectrum: Any, s: Integers, d: Any, axes: Integers | None) -> tuple[ja
         shape=shape,
         lengths=tuple(zip(axes, lengths, strict=True)),
         dtype=precision_of(spectrum),
-        sharding=seen,
+        sharding=sharding,
         is_extent=is_extent,
     )
 
@@ -73,7 +75,8 @@ def _grids(
         d = tie(d, anchor)
 
     def along(axis: int, n: int, spacing: jax.Array) -> jax.Array:
-        line = grid(spacing, n=n, dtype=dtype, is_half=shape[axis] != n, is_extent=is_extent)
+        is_half = shape[axis] != n
+        line = bin_frequencies(spacing, n=n, dtype=dtype, is_half=is_half, is_extent=is_extent)
         spread = jnp.expand_dims(line, [i for i in range(len(shape)) if i != axis])
         if sharding is None:
             return spread

@@ -1,4 +1,4 @@
-"""The arguments of `jfft.distributed`: shardings that are given, seen or hidden."""
+"""Checks the shardings that `jfft.distributed` is given, and runs a transform between them."""
 
 from typing import Any, TypeAlias
 
@@ -21,42 +21,42 @@ def run_sharded(
 ) -> jax.Array:
     x = as_signal("x", x)
     problem = transform.problem(shape_of(x))
-    seen = visible_sharding(x)
+    visible = visible_sharding(x)
     if sharding is None and is_hidden(x):
         raise value_error(
             "x is traced on an automatic mesh, where JAX hides how it is sharded. "
             "Pass sharding=, or use a mesh with explicit axes."
         )
-    mesh = _mesh(seen, sharding, out_sharding)
+    mesh = _common_mesh(visible, sharding, out_sharding)
     if mesh is None:
         return transform.run(x, out)
 
     rank = len(problem.shape)
-    source = _layout("sharding", sharding, mesh, rank)
+    source = _checked_layout("sharding", sharding, mesh, rank)
     if source is None:
-        source = layout_of(seen, rank) if seen else ((),) * rank
-    target = _layout("out_sharding", out_sharding, mesh, rank)
+        source = layout_of(visible, rank) if visible else ((),) * rank
+    target = _checked_layout("out_sharding", out_sharding, mesh, rank)
     if not any(source) and not any(target or ()):
         return transform.run(x, out)
     try:
         route = find_route(problem, mesh, source, target)
     except CannotSplit as error:
-        raise value_error(f"{error}") from None
+        raise value_error(str(error)) from None
 
     if isinstance(mesh, jax.sharding.Mesh) and not compat.is_transforming():
         result = jax.NamedSharding(mesh, partition_spec(route.target))
         has = out.sharding if compat.is_concrete(out) and out.ndim == rank else result
         if not has.is_equivalent_to(result, rank):
             raise wrong_sharding(has, result)
-        if seen is None and not is_ref(x):
-            # Straight to the shards: the whole array may not fit on one device.
+        if visible is None and not is_ref(x):
+            # Send each shard straight to its device, since the whole array may not fit on one.
             x = jax.device_put(x, jax.NamedSharding(mesh, partition_spec(source)))
     return transform._replace(route=route).run(x, out)
 
 
-def _mesh(seen: jax.NamedSharding | None, *given: Placement) -> Any:
-    """The one mesh that the arguments name, with its devices if any of them has those."""
-    meshes = [each.mesh for each in (*given, seen) if isinstance(each, jax.NamedSharding)]
+def _common_mesh(visible: jax.NamedSharding | None, *given: Placement) -> Any:
+    """Return the mesh that the shardings share, or None. A concrete mesh is preferred."""
+    meshes = [each.mesh for each in (*given, visible) if isinstance(each, jax.NamedSharding)]
     if not meshes and any(isinstance(each, jax.P) for each in given):
         meshes = [compat.current_mesh()]
     concrete = [mesh for mesh in meshes if isinstance(mesh, jax.sharding.Mesh)]
@@ -70,7 +70,8 @@ def _mesh(seen: jax.NamedSharding | None, *given: Placement) -> Any:
     return next(iter(concrete + meshes), None)
 
 
-def _layout(name: str, given: Placement, mesh: Any, rank: int) -> Layout | None:
+def _checked_layout(name: str, given: Placement, mesh: Any, rank: int) -> Layout | None:
+    """Check a sharding argument, and return the mesh axes that split each axis of the array."""
     if given is None:
         return None
     if not isinstance(given, jax.NamedSharding | jax.P):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import jax
 
@@ -12,7 +11,7 @@ from jfft._core.arrays import ArrayLike, Out
 from jfft._core.public import public
 from jfft._ops.fft_options import Norm
 from jfft._ops.fourier import FFT, IFFT, IRFFT, RFFT
-from jfft.distributed._frequencies import grids
+from jfft.distributed._frequencies import frequency_grids
 from jfft.distributed._shardings import Placement, run_sharded
 
 
@@ -60,8 +59,7 @@ def fftn(
         >>> spectrum.addressable_shards[0].data.shape
         (16, 4, 16)
     """
-    transform = FFT.over(s, axes, norm)
-    return run_sharded(transform, x, sharding, out_sharding, out)
+    return run_sharded(FFT.over(s, axes, norm), x, sharding, out_sharding, out)
 
 
 @public
@@ -107,8 +105,7 @@ def ifftn(
         >>> jfft.distributed.ifftn(x).addressable_shards[0].data[:2].real
         Array([1., 0.], dtype=float32)
     """
-    transform = IFFT.over(s, axes, norm)
-    return run_sharded(transform, x, sharding, out_sharding, out)
+    return run_sharded(IFFT.over(s, axes, norm), x, sharding, out_sharding, out)
 
 
 @public
@@ -159,8 +156,7 @@ def rfftn(
         >>> jfft.distributed.rfftn(x).addressable_shards[0].data.shape
         (2, 9)
     """
-    transform = RFFT.over(s, axes, norm)
-    return run_sharded(transform, x, sharding, out_sharding, out)
+    return run_sharded(RFFT.over(s, axes, norm), x, sharding, out_sharding, out)
 
 
 @public
@@ -212,13 +208,12 @@ def irfftn(
         >>> jfft.distributed.irfftn(spectrum, out_sharding=x.sharding).sharding.spec
         P('slab', None, None)
     """
-    transform = IRFFT.over(s, axes, norm)
-    return run_sharded(transform, x, sharding, out_sharding, out)
+    return run_sharded(IRFFT.over(s, axes, norm), x, sharding, out_sharding, out)
 
 
 @public
 def frequencies(
-    spectrum: Any,
+    spectrum: ArrayLike | jax.ShapeDtypeStruct,
     s: Integers,
     d: ArrayLike | Sequence[ArrayLike] = 1.0,
     axes: Integers | None = None,
@@ -250,4 +245,4 @@ def frequencies(
         >>> ky.shape, kx.shape, ky.addressable_shards[0].data.shape
         ((8, 1), (1, 5), (2, 1))
     """
-    return grids(spectrum, s, d, axes)
+    return frequency_grids(spectrum, s, d, axes)

@@ -5,20 +5,8 @@ input is two real arrays that broadcast together. Complex output is a tuple `(re
 is its `out`. All are differentiable in both parts, and no gradient needs conjugating.
 """
 
-from jfft.planar._transforms import (
-    fft,
-    fft2,
-    fftn,
-    ifft,
-    ifft2,
-    ifftn,
-    irfft,
-    irfft2,
-    irfftn,
-    rfft,
-    rfft2,
-    rfftn,
-)
+from jfft.planar._complex import fft, fft2, fftn, ifft, ifft2, ifftn
+from jfft.planar._real import irfft, irfft2, irfftn, rfft, rfft2, rfftn
 
 __all__ = [
     "fft",

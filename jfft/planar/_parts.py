@@ -1,6 +1,6 @@
 """Runs a Fourier transform on separate real and imaginary parts, as one program."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import jax
 import jax.numpy as jnp
@@ -14,18 +14,22 @@ from jfft._core.errors import PUBLIC_NAME, type_error
 from jfft._dispatch.run import run
 from jfft._ops.fourier import Fourier
 
+Parts: TypeAlias = tuple[jax.Array, jax.Array]
+OutParts: TypeAlias = Parts | tuple[jax.Ref, jax.Ref] | None
+
 
 def run_on_parts(transform: Fourier, out: Any, **parts: ArrayLike) -> Any:
     """Transform `x`, or `real` and `imag`. A complex result comes back as its two parts."""
     arrays = [as_signal(name, part) for name, part in parts.items()]
     shapes = [shape_of(x) for x in arrays]
-    full = (x for x in arrays if all(_stretches_to(shape, shape_of(x)) for shape in shapes))
+    # Only a part that has the shape of the whole input can show how that input is sharded.
+    full = (x for x in arrays if all(_broadcasts_to(shape, shape_of(x)) for shape in shapes))
     for x in full:
         transform = transform.with_route_for(x)
     return run(_transform, *arrays, out=out, transform=transform)
 
 
-def _stretches_to(shape: tuple[int, ...], full: tuple[int, ...]) -> bool:
+def _broadcasts_to(shape: tuple[int, ...], full: tuple[int, ...]) -> bool:
     pairs = zip(reversed(shape), reversed(full), strict=False)
     return len(shape) <= len(full) and all(size in (1, wanted) for size, wanted in pairs)
 
