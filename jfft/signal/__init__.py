@@ -8,13 +8,12 @@ from jfft.signal._design.windows import get_window
 from jfft.signal._filter.convolve import (
     choose_conv_method,
     convolve,
-    convolve2d,
     correlate,
-    correlate2d,
     correlation_lags,
     fftconvolve,
     oaconvolve,
 )
+from jfft.signal._filter.convolve2d import convolve2d, correlate2d
 from jfft.signal._filter.detrend import detrend
 from jfft.signal._filter.iir import lfilter, lfilter_zi, sosfilt, sosfilt_zi
 from jfft.signal._filter.varying import allpole, sosfilt_varying

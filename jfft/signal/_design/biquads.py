@@ -1,9 +1,10 @@
-"""Single second-order filters."""
+"""Designs of one second-order section: equaliser bands, notches and peaks."""
 
 from __future__ import annotations
 
 from typing import Any
 
+import jax
 import numpy as np
 
 from jfft._core.arguments import one_of, positive_scalar, real_scalar
@@ -22,23 +23,29 @@ _KINDS = ("lowpass", "highpass", "bandpass", "notch", "allpass", "peaking", "low
 @public
 def biquad(
     kind: str, frequency: ArrayLike, q: ArrayLike, gain_db: ArrayLike = 0, *, fs: ArrayLike
-) -> Any:
-    """A filter of Robert Bristow-Johnson's Audio EQ Cookbook, as a row for `sosfilt`.
+) -> jax.Array | np.ndarray:
+    """Design a filter of Robert Bristow-Johnson's Audio EQ Cookbook, as a row for `sosfilt`.
 
-    The parameters broadcast, and the result has shape (..., 6). All are differentiable. To
-    `sosfilt`, several rows are one cascade; `rows[:, None]` gives each example its own filter.
+    `frequency`, `q` and `gain_db` broadcast. `sosfilt` takes several rows as one cascade; pass it
+    `rows[:, None]` to give each example its own filter.
+
+    Traced parameters are not checked, and one that is out of range can give an unstable filter.
 
     Args:
-        kind: "lowpass", "highpass", "bandpass" (with a peak of 0 dB), "notch", "allpass",
-            "peaking", "lowshelf" or "highshelf".
-        frequency: of the corner or the centre.
-        q: the quality factor. 1 / sqrt(2) is the sharpest corner or shelf with no overshoot.
-        gain_db: of the peak or the shelf. The other kinds ignore it.
-        fs: the sampling rate.
+        kind: One of "lowpass", "highpass", "bandpass" (with a peak of 0 dB), "notch", "allpass",
+            "peaking", "lowshelf" and "highshelf".
+        frequency: The corner or centre frequency, above 0 and below `fs / 2`. Differentiable.
+        q: The quality factor, above 0. `1 / sqrt(2)` gives the sharpest corner or shelf that has no
+            overshoot. Differentiable.
+        gain_db: The gain of the peak or the shelf, in decibels. The other kinds ignore it.
+            Differentiable.
+        fs: The sampling rate, a scalar in the unit of `frequency`. Differentiable.
 
     Returns:
-        A JAX array. With x64 off, if float32 cannot hold the response of every row to 0.1% and no
-        parameter is traced, it is a float64 NumPy array, with a warning.
+        Rows of `b0, b1, b2, a0, a1, a2` with `a0 = 1`, of shape (..., 6), where the leading axes
+        are those of the broadcast parameters. It is a JAX array, with one exception: if
+        `jax_enable_x64` is off, no parameter is traced, and float32 cannot hold the response of
+        every row to 0.1%, it is a float64 NumPy array, with a warning.
 
     Examples:
         >>> bands = jfft.signal.biquad("peaking", jnp.array([100, 1000]), 2, 6, fs=48000)
@@ -50,8 +57,8 @@ def biquad(
     arrays = {name: real_parameter(name, value) for name, value in named.items()}
     broadcast_shapes(**arrays)
     check_frequencies("frequency", arrays["frequency"], positive_scalar("fs", fs))
-    if (known := concrete_or_none(arrays["q"])) is not None and not (known > 0).all():
-        raise value_error(f"q is {known}. Pass values above zero.")
+    if (concrete_q := concrete_or_none(arrays["q"])) is not None and not (concrete_q > 0).all():
+        raise value_error(f"q is {concrete_q}. Pass values above zero.")
     kind = one_of("kind", kind, _KINDS)
     if (values := all_concrete(*arrays.values())) is not None:
         return as_design(_cookbook(np, *values, kind=kind), "biquads")
@@ -59,33 +66,63 @@ def biquad(
 
 
 @public
-def iirnotch(w0: ArrayLike, Q: ArrayLike, fs: ArrayLike = 2.0) -> tuple[Any, Any]:
-    """The `(b, a)` that removes the frequency `w0`, as `scipy.signal.iirnotch`.
+def iirnotch(
+    w0: ArrayLike, Q: ArrayLike, fs: ArrayLike = 2.0
+) -> tuple[jax.Array | np.ndarray, jax.Array | np.ndarray]:
+    """Design a second-order filter that removes one frequency, as `scipy.signal.iirnotch`.
 
-    The band is `w0 / Q` wide at -3 dB. Differentiable in all three. With x64 off, a notch too
-    sharp for float32 comes as float64 NumPy arrays, with a warning.
+    Traced parameters are not checked, and one that is out of range can give an unstable filter.
+
+    Args:
+        w0: The frequency to remove, a scalar above 0 and below `fs / 2`. Unlike in SciPy, it cannot
+            be either of those ends. Differentiable.
+        Q: The quality factor, a scalar above 0. The notch is `w0 / Q` wide at -3 dB.
+            Differentiable.
+        fs: The sampling rate, in the unit of `w0`. The default makes `w0` a fraction of the Nyquist
+            frequency. Differentiable.
+
+    Returns:
+        The numerator and the denominator `(b, a)`, each of shape (3,). They are JAX arrays, with
+        one exception: if `jax_enable_x64` is off, no parameter is traced, and float32 cannot hold
+        the filter's response to 0.1%, they are NumPy arrays in double precision, with a warning.
 
     Examples:
         >>> b, a = jfft.signal.iirnotch(50, 30, fs=1000)
         >>> abs(jfft.signal.freqz(b, a, [50.0, 100.0], fs=1000)[1]).round()
         Array([0., 1.], dtype=float32)
     """
-    return _resonator(w0, Q, fs, is_notch=True)
+    return _design_notch_or_peak(w0, Q, fs, is_notch=True)
 
 
 @public
-def iirpeak(w0: ArrayLike, Q: ArrayLike, fs: ArrayLike = 2.0) -> tuple[Any, Any]:
-    """The `(b, a)` that keeps only the frequency `w0`, as `scipy.signal.iirpeak`. See `iirnotch`.
+def iirpeak(
+    w0: ArrayLike, Q: ArrayLike, fs: ArrayLike = 2.0
+) -> tuple[jax.Array | np.ndarray, jax.Array | np.ndarray]:
+    """Design a second-order filter that keeps only one frequency, as `scipy.signal.iirpeak`.
+
+    Traced parameters are not checked, and one that is out of range can give an unstable filter.
+
+    Args:
+        w0: The frequency to keep, a scalar above 0 and below `fs / 2`. Unlike in SciPy, it cannot
+            be either of those ends. Differentiable.
+        Q: The quality factor, a scalar above 0. The peak is `w0 / Q` wide at -3 dB. Differentiable.
+        fs: The sampling rate, in the unit of `w0`. The default makes `w0` a fraction of the Nyquist
+            frequency. Differentiable.
+
+    Returns:
+        The numerator and the denominator `(b, a)`, each of shape (3,). They are JAX arrays, with
+        one exception: if `jax_enable_x64` is off, no parameter is traced, and float32 cannot hold
+        the filter's response to 0.1%, they are NumPy arrays in double precision, with a warning.
 
     Examples:
         >>> b, a = jfft.signal.iirpeak(50, 30, fs=1000)
         >>> abs(jfft.signal.freqz(b, a, [50.0, 100.0], fs=1000)[1]).round()
         Array([1., 0.], dtype=float32)
     """
-    return _resonator(w0, Q, fs, is_notch=False)
+    return _design_notch_or_peak(w0, Q, fs, is_notch=False)
 
 
-def _resonator(w0: Any, quality: Any, fs: Any, *, is_notch: bool) -> Any:
+def _design_notch_or_peak(w0: Any, quality: Any, fs: Any, *, is_notch: bool) -> Any:
     w0, fs = real_scalar("w0", w0), positive_scalar("fs", fs)
     check_frequencies("w0", w0, fs)
     quality = positive_scalar("Q", quality)
@@ -98,7 +135,7 @@ def _notch_or_peak(numpy: Any, w0: Any, quality: Any, fs: Any, *, is_notch: bool
     angle = 2 * np.pi * w0 / fs
     width, cos = numpy.tan(angle / quality / 2), numpy.cos(angle)
     b = (1, -2 * cos, 1) if is_notch else (width, 0, -width)
-    row = _row(numpy, b, (1 + width, -2 * cos, 1 - width))
+    row = _normalized_row(numpy, b, (1 + width, -2 * cos, 1 - width))
     return row[:3], row[3:]
 
 
@@ -108,7 +145,10 @@ def _cookbook(numpy: Any, frequency: Any, q: Any, gain_db: Any, fs: Any, *, kind
     sin, cos, gain = numpy.sin(half), numpy.cos(half), 10 ** (gain_db / 40)
 
     def section(constant: Any, linear: Any, square: Any) -> tuple[Any, ...]:
-        """The bilinear transform of constant + linear s / q + square s^2, for a corner at s = i."""
+        """Return the bilinear transform of constant + linear s / q + square s^2.
+
+        The frequency is warped so that the corner is at s = i.
+        """
         low, middle, high = constant * sin**2, linear * sin * cos / q, square * cos**2
         return low + high + middle, 2 * (low - high), low + high - middle
 
@@ -123,10 +163,11 @@ def _cookbook(numpy: Any, frequency: Any, q: Any, gain_db: Any, fs: Any, *, kind
         "lowshelf": ((gain**2, gain * root, gain), (1, root, gain)),
         "highshelf": ((gain, gain * root, gain**2), (gain, root, 1)),
     }[kind]
-    return _row(numpy, section(*numerator), section(*denominator))
+    return _normalized_row(numpy, section(*numerator), section(*denominator))
 
 
-def _row(numpy: Any, b: tuple[Any, ...], a: tuple[Any, ...]) -> Any:
+def _normalized_row(numpy: Any, b: tuple[Any, ...], a: tuple[Any, ...]) -> Any:
+    """Stack the two polynomials into rows of shape (..., 6), divided by a[0]."""
     lead = a[0]
     return numpy.stack(
         [*(c / lead for c in b), numpy.ones_like(lead), a[1] / lead, a[2] / lead], -1

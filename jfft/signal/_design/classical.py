@@ -1,9 +1,10 @@
-"""Butterworth and Chebyshev filters. SciPy designs those whose parameters are all known."""
+"""Butterworth and Chebyshev filters. SciPy designs those whose parameters are all concrete."""
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Literal, TypeAlias, overload
 
+import jax
 import numpy as np
 
 from jfft._core.arguments import one_of, positive_scalar, static_flag, static_length
@@ -16,6 +17,10 @@ from jfft._ops.formulas import evaluate
 from jfft.signal._design.zeros_and_poles import design
 from jfft.signal._filter.rounding import as_design
 
+Coefficients: TypeAlias = jax.Array | np.ndarray
+Polynomials: TypeAlias = tuple[Coefficients, Coefficients]
+ZerosPolesGain: TypeAlias = tuple[Coefficients, Coefficients, Coefficients]
+
 _BANDS = {
     **dict.fromkeys(["lowpass", "low", "lp", "l"], "lowpass"),
     **dict.fromkeys(["highpass", "high", "hp", "h"], "highpass"),
@@ -24,6 +29,42 @@ _BANDS = {
 }
 
 
+@overload
+def butter(
+    N: int,
+    Wn: ArrayLike,
+    btype: str = ...,
+    analog: bool = ...,
+    output: Literal["ba"] = ...,
+    fs: ArrayLike | None = ...,
+) -> Polynomials: ...
+@overload
+def butter(
+    N: int,
+    Wn: ArrayLike,
+    btype: str = ...,
+    analog: bool = ...,
+    output: Literal["zpk"] = ...,
+    fs: ArrayLike | None = ...,
+) -> ZerosPolesGain: ...
+@overload
+def butter(
+    N: int,
+    Wn: ArrayLike,
+    btype: str = ...,
+    analog: bool = ...,
+    output: Literal["sos"] = ...,
+    fs: ArrayLike | None = ...,
+) -> Coefficients: ...
+@overload
+def butter(
+    N: int,
+    Wn: ArrayLike,
+    btype: str = ...,
+    analog: bool = ...,
+    output: str = ...,
+    fs: ArrayLike | None = ...,
+) -> Polynomials | ZerosPolesGain | Coefficients: ...
 @public
 def butter(
     N: int,
@@ -32,20 +73,32 @@ def butter(
     analog: bool = False,
     output: str = "ba",
     fs: ArrayLike | None = None,
-) -> Any:
-    """A Butterworth filter, as `scipy.signal.butter`.
+) -> Polynomials | ZerosPolesGain | Coefficients:
+    """Design a Butterworth filter, as `scipy.signal.butter`.
+
+    Traced parameters are not checked, and one that is out of range can give an unstable filter. An
+    analog filter with `output="sos"` needs concrete parameters. In single precision, a gain below
+    1e-19 is shared between the sections, where SciPy puts it all in the first.
 
     Args:
-        N: the order, which a band filter has twice.
-        Wn: the frequency of -3 dB, or the two of a band. Differentiable.
-        btype: "lowpass", "highpass", "bandpass" or "bandstop".
-        analog: whether to design in the s-plane, with `Wn` in radians per second.
-        output: "ba", "zpk", or "sos", which is the one to filter with.
-        fs: the sampling rate. Without it, `Wn` is a fraction of the Nyquist frequency.
+        N: The filter order, at least 1. Band-pass and band-stop filters have order `2 * N`.
+        Wn: The frequency at which the gain is -3 dB. A band-pass or band-stop filter takes two
+            frequencies, in increasing order. For a digital filter, each is above 0 and below the
+            Nyquist frequency. Differentiable.
+        btype: The kind of filter: "lowpass", "highpass", "bandpass" or "bandstop". SciPy's short
+            names, such as "low", work too.
+        analog: Whether to design an analog filter, with `Wn` in radians per second.
+        output: The form of the result: "ba", "zpk" or "sos". Use "sos" to filter with, since
+            rounding harms it far less than "ba".
+        fs: The sampling rate, in the unit of `Wn`. With None, `Wn` is a fraction of the Nyquist
+            frequency. An analog filter takes only None. Differentiable.
 
     Returns:
-        The filter as JAX arrays. With x64 off, if float32 cannot hold its response to 0.1% and no
-        parameter is traced, it comes as float64 NumPy arrays, with a warning.
+        For "ba", the numerator and the denominator `(b, a)`, which for a digital filter have shape
+        (order + 1,). For "zpk", the zeros, the poles and the scalar gain `(z, p, k)`. For "sos",
+        second-order sections of shape `(ceil(order / 2), 6)`. All are JAX arrays, with one
+        exception: if `jax_enable_x64` is off, no parameter is traced, and float32 cannot hold the
+        filter's response to 0.1%, they are NumPy arrays in double precision, with a warning.
 
     Examples:
         >>> def energy(cutoff):
@@ -57,6 +110,46 @@ def butter(
     return _design("butter", N, 1.0, Wn, btype, analog, output, fs)
 
 
+@overload
+def cheby1(
+    N: int,
+    rp: ArrayLike,
+    Wn: ArrayLike,
+    btype: str = ...,
+    analog: bool = ...,
+    output: Literal["ba"] = ...,
+    fs: ArrayLike | None = ...,
+) -> Polynomials: ...
+@overload
+def cheby1(
+    N: int,
+    rp: ArrayLike,
+    Wn: ArrayLike,
+    btype: str = ...,
+    analog: bool = ...,
+    output: Literal["zpk"] = ...,
+    fs: ArrayLike | None = ...,
+) -> ZerosPolesGain: ...
+@overload
+def cheby1(
+    N: int,
+    rp: ArrayLike,
+    Wn: ArrayLike,
+    btype: str = ...,
+    analog: bool = ...,
+    output: Literal["sos"] = ...,
+    fs: ArrayLike | None = ...,
+) -> Coefficients: ...
+@overload
+def cheby1(
+    N: int,
+    rp: ArrayLike,
+    Wn: ArrayLike,
+    btype: str = ...,
+    analog: bool = ...,
+    output: str = ...,
+    fs: ArrayLike | None = ...,
+) -> Polynomials | ZerosPolesGain | Coefficients: ...
 @public
 def cheby1(
     N: int,
@@ -66,10 +159,33 @@ def cheby1(
     analog: bool = False,
     output: str = "ba",
     fs: ArrayLike | None = None,
-) -> Any:
-    """A filter that ripples by `rp` decibels in its passband, as `scipy.signal.cheby1`.
+) -> Polynomials | ZerosPolesGain | Coefficients:
+    """Design a Chebyshev type I filter, with ripple in its passband, as `scipy.signal.cheby1`.
 
-    That band ends at `Wn`. The other arguments are those of `butter`. Differentiable in `rp` too.
+    Traced parameters are not checked, and one that is out of range can give an unstable filter. An
+    analog filter with `output="sos"` needs concrete parameters. In single precision, a gain below
+    1e-19 is shared between the sections, where SciPy puts it all in the first.
+
+    Args:
+        N: The filter order, at least 1. Band-pass and band-stop filters have order `2 * N`.
+        rp: The depth of the ripple in the passband, in decibels above 0. Differentiable.
+        Wn: The frequency at which the passband ends, where the gain falls below `-rp` dB. A
+            band-pass or band-stop filter takes two frequencies, in increasing order. For a digital
+            filter, each is above 0 and below the Nyquist frequency. Differentiable.
+        btype: The kind of filter: "lowpass", "highpass", "bandpass" or "bandstop". SciPy's short
+            names, such as "low", work too.
+        analog: Whether to design an analog filter, with `Wn` in radians per second.
+        output: The form of the result: "ba", "zpk" or "sos". Use "sos" to filter with, since
+            rounding harms it far less than "ba".
+        fs: The sampling rate, in the unit of `Wn`. With None, `Wn` is a fraction of the Nyquist
+            frequency. An analog filter takes only None. Differentiable.
+
+    Returns:
+        For "ba", the numerator and the denominator `(b, a)`, which for a digital filter have shape
+        (order + 1,). For "zpk", the zeros, the poles and the scalar gain `(z, p, k)`. For "sos",
+        second-order sections of shape `(ceil(order / 2), 6)`. All are JAX arrays, with one
+        exception: if `jax_enable_x64` is off, no parameter is traced, and float32 cannot hold the
+        filter's response to 0.1%, they are NumPy arrays in double precision, with a warning.
 
     Examples:
         >>> jfft.signal.cheby1(4, 1, [0.2, 0.4], "bandpass", output="sos").shape
@@ -79,6 +195,46 @@ def cheby1(
     return _design("cheby1", N, ripple, Wn, btype, analog, output, fs)
 
 
+@overload
+def cheby2(
+    N: int,
+    rs: ArrayLike,
+    Wn: ArrayLike,
+    btype: str = ...,
+    analog: bool = ...,
+    output: Literal["ba"] = ...,
+    fs: ArrayLike | None = ...,
+) -> Polynomials: ...
+@overload
+def cheby2(
+    N: int,
+    rs: ArrayLike,
+    Wn: ArrayLike,
+    btype: str = ...,
+    analog: bool = ...,
+    output: Literal["zpk"] = ...,
+    fs: ArrayLike | None = ...,
+) -> ZerosPolesGain: ...
+@overload
+def cheby2(
+    N: int,
+    rs: ArrayLike,
+    Wn: ArrayLike,
+    btype: str = ...,
+    analog: bool = ...,
+    output: Literal["sos"] = ...,
+    fs: ArrayLike | None = ...,
+) -> Coefficients: ...
+@overload
+def cheby2(
+    N: int,
+    rs: ArrayLike,
+    Wn: ArrayLike,
+    btype: str = ...,
+    analog: bool = ...,
+    output: str = ...,
+    fs: ArrayLike | None = ...,
+) -> Polynomials | ZerosPolesGain | Coefficients: ...
 @public
 def cheby2(
     N: int,
@@ -88,10 +244,33 @@ def cheby2(
     analog: bool = False,
     output: str = "ba",
     fs: ArrayLike | None = None,
-) -> Any:
-    """A filter whose stopband is `rs` decibels down, as `scipy.signal.cheby2`.
+) -> Polynomials | ZerosPolesGain | Coefficients:
+    """Design a Chebyshev type II filter, with ripple in its stopband, as `scipy.signal.cheby2`.
 
-    That band starts at `Wn`. The other arguments are those of `butter`. Differentiable in `rs` too.
+    Traced parameters are not checked, and one that is out of range can give an unstable filter. An
+    analog filter with `output="sos"` needs concrete parameters. In single precision, a gain below
+    1e-19 is shared between the sections, where SciPy puts it all in the first.
+
+    Args:
+        N: The filter order, at least 1. Band-pass and band-stop filters have order `2 * N`.
+        rs: The least attenuation in the stopband, in decibels above 0. Differentiable.
+        Wn: The frequency at which the stopband starts, where the gain first reaches `-rs` dB. A
+            band-pass or band-stop filter takes two frequencies, in increasing order. For a digital
+            filter, each is above 0 and below the Nyquist frequency. Differentiable.
+        btype: The kind of filter: "lowpass", "highpass", "bandpass" or "bandstop". SciPy's short
+            names, such as "low", work too.
+        analog: Whether to design an analog filter, with `Wn` in radians per second.
+        output: The form of the result: "ba", "zpk" or "sos". Use "sos" to filter with, since
+            rounding harms it far less than "ba".
+        fs: The sampling rate, in the unit of `Wn`. With None, `Wn` is a fraction of the Nyquist
+            frequency. An analog filter takes only None. Differentiable.
+
+    Returns:
+        For "ba", the numerator and the denominator `(b, a)`, which for a digital filter have shape
+        (order + 1,). For "zpk", the zeros, the poles and the scalar gain `(z, p, k)`. For "sos",
+        second-order sections of shape `(ceil(order / 2), 6)`. All are JAX arrays, with one
+        exception: if `jax_enable_x64` is off, no parameter is traced, and float32 cannot hold the
+        filter's response to 0.1%, they are NumPy arrays in double precision, with a warning.
 
     Examples:
         >>> sos = jfft.signal.cheby2(6, 40, 0.25, output="sos")
@@ -113,7 +292,8 @@ def _design(
         raise value_error(f"fs is {fs}, but an analog filter has no rate. Leave it out.")
     fs = 2.0 if fs is None else positive_scalar("fs", fs)
 
-    edges, count = real_parameter("Wn", edges), 2 if "band" in band else 1
+    edges = real_parameter("Wn", edges)
+    count = 2 if "band" in band else 1
     if (shape := shape_of(edges)) not in [(count,), *[()] * (count == 1)]:
         wanted = "two frequencies" if count == 2 else "one frequency"
         raise value_error(f"Wn has shape {shape}. For a {band} filter, pass {wanted}.")
@@ -127,8 +307,8 @@ def _design(
         "is_analog": is_analog,
         "output": output,
     }
-    if (known := all_concrete(edges, ripple, fs)) is not None:
-        return _with_scipy(*known, **options)
+    if (concrete := all_concrete(edges, ripple, fs)) is not None:
+        return _design_with_scipy(*concrete, **options)
     if is_analog and output == "sos":
         raise NotImplementedError(
             with_name('analog sections need parameters that are not traced. Pass output="zpk".')
@@ -136,7 +316,7 @@ def _design(
     return evaluate(design, edges, ripple, fs, **options)
 
 
-def _with_scipy(edges: Any, ripple: Any, fs: Any, **options: Any) -> Any:
+def _design_with_scipy(edges: Any, ripple: Any, fs: Any, **options: Any) -> Any:
     import scipy.signal  # It takes longer to import than all of jfft.
 
     family, order, band, is_analog, output = options.values()
@@ -146,12 +326,15 @@ def _with_scipy(edges: Any, ripple: Any, fs: Any, **options: Any) -> Any:
         order, edges, float(ripple), float(ripple), band, is_analog, family, output, rate
     )
     if output == "sos" and not is_analog and not has_x64():
-        result = _with_gain_spread(result)
+        result = _spread_tiny_gain(result)
     return as_design(result, output, is_analog=is_analog)
 
 
-def _with_gain_spread(sos: np.ndarray) -> np.ndarray:
-    """SciPy puts the whole gain into the first section, where it may underflow in float32."""
+def _spread_tiny_gain(sos: np.ndarray) -> np.ndarray:
+    """Share a gain between the sections if it could underflow in float32.
+
+    SciPy puts the whole gain into the first section.
+    """
     sos, gain = sos.copy(), abs(sos[0, 0])
     if 0 < gain < np.finfo(np.float32).tiny ** 0.5:
         sos[:, :3] *= gain ** (1 / len(sos))

@@ -1,4 +1,4 @@
-"""Finite filters by the window method."""
+"""Design of FIR filters by the window method."""
 
 from __future__ import annotations
 
@@ -33,16 +33,28 @@ def firwin(
     scale: bool = True,
     fs: ArrayLike | None = None,
 ) -> jax.Array:
-    """The taps of a linear-phase filter, as `scipy.signal.firwin`.
+    """Design a linear-phase FIR filter by the window method, as `scipy.signal.firwin`.
 
     Args:
-        numtaps: the length. It must be odd if the filter passes the Nyquist frequency.
-        cutoff: the band edges, at half amplitude, in increasing order. Differentiable.
-        width: the width of a transition, which selects a Kaiser window in place of `window`.
-        window: as for `get_window`.
-        pass_zero: whether the first band passes; or "lowpass", "highpass", "bandpass", "bandstop".
-        scale: whether the first passband gets a gain of exactly 1.
-        fs: the sampling rate. Without it, frequencies are fractions of the Nyquist frequency.
+        numtaps: The number of taps. It must be odd if the filter passes the Nyquist frequency.
+        cutoff: One band edge, or several in increasing order, at which the amplitude is a half.
+            Each is above 0 and below the Nyquist frequency, which is not checked if it is traced.
+            Differentiable.
+        width: The width of a transition, in the unit of `cutoff`. It selects a Kaiser window in
+            place of `window`, and then neither it nor `fs` may be traced. None keeps `window`.
+        window: A name such as "hamming", a tuple of a name and its parameters, or a number for a
+            Kaiser window with that beta. The parameter of "kaiser", "gaussian" or "tukey" is
+            differentiable.
+        pass_zero: Whether the band that starts at frequency 0 is a passband, or else the kind of
+            filter: "lowpass", "highpass", "bandpass" or "bandstop".
+        scale: Whether to scale the taps for a gain of exactly 1 in the first passband. That gain is
+            at 0 or the Nyquist frequency if the band reaches there, and otherwise at its centre.
+        fs: The sampling rate, in the unit of `cutoff`. With None, frequencies are fractions of the
+            Nyquist frequency. Differentiable.
+
+    Returns:
+        The real taps, of shape (numtaps,). With concrete parameters they have JAX's default float
+        dtype.
 
     Examples:
         >>> jfft.signal.firwin(101, 1000, fs=8000).sum().round(4)
@@ -76,8 +88,5 @@ def firwin(
         fraction = static_float("width", width) / static_float("fs", fs)
         window = ("kaiser", scipy.signal.kaiser_beta(scipy.signal.kaiser_atten(taps, 2 * fraction)))
     values = named_window(checked_name(window), taps, is_periodic=False)
-    options = {
-        "passes_zero": bool(passes_zero),
-        "is_scaled": static_flag("scale", scale),
-    }
+    options = {"passes_zero": bool(passes_zero), "is_scaled": static_flag("scale", scale)}
     return evaluate(windowed_sinc, cutoff, fs, values, **options)

@@ -1,4 +1,4 @@
-"""Frequency responses."""
+"""The frequency responses of digital filters."""
 
 from __future__ import annotations
 
@@ -34,17 +34,27 @@ def freqz(
     plot: Callable[[jax.Array, jax.Array], Any] | None = None,
     fs: ArrayLike = 2 * np.pi,
     include_nyquist: bool = False,
-) -> _Pair:
-    """The frequencies and the complex response of the filter `b / a`, as `scipy.signal.freqz`.
+) -> tuple[jax.Array, jax.Array]:
+    """Compute the frequency response of the filter `b / a`, as `scipy.signal.freqz`.
+
+    Concrete coefficients are evaluated in double precision, even if `jax_enable_x64` is off.
 
     Args:
-        b, a: coefficients along the first axis. Any other axes broadcast with the frequencies.
-            Differentiable.
-        worN: how many evenly spaced frequencies, or an array of them, which is differentiable.
-        whole: whether those run up to `fs`, and not to half of it.
-        plot: a function to call with the result.
-        fs: the sampling rate.
-        include_nyquist: whether a grid over half the circle includes its end.
+        b: The numerator, in powers of 1/z along the first axis. Any other axes broadcast with the
+            frequencies, so shape (taps, filters, 1) gives a row for each filter. Differentiable.
+        a: The denominator, in the same layout as `b`. Differentiable.
+        worN: The number of evenly spaced frequencies from 0, or an array of frequencies in the unit
+            of `fs`. None means 512. An array is differentiable.
+        whole: Whether evenly spaced frequencies run up to `fs`, instead of `fs / 2`.
+        plot: A function to call as `plot(w, h)` with the result, or None.
+        fs: The sampling rate. The default gives frequencies in radians per sample. Differentiable.
+        include_nyquist: Whether evenly spaced frequencies include `fs / 2` as their last. It has no
+            effect if `whole` is true.
+
+    Returns:
+        The frequencies and the complex response `(w, h)`. `w` has shape (worN,), or that of an
+        array `worN`, and `h` has that shape broadcast with `b[0]` and `a[0]`. Both have the
+        precision of `b`, which is single unless `jax_enable_x64` is set.
 
     Examples:
         >>> jfft.signal.freqz([1, 1], worN=2, whole=True, fs=2)
@@ -53,8 +63,8 @@ def freqz(
     b, a = as_pair(b, a)
     if 0 in (*b.shape[:1], *a.shape[:1]):
         raise value_error("b or a is empty. Pass at least one coefficient in each.")
-    grid, operands = _Grid.of(worN, whole, fs, include_nyquist)
-    result = _run(_of_polynomials, [b, a], operands, grid)
+    grid, operands = _Grid.from_arguments(worN, whole, fs, include_nyquist)
+    result = _run(_polynomial_response, [b, a], operands, grid)
     if plot is not None:
         plot(*result)
     return result
@@ -63,33 +73,50 @@ def freqz(
 @public
 def freqz_sos(
     sos: ArrayLike, worN: ArrayLike | None = 512, whole: bool = False, fs: ArrayLike = 2 * np.pi
-) -> _Pair:
-    """The frequencies and the complex response of a cascade, as `scipy.signal.freqz_sos`.
+) -> tuple[jax.Array, jax.Array]:
+    """Compute the frequency response of second-order sections, as `scipy.signal.freqz_sos`.
 
-    For `sos` of shape (..., sections, 6), the response has shape (..., frequencies). The other
-    arguments are those of `freqz`. Differentiable in `sos` and the frequencies.
+    Concrete coefficients are evaluated in double precision, even if `jax_enable_x64` is off.
+
+    Args:
+        sos: Rows of `b0, b1, b2, a0, a1, a2`, of shape (..., sections, 6). Leading axes hold
+            separate filters. Differentiable.
+        worN: The number of evenly spaced frequencies from 0, or an array of frequencies in the unit
+            of `fs`. None means 512. An array is differentiable.
+        whole: Whether evenly spaced frequencies run up to `fs`, instead of `fs / 2`. That end is
+            left out.
+        fs: The sampling rate. The default gives frequencies in radians per sample. Differentiable.
+
+    Returns:
+        The frequencies and the complex response `(w, h)`. `w` has shape (worN,), or that of an
+        array `worN`, and `h` has shape `(..., *w.shape)`, with the leading axes of `sos`. Both have
+        the precision of `sos`, which is single unless `jax_enable_x64` is set.
 
     Examples:
         >>> _, h = jfft.signal.freqz_sos(jfft.signal.butter(6, 0.3, output="sos"), [0.3], fs=2)
         >>> print(f"{abs(h[0]) ** 2:.3f}")
         0.500
     """
-    grid, operands = _Grid.of(worN, whole, fs, include_nyquist=False)
-    return _run(_of_sections, [as_sos(sos)], operands, grid)
+    grid, operands = _Grid.from_arguments(worN, whole, fs, include_nyquist=False)
+    return _run(_sections_response, [as_sos(sos)], operands, grid)
 
 
 class _Grid(NamedTuple):
-    """The first `size` of `period` points around the circle."""
+    """A grid has the first `size` of `period` evenly spaced points around the unit circle."""
 
     size: int
     period: int
 
     @classmethod
-    def of(
+    def from_arguments(
         cls, given: Any, whole: bool, fs: ArrayLike, include_nyquist: bool
     ) -> tuple[Self | None, list[Any]]:
-        """Also the operands: fs, and any frequencies that were given instead of a count."""
-        fs, given = positive_scalar("fs", fs), 512 if given is None else given
+        """Return the grid, or None if frequencies were given, and the operands that go with it.
+
+        The operands are `fs` and then any frequencies that were given.
+        """
+        fs = positive_scalar("fs", fs)
+        given = 512 if given is None else given
         given = given if isinstance(given, int) else as_array("worN", given)
         if shape_of(given) or jax.dtypes.result_type(given).kind not in "iu":
             return None, [fs, real_parameter("worN", given)]
@@ -102,28 +129,31 @@ class _Grid(NamedTuple):
 
 
 def _run(function: Callable[..., _Pair], filter_: list[Any], others: list[Any], grid: Any) -> _Pair:
-    """A narrow filter's polynomials cancel, so a concrete one is evaluated in double precision."""
-    is_wide = are_concrete(*filter_) or any(map(is_double, filter_))
-    precision = np.float64 if is_wide or has_x64() else np.float32
+    """Evaluate the response, in double precision if the filter is concrete or double already.
+
+    The terms of a narrow filter's polynomials cancel, so single precision would lose digits.
+    """
+    in_double = are_concrete(*filter_) or any(map(is_double, filter_))
+    precision = np.float64 if in_double or has_x64() else np.float32
     others = [
         np.asarray(x, precision) if isinstance(x, np.ndarray | int | float) else x for x in others
     ]
-    call = function, len(filter_), is_wide
+    call = function, len(filter_), in_double
     return run_unrounded(_in_precision, [*filter_, *others], call=call, grid=grid)
 
 
 def _in_precision(*operands: jax.Array, call: Any, grid: _Grid | None) -> _Pair:
-    """The first coefficient sets the precision of the result."""
-    function, count, is_wide = call
+    """Call the response function, and round its results to the first coefficient's precision."""
+    function, count, in_double = call
     first = to_inexact("the filter", operands[0])
-    like = widest(first, *operands) if is_wide else first
+    like = widest(first, *operands) if in_double else first
     filter_ = (to_coefficients("the filter", c, like) for c in operands[:count])
     frequencies, response = function(*filter_, *operands[count:], grid=grid)
     return to_precision(frequencies, first), to_precision(response, first)
 
 
 def _frequencies(grid: _Grid | None, like: jax.Array, fs: jax.Array, given: Any) -> _Pair:
-    """In the caller's units, and in radians per sample."""
+    """Return the frequencies in the unit of `fs`, and in radians per sample."""
     dtype = jnp.finfo(like.dtype).dtype
     fs = fs.astype(dtype)
     if grid is None:
@@ -133,7 +163,7 @@ def _frequencies(grid: _Grid | None, like: jax.Array, fs: jax.Array, given: Any)
     return cycles * fs, 2 * np.pi * cycles
 
 
-def _of_polynomials(
+def _polynomial_response(
     b: jax.Array, a: jax.Array, fs: jax.Array, given: Any = None, *, grid: _Grid | None
 ) -> _Pair:
     b, a = jnp.atleast_1d(b, a)
@@ -158,14 +188,16 @@ def _of_polynomials(
     return frequencies, jnp.divide(*promote(evaluate(b), evaluate(a)))
 
 
-def _of_sections(sos: jax.Array, fs: jax.Array, given: Any = None, *, grid: _Grid | None) -> _Pair:
+def _sections_response(
+    sos: jax.Array, fs: jax.Array, given: Any = None, *, grid: _Grid | None
+) -> _Pair:
     frequencies, angles = _frequencies(grid, sos, fs, given)
     drop, sin = (
         f.ravel().astype(sos.dtype) for f in (2 * jnp.sin(angles / 2) ** 2, jnp.sin(angles))
     )
 
     def evaluate(c: jax.Array) -> jax.Array:
-        """z c(z), written around z = 1, where the terms of a narrow filter cancel."""
+        """Evaluate z c(z), expanded around z = 1, where the terms of a narrow filter cancel."""
         c0, c1, c2, d, s = promote(c[..., :1], c[..., 1:2], c[..., 2:], drop, sin)
         even, odd = (c0 + c1) + c2 - (c0 + c2) * d, (c0 - c2) * s
         return even + 1j * odd if jnp.iscomplexobj(even) else lax.complex(even, odd)

@@ -24,6 +24,7 @@ def design(
     is_analog: bool,
     output: str,
 ) -> Any:
+    """Return the filter in the form `output`. `numpy` is unused, since this is always traced."""
     zeros, poles, level = _prototype(family, order, ripple)
     edges = edges.ravel() if is_analog else jnp.tan(np.pi * edges.ravel() / fs)
     is_band, is_inverted = len(edges) == 2, band in ("highpass", "bandstop")
@@ -42,13 +43,13 @@ def design(
         return jnp.concatenate([roots / 2 + offsets, roots / 2 - offsets])
 
     # In a band filter a real pole becomes two, which have no derivative where they meet. Their
-    # quadratic has one, and so is written out.
+    # quadratic does have a derivative there, so it is computed directly and not from the roots.
     is_real = (2 * np.arange(order) == order - 1) & is_band & (output != "zpk")
     r, c = scaled(poles)[order // 2].real, centre_squared
     quadratic = jnp.stack([1, -r, c] if is_analog else [1 - r + c, 2 * c - 2, 1 + r + c])
     quadratic, is_quadratic = quadratic / quadratic[0], np.tile(is_real, len(edges))
 
-    # Where the prototype's zeros at infinity go.
+    # The prototype's zeros at infinity stay there, or move to the origin or to the notch.
     spare = jnp.zeros(order - len(zeros), poles.dtype)
     notch = 1j * jnp.sqrt(centre_squared) if band == "bandstop" else 0
     extra = {"lowpass": [], "bandstop": [spare + notch, spare - notch]}.get(band, [spare])
@@ -61,7 +62,7 @@ def design(
         )
         factors = gain[None]
     else:
-        # The gain is the response at z = infinity, which is s = 1, and is this in the prototype.
+        # The gain is the response at z = infinity, or s = 1, which maps to this s in the prototype.
         s = ((1 + centre_squared) / width) ** (-1 if is_inverted else 1)
         factors = jnp.abs(jnp.concatenate([1 - s / zeros, spare + 1]) / (1 - s / poles))
         factors = jnp.concatenate([level[None], factors])
@@ -83,7 +84,7 @@ def design(
 
 
 def _prototype(family: str, order: int, ripple: jax.Array) -> tuple[jax.Array, ...]:
-    """Its zeros, its poles and its gain at zero frequency."""
+    """Return the low-pass prototype's zeros, its poles and its gain at zero frequency."""
     angles = np.pi * np.arange(1 - order, order, 2) / (2 * order)
     cos, sin = (jnp.asarray(f(angles), ripple.dtype) for f in (np.cos, np.sin))
     level, excess = jnp.ones_like(ripple), jnp.sqrt(jnp.expm1(ripple * (np.log(10) / 10).item()))
@@ -98,6 +99,8 @@ def _prototype(family: str, order: int, ripple: jax.Array) -> tuple[jax.Array, .
 
 
 def _polynomial(roots: jax.Array) -> jax.Array:
+    """Return the real coefficients of the monic polynomial that has these roots."""
+
     def times_factor(coefficients: jax.Array, root: jax.Array) -> tuple[jax.Array, None]:
         return coefficients - root * jnp.roll(coefficients, 1), None
 
@@ -106,16 +109,19 @@ def _polynomial(roots: jax.Array) -> jax.Array:
 
 
 def _sections(zeros: jax.Array, poles: jax.Array) -> tuple[jax.Array, jax.Array]:
-    """SciPy's pairing: the sharpest poles take the zeros that are nearest to them, and go last.
+    """Pair the roots into sections, and also return the index of one pole of each section.
 
-    It also returns the index of one pole of each section.
+    As in SciPy, the sharpest poles take the zeros that are nearest to them, and go last.
     """
     zeros, poles = (jnp.pad(roots, (0, len(roots) % 2)) for roots in (zeros, poles))
 
     def take_pair(
         roots: jax.Array, is_free: jax.Array, distance: jax.Array
     ) -> tuple[jax.Array, ...]:
-        """The nearest root, with its conjugate or else with the next real one."""
+        """Take the nearest free root, with its conjugate or else with the next real root.
+
+        Return its index, the pair's quadratic, and which roots are still free.
+        """
         places, distance = jnp.arange(len(roots)), lax.stop_gradient(distance)
         first = jnp.where(is_free & (roots.imag >= 0), distance, np.inf).argmin()
         is_free &= places != first
@@ -138,7 +144,7 @@ def _sections(zeros: jax.Array, poles: jax.Array) -> tuple[jax.Array, jax.Array]
 
 
 def _with_gain(sos: jax.Array, factors: jax.Array) -> jax.Array:
-    """In the first section, unless it is so small that the signal would underflow there."""
+    """Put the gain into the first section, or share it if the signal would underflow there."""
     logarithm, sections = jnp.log(factors).sum(), len(sos)
     is_tiny = logarithm < np.log(jnp.finfo(sos.dtype).tiny) / 2
     first = jnp.where(jnp.arange(sections) == 0, jnp.where(is_tiny, 1, factors).prod(), 1)

@@ -27,7 +27,7 @@ _UNSTABLE_RADIUS = 1 + 1e-4
 
 
 def as_polynomials(b: ArrayLike, a: ArrayLike, signal: Any = None) -> list[Any]:
-    """With a signal in single precision, this also warns if the filter is unstable."""
+    """Check `b` and `a`, and warn if the filter is unstable and the signal is single precision."""
     arrays = as_pair(b, a, signal)
     for name, array in zip("ba", arrays, strict=True):
         if array.ndim > 1 or 0 in array.shape:
@@ -35,17 +35,17 @@ def as_polynomials(b: ArrayLike, a: ArrayLike, signal: Any = None) -> list[Any]:
                 f"{name} has shape {array.shape}. Pass at least one coefficient, along "
                 f"one axis; jax.vmap maps over several filters."
             )
-    if (known := concrete_or_none(arrays[1])) is None:
+    if (concrete := concrete_or_none(arrays[1])) is None:
         return arrays
-    if known.flat[0] == 0:
+    if concrete.flat[0] == 0:
         raise value_error("a[0] is 0. Pass a denominator that starts with another value.")
     # Finding roots costs the cube of the order. Longer denominators are delay lines, not designs.
-    is_design = 2 < known.size - 1 <= lattice.HIGHEST_ORDER and np.isfinite(known).all()
-    if is_design and is_single(signal) and (radius := _unstable_radius(tuple(known.tolist()))):
+    is_design = 2 < concrete.size - 1 <= lattice.HIGHEST_ORDER and np.isfinite(concrete).all()
+    if is_design and is_single(signal) and (radius := _unstable_radius(tuple(concrete.tolist()))):
         warn(
-            f"in {known.dtype} the denominator has a pole at a radius of {radius:.4f}, so the "
+            f"in {concrete.dtype} the denominator has a pole at a radius of {radius:.4f}, so the "
             f"filter is unstable. Rounding does that to polynomials of high order. "
-            f"{SECTIONS_ADVICE}",
+            f"{SECTIONS_ADVICE}"
         )
     return arrays
 
@@ -53,7 +53,7 @@ def as_polynomials(b: ArrayLike, a: ArrayLike, signal: Any = None) -> list[Any]:
 def as_pair(b: ArrayLike, a: ArrayLike, signal: Any = None) -> list[Any]:
     """Convert both to arrays. A list such as [1] does not make a traced filter run in double."""
     arrays = [as_unrounded("b", b), as_unrounded("a", a)]
-    if arrays[1].size == 1 and is_single(signal):  # Rounding does a finite filter no harm.
+    if arrays[1].size == 1 and is_single(signal):  # Rounding does an FIR filter no harm.
         return [in_single(c) if isinstance(c, np.ndarray) else c for c in arrays]
     if is_single(1.0 if signal is None else signal) and not are_concrete(*arrays):
         return list(map(narrowed_if_exact, arrays))
@@ -71,7 +71,7 @@ def is_single(signal: Any) -> bool:
 @functools.lru_cache(maxsize=64)
 def _unstable_radius(a: tuple[complex, ...]) -> float | None:
     """Return the radius of the outermost pole, if that is clearly outside the unit circle."""
-    # Roots that cluster come out inexact, so an exact test has the first word.
+    # Roots that cluster come out inexact, so an exact test of stability comes first.
     shrunk = np.array(a) / _UNSTABLE_RADIUS ** np.arange(len(a))
     if np.isrealobj(shrunk) and lattice.is_stable(shrunk):
         return None
@@ -86,27 +86,31 @@ def as_sos(sos: ArrayLike, least_rank: int = 2) -> Any:
     if len(shape) < least_rank or shape[-1] != 6 or shape[-2] == 0:
         form = "(..., sections, 6)" if least_rank == 2 else "(..., time, sections, 6)"
         raise value_error(f"sos has shape {shape}. Pass an array of shape {form}.")
-    if (known := concrete_or_none(array)) is not None and not known[..., 3].all():
+    if (concrete := concrete_or_none(array)) is not None and not concrete[..., 3].all():
         raise value_error("sos[..., 3], which is a[0], holds a 0. Pass other values.")
     return array
 
 
-def check_steady(a: Any, columns: slice = slice(None)) -> None:
-    known = concrete_or_none(a)
-    if known is not None and known.ndim and not known[..., columns].sum(-1).all():
+def check_has_steady_state(a: Any, columns: slice = slice(None)) -> None:
+    """Raise if a concrete denominator, which is `a[..., columns]`, sums to 0."""
+    concrete = concrete_or_none(a)
+    if concrete is not None and concrete.ndim and not concrete[..., columns].sum(-1).all():
         raise value_error(
             f"the denominator sums to 0, so there is no steady state. Unless the filter "
-            f"is meant to integrate, its cut-off is too low for coefficients in {known.dtype}: "
+            f"is meant to integrate, its cut-off is too low for coefficients in {concrete.dtype}: "
             f"pass sections in double precision, or lower the sampling rate."
         )
 
 
-def on_host(*coefficients: Any) -> np.ndarray | None:
-    """Return a concrete `sos`, or `b` and `a`, with the shape (..., sections, 2, order + 1)."""
+def concrete_sections(*coefficients: Any) -> np.ndarray | None:
+    """Convert `sos`, or `b` and `a`, to NumPy doubles of shape (..., sections, 2, order + 1).
+
+    Return None if any of them is traced.
+    """
     if not are_concrete(*coefficients):
         return None
-    known: list[Any] = list(map(concrete_or_none, coefficients))
-    arrays = [np.atleast_1d(c) + np.float64(0) for c in known]
+    concrete: list[Any] = list(map(concrete_or_none, coefficients))
+    arrays = [np.atleast_1d(c) + np.float64(0) for c in concrete]
     if len(arrays) == 1:
         return arrays[0].reshape(*arrays[0].shape[:-1], 2, 3)
     section = np.zeros((1, 2, max(map(len, arrays))), np.result_type(*arrays))
@@ -122,7 +126,7 @@ def tables_for(signal: Any, axis: int, *coefficients: Any) -> tuple[Any, ...]:
     )
     if is_for_kernels or not is_single(signal) or coefficients[0].ndim > 2:
         return ()
-    sections = on_host(*coefficients)
+    sections = concrete_sections(*coefficients)
     if sections is None or np.iscomplexobj(sections):
         return ()
     shape = shape_of(signal)
@@ -133,13 +137,13 @@ def tables_for(signal: Any, axis: int, *coefficients: Any) -> tuple[Any, ...]:
 
 
 def widest(signal: jax.Array, *arrays: jax.Array) -> jax.Array:
-    """Pick the array whose precision a recursive filter's coefficients have: the highest one."""
+    """Return the array with the highest precision, which a recursive filter then computes in."""
     strong = (x for x in arrays if jnp.issubdtype(x.dtype, np.inexact) and not x.weak_type)
     return max([signal, *strong], key=lambda x: jnp.finfo(x.dtype).bits)
 
 
 def normalized(b: jax.Array, a: jax.Array, signal: jax.Array) -> list[jax.Array]:
-    """Divide both by a[0]. A finite filter is also rounded to the signal's precision."""
+    """Divide both by a[0]. An FIR filter is also rounded to the signal's precision."""
     like = widest(signal, b, a) if a.size > 1 else signal
     b, a = (gather_axes(jnp.atleast_1d(c), [0]) for c in (b, a))
     b, a = promote(to_coefficients("b", b, like), to_coefficients("a", a, like))
@@ -147,12 +151,13 @@ def normalized(b: jax.Array, a: jax.Array, signal: jax.Array) -> list[jax.Array]
 
 
 def as_section(b: jax.Array, a: jax.Array) -> jax.Array:
+    """Stack `b` and `a` as a cascade of one section, of shape (1, 2, order + 1)."""
     size = max(len(b), len(a))
     return jnp.stack([pad_last(c, 0, size - len(c)) for c in (b, a)])[None]
 
 
 def as_sections(sos: jax.Array, signal: jax.Array) -> jax.Array:
-    """From (..., sections, 6) to (..., sections, 2, 3), divided by each a[0]."""
+    """Reshape (..., sections, 6) to (..., sections, 2, 3), and divide each section by its a[0]."""
     whole = gather_axes(sos, [sos.ndim - 2, sos.ndim - 1])
     sos = to_coefficients("sos", whole, widest(signal, sos))
     lead = sos[..., 3:4]

@@ -27,11 +27,18 @@ _MOST_SLICES = 8
 def detrend(data: ArrayLike, axis: int = -1, type: str = "linear", bp: Integers = 0) -> jax.Array:
     """Remove a linear trend or the mean from `data`, as `scipy.signal.detrend`.
 
+    Unlike SciPy's, it has no `overwrite_data`, and takes no negative breakpoints.
+
     Args:
-        data: a real or complex array. Differentiable.
-        axis: the axis to fit along.
-        type: "linear" or "constant".
-        bp: the indices at which a linear fit starts afresh.
+        data: A real or complex array. Differentiable.
+        axis: The axis to fit along.
+        type: What to subtract: "linear" for the least-squares line, or "constant" for the mean.
+        bp: The breakpoints: one or more indices, from 0 to the length, at which a new line starts.
+            The type "constant" ignores them.
+
+    Returns:
+        The data without its trend, in the same shape and precision. Integers and half-precision
+        floats become floats of at least single precision.
 
     Examples:
         >>> jfft.signal.detrend(jnp.array([1.0, 5.0, 3.0]), type="constant")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, overload
 
 import jax
 import jax.numpy as jnp
@@ -25,69 +25,113 @@ from jfft.signal._filter.coefficients import (
     as_section,
     as_sections,
     as_sos,
-    check_steady,
+    check_has_steady_state,
+    concrete_sections,
     normalized,
-    on_host,
     tables_for,
 )
 from jfft.signal._filter.states import (
     check_batches,
     checked_state,
-    from_back,
+    negative_axis,
     run_with_state,
     steady_state_in_double,
 )
 
-# A numerator that has more taps than this, and than the denominator, is applied by convolution.
+# A numerator that is longer than both this and the denominator is applied by convolution.
 _MOST_FUSED_TAPS = 16
 
 
+@overload
+def lfilter(
+    b: ArrayLike, a: ArrayLike, x: ArrayLike, axis: int = ..., zi: None = ...
+) -> jax.Array: ...
+@overload
+def lfilter(
+    b: ArrayLike, a: ArrayLike, x: ArrayLike, axis: int = ..., zi: ArrayLike = ...
+) -> tuple[jax.Array, jax.Array | np.ndarray]: ...
 @needs_whole(1)
 @public
 def lfilter(
     b: ArrayLike, a: ArrayLike, x: ArrayLike, axis: int = -1, zi: ArrayLike | None = None
-) -> Any:
-    """The filter `b / a` along one axis, as `scipy.signal.lfilter`.
+) -> jax.Array | tuple[jax.Array, jax.Array | np.ndarray]:
+    """Apply the filter `b / a` along one axis, as `scipy.signal.lfilter`.
 
-    Concrete double-precision coefficients are applied whole, even to a float32 signal. With traced
-    ones above order 2, prefer `sosfilt`: rounding moves the poles of a long polynomial.
+    Concrete double-precision coefficients keep all their digits, even with a float32 signal and
+    `jax_enable_x64` off. Without x64, `jax.jit` rounds its arguments to float32, so close over such
+    coefficients instead of passing them in. For traced coefficients above order 2, prefer
+    `sosfilt`, since rounding moves the poles of a long polynomial. With a single-precision signal,
+    a concrete denominator of order 3 to 64 gives a warning if it is unstable.
+
+    The final state is rounded like the signal, unless the coefficients are concrete doubles and
+    rounding it would change the output by over 0.1%. Then a float64 `zi` gives a float64 state,
+    which with `jax_enable_x64` off is a NumPy array and is possible only outside `jax.jit`. If such
+    a state has to be rounded, there is a warning.
 
     Args:
-        b, a: the numerator and denominator, in powers of 1/z. Differentiable. With one coefficient
-            in `a`, this is a fast convolution.
-        x: the signal. Differentiable.
-        axis: the time axis.
-        zi: the state to start from, in the shape of `x` but with `max(len(a), len(b)) - 1` values
-            along the axis. Differentiable. With it, the result is `(y, final_state)`. A float64
-            state stays float64 if rounding it would change the output by over 0.1%.
+        b: The numerator, a 1-D array in powers of 1/z. Differentiable.
+        a: The denominator, a 1-D array in powers of 1/z, whose first value is not 0. With only one
+            value, the filter is a fast convolution. Differentiable.
+        x: The signal, a real or complex array. Differentiable.
+        axis: The time axis.
+        zi: The state to start from, in the shape of `x` but with `max(len(a), len(b)) - 1` values
+            along `axis`. None starts from rest. Differentiable.
+
+    Returns:
+        The filtered signal `y`, with the shape and the precision of `x`. If `zi` is given, the pair
+        `(y, final_state)`, whose state is the `zi` for the next chunk.
 
     Examples:
         >>> jfft.signal.lfilter([1], [1, -0.5], jnp.array([8.0, 0.0, 0.0]))
         Array([8., 4., 2.], dtype=float32)
+        >>> jfft.signal.lfilter([1], [1, -0.5], jnp.array([8.0, 0.0]), zi=[0])
+        (Array([8., 4.], dtype=float32), Array([2.], dtype=float32))
     """
     x, axis = as_signal("x", x), static_int("axis", axis)
     b, a = as_polynomials(b, a, x)
     if zi is not None:
-        return run_with_state(_lfilter_from, (b, a), lambda: on_host(b, a), x, zi, axis=axis)
+        return run_with_state(
+            _lfilter_from_state, (b, a), lambda: concrete_sections(b, a), x, zi, axis=axis
+        )
     tables = tables_for(x, axis, b, a) if is_one_section(b, a) else ()
     return run_unrounded(_lfilter, (b, a), x, tables=tables, axis=axis)
 
 
+@overload
+def sosfilt(sos: ArrayLike, x: ArrayLike, axis: int = ..., zi: None = ...) -> jax.Array: ...
+@overload
+def sosfilt(
+    sos: ArrayLike, x: ArrayLike, axis: int = ..., zi: ArrayLike = ...
+) -> tuple[jax.Array, jax.Array | np.ndarray]: ...
 @needs_whole(0)
 @public
-def sosfilt(sos: ArrayLike, x: ArrayLike, axis: int = -1, zi: ArrayLike | None = None) -> Any:
-    """A cascade of second-order sections along one axis, as `scipy.signal.sosfilt`.
+def sosfilt(
+    sos: ArrayLike, x: ArrayLike, axis: int = -1, zi: ArrayLike | None = None
+) -> jax.Array | tuple[jax.Array, jax.Array | np.ndarray]:
+    """Apply a cascade of second-order sections along one axis, as `scipy.signal.sosfilt`.
 
-    Concrete double-precision coefficients are applied whole, even to a float32 signal.
+    Concrete double-precision coefficients keep all their digits, even with a float32 signal and
+    `jax_enable_x64` off. Without x64, `jax.jit` rounds its arguments to float32, so close over such
+    coefficients instead of passing them in.
+
+    The final state is rounded like the signal, unless the coefficients are concrete doubles and
+    rounding it would change the output by over 0.1%. Then a float64 `zi` gives a float64 state,
+    which with `jax_enable_x64` off is a NumPy array and is possible only outside `jax.jit`. If such
+    a state has to be rounded, there is a warning.
 
     Args:
-        sos: rows of `b0, b1, b2, a0, a1, a2`, of shape (..., sections, 6). Its leading axes
-            broadcast with the other axes of `x`. Differentiable.
-        x: the signal. Differentiable.
-        axis: the time axis.
-        zi: the state to start from: an axis for the sections, and then the shape of the result but
-            with 2 values along the axis. Differentiable. With it, the result is `(y, final_state)`.
-            A float64 state stays float64 if rounding it would change the output by over 0.1%.
+        sos: Rows of `b0, b1, b2, a0, a1, a2`, of shape (..., sections, 6). Its leading axes
+            broadcast with the other axes of `x`. Each row is divided by its `a0`, which may be
+            anything but 0. Differentiable.
+        x: The signal, a real or complex array. Differentiable.
+        axis: The time axis.
+        zi: The state to start from. It has an axis for the sections, and then the shape of the
+            result but with 2 values along the time axis. None starts from rest. Differentiable.
+
+    Returns:
+        The filtered signal `y`, with the precision of `x`, and its shape after broadcasting with
+        the leading axes of `sos`. If `zi` is given, the pair `(y, final_state)`, whose state is the
+        `zi` for the next chunk.
 
     Examples:
         >>> sos = jfft.signal.butter(4, 100, fs=8000, output="sos")
@@ -97,55 +141,78 @@ def sosfilt(sos: ArrayLike, x: ArrayLike, axis: int = -1, zi: ArrayLike | None =
     x, axis = as_signal("x", x), static_int("axis", axis)
     sos = as_sos(sos)
     if zi is not None:
-        return run_with_state(_sosfilt_from, [sos], lambda: on_host(sos), x, zi, axis=axis)
+        return run_with_state(
+            _sosfilt_from_state, [sos], lambda: concrete_sections(sos), x, zi, axis=axis
+        )
     tables = tables_for(x, axis, sos)
     return run_unrounded(_sosfilt, [sos], x, tables=tables, axis=axis)
 
 
 @public
-def lfilter_zi(b: ArrayLike, a: ArrayLike) -> Any:
-    """The state in which `lfilter` is settled on an input of 1, as `scipy.signal.lfilter_zi`.
+def lfilter_zi(b: ArrayLike, a: ArrayLike) -> jax.Array | np.ndarray:
+    """Compute the steady state of `lfilter` for an input of 1, as `scipy.signal.lfilter_zi`.
 
-    Differentiable in `b` and `a`. If rounding the state to float32 would change the filter's output
-    by over 0.1%, double-precision coefficients give a float64 NumPy array.
+    Multiply it by the first sample of a signal to start the filter with no transient. A concrete
+    denominator that sums to 0 has no steady state, and raises a `ValueError`.
+
+    Args:
+        b: The numerator, a 1-D array in powers of 1/z. Differentiable.
+        a: The denominator, a 1-D array in powers of 1/z, whose first value is not 0.
+            Differentiable.
+
+    Returns:
+        The state, of shape `(max(len(a), len(b)) - 1,)`. It is a JAX array, with one exception: if
+        `jax_enable_x64` is off, the coefficients are concrete doubles, and rounding the state to
+        float32 would change the filter's output by over 0.1%, it is a float64 NumPy array.
 
     Examples:
         >>> jfft.signal.lfilter_zi([0.25], [1, -0.75])
         Array([0.75], dtype=float32)
     """
     b, a = as_polynomials(b, a)
-    check_steady(a)
-    state = steady_state_in_double((b, a), lambda: on_host(b, a))
+    check_has_steady_state(a)
+    state = steady_state_in_double((b, a), lambda: concrete_sections(b, a))
     return run_unrounded(_lfilter_zi, (b, a)) if state is None else state[0]
 
 
 @public
-def sosfilt_zi(sos: ArrayLike) -> Any:
-    """The state in which `sosfilt` is settled on an input of 1, as `scipy.signal.sosfilt_zi`.
+def sosfilt_zi(sos: ArrayLike) -> jax.Array | np.ndarray:
+    """Compute the steady state of `sosfilt` for an input of 1, as `scipy.signal.sosfilt_zi`.
 
-    It has shape (sections, ..., 2), for `sos` of shape (..., sections, 6). Differentiable. If
-    rounding the state to float32 would change the filter's output by over 0.1%, double-precision
-    coefficients give a float64 NumPy array.
+    Multiply it by the first sample of a signal to start the filter with no transient. A concrete
+    denominator that sums to 0 has no steady state, and raises a `ValueError`.
+
+    Args:
+        sos: Rows of `b0, b1, b2, a0, a1, a2`, of shape (..., sections, 6). Leading axes hold
+            separate filters. Differentiable.
+
+    Returns:
+        The state, of shape (sections, ..., 2). It is a JAX array, with one exception: if
+        `jax_enable_x64` is off, the coefficients are concrete doubles, and rounding the state to
+        float32 would change the filter's output by over 0.1%, it is a float64 NumPy array.
 
     Examples:
         >>> jfft.signal.sosfilt_zi([[0.25, 0, 0, 1, -0.75, 0]])
         Array([[0.75, 0.  ]], dtype=float32)
     """
     sos = as_sos(sos)
-    check_steady(sos, slice(3, None))
-    state = steady_state_in_double([sos], lambda: on_host(sos))
+    check_has_steady_state(sos, slice(3, None))
+    state = steady_state_in_double([sos], lambda: concrete_sections(sos))
     return run_unrounded(_sosfilt_zi, [sos]) if state is None else np.moveaxis(state, -2, 0)
 
 
 def is_one_section(b: Any, a: Any) -> bool:
-    """Whether the filter runs as one recurrence, with no convolution before it."""
+    """Return whether the filter runs as one recurrence, with no convolution before it."""
     return a.size > 1 and b.size <= max(a.size, _MOST_FUSED_TAPS)
 
 
 def polynomial_filter(
     b: jax.Array, a: jax.Array, x: jax.Array, state: jax.Array | None = None
 ) -> Any:
-    """Filter the last axis. The coefficients are normalized, and the state has their precision."""
+    """Filter the last axis, and also return the final state if there is a state to start from.
+
+    The coefficients must be normalized, and the state must have their precision.
+    """
     length, order = x.shape[-1], max(len(b), len(a)) - 1
     if is_one_section(b, a):
         section = as_section(b, a)
@@ -154,9 +221,10 @@ def polynomial_filter(
         y, final = stateful.from_state(section, x, state[..., None, :])
         return y, final[..., 0, :]
 
-    # A state is a signal that is added after the numerator, and what is left over is the next one.
+    # The state is added to the numerator's output, and the sums past the end give the final state.
     # The feedback amplifies the rounding of the sums, so they have the coefficients' precision.
-    x, count = to_precision(x, b), length if state is None else length + order
+    x = to_precision(x, b)
+    count = length if state is None else length + order
     sums = along_last(x, b, 0, count) if length else pad_last(promote(x, b)[0], 0, count)
     if state is not None:
         sums = jnp.add(*promote(sums, pad_last(state, 0, length)))
@@ -169,7 +237,8 @@ def polynomial_filter(
     return y, final - stateful.overhang(a, y, order) if len(a) > 1 else final
 
 
-def _with_size(batch: tuple[int, ...], axis: int, size: int) -> tuple[int, ...]:
+def _insert_axis(batch: tuple[int, ...], axis: int, size: int) -> tuple[int, ...]:
+    """Insert `size` into a batch shape, so that it is at the negative `axis` of the result."""
     at = len(batch) + 1 + axis
     return (*batch[:at], size, *batch[at:])
 
@@ -183,19 +252,19 @@ def _lfilter(
     return like_signal(y, signal, axis)
 
 
-def _lfilter_from(
+def _lfilter_from_state(
     b: jax.Array, a: jax.Array, signal: jax.Array, zi: jax.Array, *, axis: int
 ) -> tuple[jax.Array, jax.Array]:
-    x, axis = signal_last("x", signal, axis), from_back(axis, signal)
+    x, axis = signal_last("x", signal, axis), negative_axis(axis, signal)
     b, a = normalized(b, a, x)
-    shape = _with_size(x.shape[:-1], axis, max(len(b), len(a)) - 1)
+    shape = _insert_axis(x.shape[:-1], axis, max(len(b), len(a)) - 1)
     state = signal_last("zi", checked_state(zi, b, shape, axis), axis)
     y, final = polynomial_filter(b, a, x, state)
     return like_signal(y, signal, axis), jnp.moveaxis(final, -1, axis)
 
 
 def _sosfilt(sos: jax.Array, signal: jax.Array, *tables: jax.Array, axis: int) -> jax.Array:
-    x, axis = signal_last("x", signal, axis), from_back(axis, signal)
+    x, axis = signal_last("x", signal, axis), negative_axis(axis, signal)
     sections = as_sections(sos, x)
     check_batches(sos=sos.shape[:-2], x=x.shape[:-1])
     if tables:
@@ -203,13 +272,13 @@ def _sosfilt(sos: jax.Array, signal: jax.Array, *tables: jax.Array, axis: int) -
     return like_signal(fixed.from_rest(sections, x), signal, axis)
 
 
-def _sosfilt_from(
+def _sosfilt_from_state(
     sos: jax.Array, signal: jax.Array, zi: jax.Array, *, axis: int
 ) -> tuple[jax.Array, jax.Array]:
-    x, axis = signal_last("x", signal, axis), from_back(axis, signal)
+    x, axis = signal_last("x", signal, axis), negative_axis(axis, signal)
     sections = as_sections(sos, x)
     batch = check_batches(sos=sos.shape[:-2], x=x.shape[:-1])
-    shape = (sos.shape[-2], *_with_size(batch, axis, 2))
+    shape = (sos.shape[-2], *_insert_axis(batch, axis, 2))
     state = checked_state(zi, sections, shape, axis, -len(shape))
     state = jnp.moveaxis(signal_last("zi", state, axis), 0, -2)
     y, final = stateful.from_state(sections, x, state)

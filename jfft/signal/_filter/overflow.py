@@ -11,7 +11,7 @@ from jfft._core.arrays import is_ref
 
 
 def may_overflow(operands: Sequence[Any]) -> bool:
-    """Return whether concrete integers are large enough for that.
+    """Return whether the operands are concrete 64-bit integers whose result may overflow int32.
 
     The operands are the two inputs, and then the value that pads the first, if there is one.
     """
@@ -33,5 +33,5 @@ def _is_readable(x: Any) -> bool:
 
 
 def has_wrapped(exact: jax.Array, rounded: jax.Array) -> bool:
-    """Compare a result modulo 2^32 with the same result in floats."""
+    """Return whether an integer result has wrapped, by comparing it with the result in floats."""
     return not (abs(np.asarray(exact, float) - np.asarray(rounded, float)) < 2**31).all()

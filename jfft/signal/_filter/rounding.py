@@ -21,12 +21,12 @@ _GRID_POINTS = 256
 
 
 def as_design(design: Any, output: str, *, is_analog: bool = False) -> Any:
-    """Return a design as JAX arrays, or as it is, with a warning, if rounding would spoil it.
+    """Convert a design to JAX arrays. If rounding would spoil it, warn and return it unchanged.
 
     Args:
-        design: NumPy doubles.
-        output: their form, which is "ba", "zpk", "sos", or "biquads" for separate rows.
-        is_analog: whether the filter is a function of s, and not of z.
+        design: The coefficients, as NumPy doubles.
+        output: Their form, which is "ba", "zpk", "sos", or "biquads" for separate rows.
+        is_analog: Whether the filter is a function of s, and not of z.
     """
     if has_x64():
         return as_constants(design)
@@ -55,18 +55,19 @@ def _rounded_numerator(b: np.ndarray) -> np.ndarray:
 
 
 def _holds_response(design: Any, rounded: Any, output: str, is_analog: bool) -> bool:
-    """Whether rounding changes the response by under 0.1% of its peak, at every frequency."""
+    """Return whether rounding changes the response by under 0.1% of its peak, everywhere."""
     with np.errstate(all="ignore"):
         exact, rounded = _factors(design, output), _factors(rounded, output)
-        points = _telling_points(_poles(exact[1]), is_analog)
+        points = _points_to_compare(_poles(exact[1]), is_analog)
         before, after = (_product(b, points) / _product(a, points) for b, a in (exact, rounded))
         return bool((abs(after - before).max(-1) <= TOLERANCE * abs(before).max(-1)).all())
 
 
 def holds_state(sections: np.ndarray) -> bool:
-    """Whether rounding the state once changes the output that follows by under 0.1%.
+    """Return whether rounding the state once changes the output that follows by under 0.1%.
 
-    `sections` is (..., sections, 2, order + 1). Of a batch, the sharpest filter stands for all.
+    `sections` has shape (..., sections, 2, order + 1). In a batch, only the sharpest filter is
+    tested.
     """
     # Longer denominators are delay lines, whose roots would take seconds to find.
     is_design = sections[..., 1, 1:].any() and sections.shape[-1] <= HIGHEST_ORDER + 1
@@ -85,7 +86,7 @@ def _rounded(values: Any) -> np.ndarray:
 
 
 def _factors(design: Any, output: str) -> tuple[np.ndarray, np.ndarray]:
-    """Return the polynomials above and below the line, each of shape (..., factors, order + 1)."""
+    """Return the factors of the numerator and the denominator, each (..., factors, order + 1)."""
     if output == "biquads":
         return _factors(design[..., None, :], "sos")
     if output == "sos":
@@ -94,8 +95,8 @@ def _factors(design: Any, output: str) -> tuple[np.ndarray, np.ndarray]:
         b, a = design
         return b[None], a[None]
     zeros, poles, gain = design
-    above, below = (np.stack([np.ones_like(roots), -roots], -1) for roots in (zeros, poles))
-    return np.concatenate([above, [[0, gain]]]), below
+    of_zeros, of_poles = (np.stack([np.ones_like(roots), -roots], -1) for roots in (zeros, poles))
+    return np.concatenate([of_zeros, [[0, gain]]]), of_poles
 
 
 def _poles(a: np.ndarray) -> np.ndarray:
@@ -107,12 +108,12 @@ def _poles(a: np.ndarray) -> np.ndarray:
     return np.concatenate([(root - a1) / (2 * a0), (-root - a1) / (2 * a0)], -1)
 
 
-def _telling_points(poles: np.ndarray, is_analog: bool) -> np.ndarray:
+def _points_to_compare(poles: np.ndarray, is_analog: bool) -> np.ndarray:
     """Choose values of s or z around each pole's frequency, and across the whole band."""
     frequencies = abs(poles.imag if is_analog else np.angle(poles))
     widths = abs(poles.real) if is_analog else 1 - abs(poles)
     near = frequencies[..., None] + widths[..., None] * _OFFSETS
-    # A single biquad has no feature but its poles and the two ends.
+    # A single biquad only needs testing near its poles and at the two ends of the band.
     grid = np.linspace(0, 1, _GRID_POINTS if poles.shape[-1] > 2 else 2)
     top = 2 * abs(poles).max() if is_analog else np.pi
     batch = poles.shape[:-1]
@@ -125,6 +126,7 @@ def _telling_points(poles: np.ndarray, is_analog: bool) -> np.ndarray:
 
 
 def _product(factors: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Evaluate the product of the polynomials `factors` at each of the points."""
     terms = np.moveaxis(factors, -1, 0)[..., None]
     return functools.reduce(lambda total, c: total * points[..., None, :] + c, terms).prod(-2)
 

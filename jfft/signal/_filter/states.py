@@ -18,14 +18,15 @@ from jfft._primitives.recurrence.steady import steady_state
 from jfft.signal._filter.coefficients import SECTIONS_ADVICE, is_single
 from jfft.signal._filter.rounding import holds_state
 
-# A filter's sections on the host, or None if it is traced. Most calls have no need of them.
-Sections = Callable[[], np.ndarray | None]
+# This returns a filter's concrete sections, or None if it is traced. It is a function because most
+# calls never need them.
+GetSections = Callable[[], np.ndarray | None]
 
 
 def run_with_state(
     function: Callable[..., Any],
     filter_: Sequence[Any],
-    sections: Sections,
+    sections: GetSections,
     x: Any,
     zi: ArrayLike,
     **options: Hashable,
@@ -51,18 +52,21 @@ def run_with_state(
     return run_unrounded(_with_rounded_state, filter_, x, zi, call=inner)
 
 
-def steady_state_in_double(filter_: Sequence[Any], sections: Sections) -> np.ndarray | None:
-    """Return the steady state, (..., sections, order), if JAX would round it and must not."""
+def steady_state_in_double(filter_: Sequence[Any], sections: GetSections) -> np.ndarray | None:
+    """Return the steady state as NumPy doubles if JAX's float32 would spoil it, and else None.
+
+    Its shape is (..., sections, order).
+    """
     if has_x64() or not _needs_double_state(filter_, sections):
         return None
-    on_host: Any = sections()
-    return steady_state(on_host / on_host[..., 1:, :1])
+    concrete: Any = sections()
+    return steady_state(concrete / concrete[..., 1:, :1])
 
 
-def _needs_double_state(filter_: Sequence[Any], sections: Sections) -> bool:
-    if not any(map(is_double, filter_)) or (on_host := sections()) is None:
+def _needs_double_state(filter_: Sequence[Any], sections: GetSections) -> bool:
+    if not any(map(is_double, filter_)) or (concrete := sections()) is None:
         return False
-    return not holds_state(on_host)
+    return not holds_state(concrete)
 
 
 def _with_rounded_state(*operands: jax.Array, call: Any) -> tuple[jax.Array, ...]:
@@ -72,6 +76,7 @@ def _with_rounded_state(*operands: jax.Array, call: Any) -> tuple[jax.Array, ...
 
 
 def check_batches(**batches: tuple[int, ...]) -> tuple[int, ...]:
+    """Return the shape to which the named batch shapes broadcast."""
     try:
         return jnp.broadcast_shapes(*batches.values())
     except ValueError:
@@ -82,7 +87,10 @@ def check_batches(**batches: tuple[int, ...]) -> tuple[int, ...]:
 def checked_state(
     zi: jax.Array, like: jax.Array, shape: tuple[int, ...], *exact_axes: int
 ) -> jax.Array:
-    """Convert it to the precision of `like`. Its batch axes may have size 1."""
+    """Check the state against `shape`, and convert it to the precision of `like`.
+
+    Any axis may have size 1, except for `exact_axes`, which are negative.
+    """
     fits = zi.ndim == len(shape) and all(
         has == needs or (has == 1 and axis - zi.ndim not in exact_axes)
         for axis, (has, needs) in enumerate(zip(zi.shape, shape, strict=True))
@@ -92,6 +100,6 @@ def checked_state(
     return to_coefficients("zi", zi, like)
 
 
-def from_back(axis: int, x: jax.Array) -> int:
-    """Counted so, an axis stays right when coefficients add batch axes in front."""
+def negative_axis(axis: int, x: jax.Array) -> int:
+    """Count the axis from the end, so that it stays right when batch axes are added in front."""
     return resolve_axis(axis, x.shape) - x.ndim

@@ -29,12 +29,12 @@ from jfft.signal._filter.coefficients import (
     as_section,
     as_sections,
     as_sos,
-    check_steady,
+    check_has_steady_state,
     normalized,
     tables_for,
 )
 from jfft.signal._filter.iir import is_one_section, polynomial_filter
-from jfft.signal._filter.states import check_batches, from_back
+from jfft.signal._filter.states import check_batches, negative_axis
 
 _PADTYPES = ("odd", "even", "constant", None)
 
@@ -51,13 +51,31 @@ def filtfilt(
     method: str = "pad",
     irlen: int | None = None,
 ) -> jax.Array:
-    """`lfilter` forwards and then backwards, for no delay, as `scipy.signal.filtfilt`.
+    """Apply the filter `b / a` forwards and then backwards, as `scipy.signal.filtfilt`.
+
+    The result has no delay, and the filter's gain is squared. Concrete double-precision
+    coefficients keep all their digits, even with a float32 signal and `jax_enable_x64` off. Without
+    x64, `jax.jit` rounds its arguments to float32, so close over such coefficients instead of
+    passing them in. For traced coefficients above order 2, prefer `sosfiltfilt`. With a
+    single-precision signal, a concrete denominator of order 3 to 64 gives a warning if it is
+    unstable.
 
     Args:
-        b, a, x, axis: as for `lfilter`. Differentiable in all three arrays.
-        padtype: how to extend the ends first: "odd", "even", "constant" or None.
-        padlen: by how many samples; by default `3 * max(len(a), len(b))`.
-        method: only "pad" is supported, so `irlen` has no effect.
+        b: The numerator, a 1-D array in powers of 1/z. Differentiable.
+        a: The denominator, a 1-D array in powers of 1/z. Neither its first value nor its sum may be
+            0. Differentiable.
+        x: The signal, a real or complex array. Differentiable.
+        axis: The time axis.
+        padtype: How to extend both ends before filtering: "odd" for a point reflection in the end
+            sample, "even" for a mirror image, "constant" to repeat the end sample, or None for no
+            padding.
+        padlen: The number of samples to add at each end, which must be less than the signal's
+            length. None means `3 * max(len(a), len(b))`.
+        method: Only "pad" is supported. SciPy's "gust" raises a `NotImplementedError`.
+        irlen: It has no effect, since only the method "gust" uses it.
+
+    Returns:
+        The filtered signal, with the shape and the precision of `x`.
 
     Examples:
         >>> jfft.signal.filtfilt([0.5, 0.5], [1], jnp.arange(8.0))
@@ -67,10 +85,10 @@ def filtfilt(
         raise NotImplementedError(with_name("method is 'gust'. Use 'pad', with a longer padlen."))
     x, axis = as_signal("x", x), static_int("axis", axis)
     b, a = as_polynomials(b, a, x)
-    check_steady(a)
+    check_has_steady_state(a)
     taps = max(b.size, a.size)
     mode = extension_mode("padtype", padtype, _PADTYPES)
-    edge = _edge(x, axis, padtype, 3 * taps if padlen is None else padlen)
+    edge = _checked_padlen(x, axis, padtype, 3 * taps if padlen is None else padlen)
     tables = tables_for(x, axis, b, a) if is_one_section(b, a) else ()
     return run_unrounded(_filtfilt, (b, a), x, tables=tables, axis=axis, mode=mode, edge=edge)
 
@@ -84,9 +102,28 @@ def sosfiltfilt(
     padtype: str | None = "odd",
     padlen: int | None = None,
 ) -> jax.Array:
-    """`sosfilt` forwards and then backwards, for no delay, as `scipy.signal.sosfiltfilt`.
+    """Apply second-order sections forwards and then backwards, as `scipy.signal.sosfiltfilt`.
 
-    The arguments are those of `sosfilt` and `filtfilt`. Differentiable in `sos` and `x`.
+    The result has no delay, and the filter's gain is squared. Concrete double-precision
+    coefficients keep all their digits, even with a float32 signal and `jax_enable_x64` off. Without
+    x64, `jax.jit` rounds its arguments to float32, so close over such coefficients instead of
+    passing them in.
+
+    Args:
+        sos: Rows of `b0, b1, b2, a0, a1, a2`, of shape (..., sections, 6). Its leading axes
+            broadcast with the other axes of `x`. Each row is divided by its `a0`, which may be
+            anything but 0. Differentiable.
+        x: The signal, a real or complex array. Differentiable.
+        axis: The time axis.
+        padtype: How to extend both ends before filtering: "odd" for a point reflection in the end
+            sample, "even" for a mirror image, "constant" to repeat the end sample, or None for no
+            padding.
+        padlen: The number of samples to add at each end, which must be less than the signal's
+            length. None means `3 * (order + 1)`, where `order` is that of the whole cascade.
+
+    Returns:
+        The filtered signal, with the precision of `x`, and its shape after broadcasting with the
+        leading axes of `sos`.
 
     Examples:
         >>> pulse = jnp.zeros(101).at[50].set(1)
@@ -95,25 +132,25 @@ def sosfiltfilt(
     """
     x, axis = as_signal("x", x), static_int("axis", axis)
     sos = as_sos(sos)
-    check_steady(sos, slice(3, None))
-    # The default padding depends on the zeros in sos. If those are traced, or differ within a
-    # batch, the program allows for the most that it can be and counts them as it runs.
-    is_counted = False
+    check_has_steady_state(sos, slice(3, None))
+    # The default padding depends on the zeros in sos. If those are traced, or may differ within a
+    # batch, the program pads by the most that it could need, and counts the zeros as it runs.
+    counts_zeros = False
     if padlen is None and padtype is not None:
-        known, sections = concrete_or_none(sos), sos.shape[-2]
+        concrete, sections = concrete_or_none(sos), sos.shape[-2]
         least = 3 * (sections + 1)
-        padlen = least if known is None else _default_edge(known).max(initial=least)
-        is_counted = known is None or known.ndim > 2
+        padlen = least if concrete is None else _default_padlen(concrete).max(initial=least)
+        counts_zeros = concrete is None or concrete.ndim > 2
     mode = extension_mode("padtype", padtype, _PADTYPES)
-    edge = _edge(x, axis, padtype, padlen)
-    if is_counted:
+    edge = _checked_padlen(x, axis, padtype, padlen)
+    if counts_zeros:
         edge = min(3 * (2 * sections + 1), length_along("x", x, axis) - 1)
-    options = {"axis": axis, "mode": mode, "edge": edge, "is_counted": is_counted}
+    options = {"axis": axis, "mode": mode, "edge": edge, "counts_zeros": counts_zeros}
     tables = tables_for(x, axis, sos)
     return run_unrounded(_sosfiltfilt, [sos], x, tables=tables, **options)
 
 
-def _edge(x: Any, axis: int, padtype: str | None, padlen: Any) -> int:
+def _checked_padlen(x: Any, axis: int, padtype: str | None, padlen: Any) -> int:
     edge = 0 if padtype is None else static_int("padlen", padlen)
     length = length_along("x", x, axis)
     if not 0 <= edge < length:
@@ -124,22 +161,28 @@ def _edge(x: Any, axis: int, padtype: str | None, padlen: Any) -> int:
     return edge
 
 
-def _default_edge(sos: Any) -> Any:
-    """Three times the taps of the whole filter, to which a first-order section adds only one."""
+def _default_padlen(sos: Any) -> Any:
+    """Return three times the number of taps of the whole filter.
+
+    A first-order section adds one tap, and a second-order section adds two.
+    """
     numerators, denominators = ((sos[..., i] == 0).sum(-1) for i in (2, 5))
     shared = (numerators + denominators - abs(numerators - denominators)) // 2
     return 3 * (2 * sos.shape[-2] + 1 - shared)
 
 
-def _there_and_back(
-    settled: Callable[[jax.Array, bool], jax.Array], x: jax.Array, edge: int, mode: str
+def _filter_both_ways(
+    one_pass: Callable[[jax.Array, bool], jax.Array], x: jax.Array, edge: int, mode: str
 ) -> jax.Array:
-    """`settled(x, is_backwards)` is one pass, which starts in the steady state."""
-    y = settled(settled(extend(x, edge, edge, mode), False), True)
+    """Pad the signal, filter it in both directions, and crop it.
+
+    `one_pass(x, is_backwards)` filters in one direction, starting from the steady state.
+    """
+    y = one_pass(one_pass(extend(x, edge, edge, mode), False), True)
     return y[..., edge : y.shape[-1] - edge]
 
 
-def _settled(
+def _filter_from_steady_state(
     sections: jax.Array, tables: tuple[jax.Array, ...], x: jax.Array, is_backwards: bool
 ) -> jax.Array:
     if tables:
@@ -160,15 +203,15 @@ def _filtfilt(
     b, a = normalized(b, a, x)
     section = as_section(b, a)
 
-    def settled(x: jax.Array, is_backwards: bool) -> jax.Array:
+    def one_pass(x: jax.Array, is_backwards: bool) -> jax.Array:
         if is_one_section(b, a):
-            return _settled(section, tables, x, is_backwards)
+            return _filter_from_steady_state(section, tables, x, is_backwards)
         x = reversed_if(is_backwards, x)
         first = to_precision(x[..., :1], b)
         state = jnp.multiply(*promote(steady_state(section)[0], first))
         return reversed_if(is_backwards, polynomial_filter(b, a, x, state)[0])
 
-    return like_signal(_there_and_back(settled, x, edge, mode), signal, axis)
+    return like_signal(_filter_both_ways(one_pass, x, edge, mode), signal, axis)
 
 
 def _sosfiltfilt(
@@ -178,23 +221,26 @@ def _sosfiltfilt(
     axis: int,
     mode: str,
     edge: int,
-    is_counted: bool,
+    counts_zeros: bool,
 ) -> jax.Array:
-    x, axis = signal_last("x", signal, axis), from_back(axis, signal)
+    x, axis = signal_last("x", signal, axis), negative_axis(axis, signal)
     check_batches(sos=sos.shape[:-2], x=x.shape[:-1])
     sections = as_sections(sos, x)
 
-    def settled(x: jax.Array, is_backwards: bool) -> jax.Array:
-        if not is_counted:
-            return _settled(sections, tables, x, is_backwards)
-        x = _held(reversed_if(is_backwards, x), edge, edge - _default_edge(sos))
+    def one_pass(x: jax.Array, is_backwards: bool) -> jax.Array:
+        if not counts_zeros:
+            return _filter_from_steady_state(sections, tables, x, is_backwards)
+        x = _hold_start(reversed_if(is_backwards, x), edge, edge - _default_padlen(sos))
         return reversed_if(is_backwards, from_steady(sections, x))
 
-    return like_signal(_there_and_back(settled, x, edge, mode), signal, axis)
+    return like_signal(_filter_both_ways(one_pass, x, edge, mode), signal, axis)
 
 
-def _held(x: jax.Array, edge: int, spare: jax.Array) -> jax.Array:
-    """The first `spare` samples repeat the next, and so leave a settled filter as it is."""
+def _hold_start(x: jax.Array, edge: int, spare: jax.Array) -> jax.Array:
+    """Replace the first `spare` samples with copies of the sample that follows them.
+
+    A filter in its steady state stays there during those, so this acts as a shorter padding.
+    """
     rank = max(x.ndim, spare.ndim + 1)
     x, spare = (lax.broadcast_to_rank(a, rank) for a in (x, spare[..., None]))
     head, times = x[..., :edge], lax.broadcast_to_rank(jnp.arange(edge, dtype=spare.dtype), rank)

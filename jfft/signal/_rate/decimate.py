@@ -6,12 +6,7 @@ import jax
 import numpy as np
 from jax import lax
 
-from jfft._core.arguments import (
-    one_of,
-    static_flag,
-    static_int,
-    static_length,
-)
+from jfft._core.arguments import one_of, static_flag, static_int, static_length
 from jfft._core.arrays import ArrayLike, as_signal
 from jfft._core.axes import length_along
 from jfft._core.errors import value_error
@@ -32,30 +27,33 @@ def decimate(
     axis: int = -1,
     zero_phase: bool = True,
 ) -> jax.Array:
-    """Every `q`-th sample after a low-pass filter, as `scipy.signal.decimate`.
+    """Apply a low-pass filter and keep every `q`-th sample, as `scipy.signal.decimate`.
 
     Args:
-        x: the signal. Differentiable.
-        q: the factor.
-        n: the order of the filter; by default 8 for "iir" and `20 * q` for "fir".
-        ftype: "iir" for a Chebyshev filter, or "fir" for a Hamming window.
-        axis: the time axis.
-        zero_phase: whether to cancel the filter's delay.
+        x: The signal, a real or complex array. The zero-phase IIR filter needs more than
+            `3 * (n + 1)` samples. Differentiable.
+        q: The downsampling factor, a positive integer.
+        n: The order of the filter. None means 8 for "iir", and `20 * q` for "fir".
+        ftype: The kind of filter: "iir" for Chebyshev type I, or "fir" for a design with a Hamming
+            window. SciPy's `dlti` objects are not supported.
+        axis: The time axis.
+        zero_phase: Whether to cancel the filter's delay. The IIR filter then runs forwards and
+            backwards.
+
+    Returns:
+        The downsampled signal, with the precision of `x`. It has `ceil(length / q)` samples along
+        `axis`, for the `length` of `x` there.
 
     Examples:
         >>> jfft.signal.decimate(jnp.ones((2, 1001)), 4).shape
         (2, 251)
     """
     x, axis = as_signal("x", x), static_int("axis", axis)
-    q, is_fir = (
-        static_length("q", q),
-        one_of("ftype", ftype, ("iir", "fir")) == "fir",
-    )
+    q = static_length("q", q)
+    is_fir = one_of("ftype", ftype, ("iir", "fir")) == "fir"
     n = (20 * q if is_fir else 8) if n is None else static_length("n", n)
-    is_centred, length = (
-        static_flag("zero_phase", zero_phase),
-        length_along("x", x, axis),
-    )
+    is_centred = static_flag("zero_phase", zero_phase)
+    length = length_along("x", x, axis)
     if not is_fir:
         if is_centred and length <= 3 * (n + 1):
             raise value_error(
@@ -65,17 +63,9 @@ def decimate(
         return run(_decimate_iir, x, q=q, order=n, axis=axis, is_centred=is_centred)
     h = np.ones(1) if q == 1 else windowed_lowpass(n + 1, 1 / q, "hamming")
     offset = (len(h) - 1) // 2 if is_centred else 0
+    count = -(-length // q)
     return run_polyphase(
-        h,
-        x,
-        0,
-        "constant",
-        axis=axis,
-        up=1,
-        down=q,
-        offset=offset,
-        count=-(-length // q),
-        gain=1,
+        h, x, 0, "constant", axis=axis, up=1, down=q, offset=offset, count=count, gain=1
     )
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, overload
 
 import jax
 import jax.numpy as jnp
@@ -17,7 +18,7 @@ from jfft._core.host import as_constants
 from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops.signals import signal_last
-from jfft._ops.windows import is_named, named_window
+from jfft._ops.windows import Window, is_named, named_window
 from jfft._primitives.arrays import pad_last
 from jfft._transforms.complex import fft, ifft
 from jfft._transforms.real import irfft, rfft
@@ -25,41 +26,69 @@ from jfft._transforms.real import irfft, rfft
 _LARGEST_TIME_ERROR = 0.25  # As a fraction of the time between samples.
 
 
+@overload
+def resample(
+    x: ArrayLike,
+    num: int,
+    t: None = ...,
+    axis: int = ...,
+    window: Window | Callable[[np.ndarray], ArrayLike] | None = ...,
+    domain: str = ...,
+) -> jax.Array: ...
+@overload
+def resample(
+    x: ArrayLike,
+    num: int,
+    t: ArrayLike = ...,
+    axis: int = ...,
+    window: Window | Callable[[np.ndarray], ArrayLike] | None = ...,
+    domain: str = ...,
+) -> tuple[jax.Array, jax.Array | np.ndarray]: ...
 @public
 def resample(
     x: ArrayLike,
     num: int,
     t: ArrayLike | None = None,
     axis: int = 0,
-    window: Any = None,
+    window: Window | Callable[[np.ndarray], ArrayLike] | None = None,
     domain: str = "time",
-) -> Any:
-    """A periodic signal at `num` samples, by the FFT, as `scipy.signal.resample`.
+) -> jax.Array | tuple[jax.Array, jax.Array | np.ndarray]:
+    """Resample a periodic signal to `num` samples with the FFT, as `scipy.signal.resample`.
 
     Args:
-        x: the signal. Differentiable.
-        num: the length of the result.
-        t: the evenly spaced times of `x`. With it, the result is `(y, new_times)`. If `t` holds
-            NumPy doubles or integers, x64 is off, and single precision would move the new times by
-            over a quarter of their spacing, they are a float64 NumPy array.
-        axis: the time axis, which is by default the first.
-        window: a taper for the spectrum: a name for `get_window`, an array in the order of
-            `fftfreq`, or a function of those frequencies. Differentiable.
-        domain: "time", or "freq" if `x` is a spectrum already.
+        x: The signal, a real or complex array. Differentiable.
+        num: The number of samples in the result.
+        t: The evenly spaced times of `x`, a 1-D array of which only the first two are used. With
+            None, no times are returned.
+        axis: The time axis. By default it is the first.
+        window: A taper for the spectrum, or None for no taper. It is a window's name, a tuple of a
+            name and its parameters, a number for a Kaiser window with that beta, an array with a
+            value for each bin of `x` in the order of `fftfreq`, or a function that maps those
+            frequencies to such an array. Differentiable.
+        domain: What `x` holds: "time" for a signal, or "freq" for its FFT.
+
+    Returns:
+        The resampled signal `y`, with `num` samples along `axis` and the precision of `x`. It is
+        complex if `x` is, or if `domain` is "freq". If `t` is given, the pair `(y, new_times)`,
+        whose times have shape (num,). They are a JAX array, with one exception: if `t` holds NumPy
+        doubles or integers, `jax_enable_x64` is off, and float32 would move them by over a quarter
+        of their spacing, they are a float64 NumPy array.
 
     Examples:
         >>> jfft.signal.resample(jnp.array([3.0, 1.0]), 4)
         Array([3., 2., 1., 2.], dtype=float32)
     """
     x, axis = as_signal("x", x), static_int("axis", axis)
-    length, taper, times = length_along("x", x, axis), None, None
+    length = length_along("x", x, axis)
+    taper: Any = None
     if window is not None:
         taper = window(np.fft.fftfreq(length)) if callable(window) else window
         taper = named_window(taper, length) if is_named(taper) else taper
         taper = as_signal("window", taper)
         if (shape := shape_of(taper)) != (length,):
             raise value_error(f"window has shape {shape}. Pass one of shape ({length},).")
-    num, new_times = static_length("num", num), None
+    num = static_length("num", num)
+    times, new_times = None, None
     if t is not None:
         times = as_signal("t", t)
         if len(shape := shape_of(times)) != 1 or shape[0] < 2:
@@ -67,19 +96,14 @@ def resample(
         is_exact = times.dtype == np.float64 or times.dtype.kind in "iu"
         if is_exact and isinstance(times, np.ndarray):
             times, new_times = None, _times_on_host(np.asarray(t), length, num)
-    result = run(
-        _resample,
-        *(x, taper, times),
-        num=num,
-        axis=axis,
-        is_spectrum=one_of("domain", domain, ("time", "freq")) == "freq",
-        is_centred=is_named(window),
-    )
+    is_spectrum = one_of("domain", domain, ("time", "freq")) == "freq"
+    options = {"num": num, "axis": axis, "is_spectrum": is_spectrum, "is_centred": is_named(window)}
+    result = run(_resample, x, taper, times, **options)
     return result if new_times is None else (result, new_times)
 
 
-def _times_on_host(t: np.ndarray, length: int, num: int) -> Any:
-    """Return the new times as a JAX array if that can hold them, and otherwise as NumPy's."""
+def _times_on_host(t: np.ndarray, length: int, num: int) -> jax.Array | np.ndarray:
+    """Return the new times as a JAX array if that can hold them, and else as NumPy doubles."""
     # Integers are subtracted before they are rounded, since timestamps may exceed 2^53.
     step = float(t[1].item() - t[0].item()) * (length / num)
     times = float(t[0]) + step * np.arange(num)
@@ -108,8 +132,8 @@ def _resample(
         taper = ((taper + jnp.roll(taper[::-1], 1)) / 2)[: n // 2 + 1] if is_real else taper
         spectrum = jnp.multiply(*promote(spectrum, taper))
 
-    # The bins that both lengths have. If that count is even, the last pair is one bin in the
-    # shorter signal: going down the two add up, and going up each gets half.
+    # Only the bins that both lengths have are kept. If their count is even, the highest pair is one
+    # bin in the shorter signal: downsampling adds the two, and upsampling gives each a half.
     shared = min(n, num)
     top, has_pair = shared // 2, shared % 2 == 0 and n != num
     positive = spectrum[..., : top + 1] * (num / n)

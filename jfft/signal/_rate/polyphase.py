@@ -1,4 +1,4 @@
-"""Changes of rate by a ratio of integers, with a finite filter."""
+"""Changes of rate by a ratio of integers, with an FIR filter."""
 
 from __future__ import annotations
 
@@ -24,26 +24,34 @@ def upfirdn(
     mode: str = "constant",
     cval: ArrayLike = 0,
 ) -> jax.Array:
-    """Upsample with zeros, convolve in full, and downsample, as `scipy.signal.upfirdn`.
+    """Upsample with zeros, apply an FIR filter, and downsample, as `scipy.signal.upfirdn`.
+
+    A NaN, an infinity or a huge outlier spoils only the outputs that depend on it.
 
     Args:
-        h: the taps. Differentiable.
-        x: the signal. Differentiable.
-        up, down: the factors.
-        axis: the time axis.
-        mode: how `x` goes on past its ends: "constant", "symmetric", "reflect", "edge", "wrap",
-            "smooth", "antisymmetric", "antireflect" or "line".
-        cval: the value for "constant".
+        h: The filter's taps, a 1-D array. Differentiable.
+        x: The signal, a real or complex array. Differentiable.
+        up: The upsampling factor, a positive integer.
+        down: The downsampling factor, a positive integer.
+        axis: The time axis.
+        mode: How to extend `x` past its ends: "constant", "symmetric", "reflect", "edge" or "wrap",
+            as in `numpy.pad`; "antisymmetric" for a mirror image of the opposite sign;
+            "antireflect" for a point reflection in the end sample; "smooth" for the line through
+            the two samples at each end; or "line" for the line through the first and the last
+            sample.
+        cval: The real value that the mode "constant" extends `x` with.
+
+    Returns:
+        Every `down`-th sample of the full convolution, with the precision of `x`. It has
+        `((length - 1) * up + len(h) - 1) // down + 1` samples along `axis`, for the `length` of `x`
+        there.
 
     Examples:
         >>> jfft.signal.upfirdn([0.5, 1, 0.5], jnp.array([2.0, 4.0]), up=2)
         Array([1., 2., 3., 4., 2.], dtype=float32)
     """
     h, x = as_taps("h", h), as_signal("x", x)
-    up, down = (
-        static_length("up", up),
-        static_length("down", down),
-    )
+    up, down = static_length("up", up), static_length("down", down)
     axis = static_int("axis", axis)
     count = ((length_along("x", x, axis) - 1) * up + h.shape[0] - 1) // down + 1
     mode = one_of("mode", mode, MODES)
@@ -62,16 +70,31 @@ def resample_poly(
     padtype: str = "constant",
     cval: ArrayLike | None = None,
 ) -> jax.Array:
-    """The signal at `up / down` times its rate, with no delay, as `scipy.signal.resample_poly`.
+    """Resample to `up / down` times the rate, with no delay, as `scipy.signal.resample_poly`.
+
+    It applies a polyphase low-pass filter. A NaN, an infinity or a huge outlier spoils only the
+    outputs that depend on it.
 
     Args:
-        x: the signal. Differentiable. The result has `ceil(len(x) * up / down)` samples.
-        up, down: the factors.
-        axis: the time axis, which is by default the first.
-        window: the window of the low-pass filter, as for `get_window`, or an array of its taps.
-            Differentiable.
-        padtype: a `mode` of `upfirdn`, or "mean", "median", "minimum" or "maximum".
-        cval: the value for "constant"; by default 0.
+        x: The signal, a real or complex array. Differentiable.
+        up: The upsampling factor, a positive integer.
+        down: The downsampling factor, a positive integer.
+        axis: The time axis. By default it is the first.
+        window: The window to design the filter with: a name, a tuple of a name and its parameters,
+            or a number for a Kaiser window with that beta. A 1-D array is taken as the filter's
+            taps. Taps, and the parameter of "kaiser", "gaussian" or "tukey", are differentiable.
+        padtype: How to extend `x` past its ends: "constant", "symmetric", "reflect", "edge" or
+            "wrap", as in `numpy.pad`; "antisymmetric" for a mirror image of the opposite sign;
+            "antireflect" for a point reflection in the end sample; "smooth" for the line through
+            the two samples at each end; or "line" for the line through the first and the last
+            sample. "mean", "median", "minimum" and "maximum" extend it with that statistic of the
+            signal.
+        cval: The real value that "constant" extends `x` with. None means 0, and any other `padtype`
+            needs None.
+
+    Returns:
+        The resampled signal, with the precision of `x`. It has `ceil(length * up / down)` samples
+        along `axis`, for the `length` of `x` there.
 
     Examples:
         >>> jfft.signal.resample_poly(jnp.ones((8, 44100)), 160, 441, axis=-1).shape
@@ -81,6 +104,7 @@ def resample_poly(
     padtype = one_of("padtype", padtype, (*MODES, *LEVELS))
     if cval is not None and padtype != "constant":
         raise value_error(f'cval is {cval}, but padtype is not "constant". Leave it out.')
-    if up == down:  # Nothing is padded, and a level that is taken off and put back would round.
+    if up == down:
+        # No padding is needed, and subtracting a level and adding it back would round the signal.
         padtype = "constant"
     return resample_with(lowpass(window, up, down), x, up, down, axis, padtype, cval)
