@@ -74,10 +74,12 @@ def _convolve(
         if jnp.iscomplexobj(fill) and not (jnp.iscomplexobj(x) or jnp.iscomplexobj(h)):
             raise type_error("fillvalue is complex, but the inputs are real. Pass a real one.")
         x = to_complex(x) if jnp.iscomplexobj(fill) else x
-        value = (
-            {"constant_values": fill.reshape(()).astype(x.dtype)} if extension == "constant" else {}
-        )
-        x = jnp.pad(x, widths, extension, **value)
+        padded = jnp.pad(x, widths, extension)
+        if extension == "constant":
+            # JAX 0.10 cannot transpose a pad in its fill value alone, so the value is selected.
+            is_inside = jnp.pad(jnp.ones(x.shape, bool), widths)
+            padded = jnp.where(is_inside, padded, fill.reshape(()).astype(x.dtype))
+        x = padded
         spans = tuple(span_of_mode(s.outputs + s.taps - 1, s.taps, "valid") for s in spans)
 
     y = convolution.convolve(x, h, spans, methods, is_local) if spans else lax.mul(*promote(x, h))
