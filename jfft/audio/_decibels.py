@@ -23,11 +23,12 @@ from jfft._transforms.polar import magnitude
 
 _Reference: TypeAlias = ArrayLike | Callable[..., Any]
 
-_LEAST_POWER, _TOP_DB = 1e-10, 80.0  # The floors that librosa has by default.
+_LEAST_POWER, _TOP_DB = 1e-10, 80.0  # These are librosa's default floors.
 
-_MOST_DECADES = 30  # Of a ratio that fits in float32 with room to spare.
+_MOST_DECADES = 30  # A ratio of up to 10**30 fits in float32 with room to spare.
 
-_ROUNDINGS = 256  # Of the precision: four in the last place of a level of 100 dB.
+# Levels this many epsilons apart count as equal. At 100 dB, that is four units in the last place.
+_TIE_EPSILONS = 256
 
 
 @public
@@ -56,7 +57,7 @@ def power_to_db(
         >>> jfft.audio.power_to_db(jnp.array([100.0, 1.0, 0.0])).round()
         Array([ 20.,   0., -60.], dtype=float32)
     """
-    return _convert(10, S, ref, amin, top_db, axes)
+    return _run_to_decibels(10, S, ref, amin, top_db, axes)
 
 
 @public
@@ -76,7 +77,7 @@ def amplitude_to_db(
         >>> jfft.audio.amplitude_to_db(jnp.array([100.0, -1.0]), ref=10).round()
         Array([ 20., -20.], dtype=float32)
     """
-    return _convert(20, S, ref, amin, top_db, axes)
+    return _run_to_decibels(20, S, ref, amin, top_db, axes)
 
 
 @public
@@ -87,7 +88,7 @@ def db_to_power(S_db: ArrayLike, *, ref: ArrayLike = 1.0) -> jax.Array:
         >>> jfft.audio.db_to_power(jnp.array([0.0, 20.0])).round()
         Array([  1., 100.], dtype=float32)
     """
-    return _revert(10, S_db, ref)
+    return _run_from_decibels(10, S_db, ref)
 
 
 @public
@@ -98,12 +99,13 @@ def db_to_amplitude(S_db: ArrayLike, *, ref: ArrayLike = 1.0) -> jax.Array:
         >>> jfft.audio.db_to_amplitude(jnp.array([0.0, 20.0])).round()
         Array([ 1., 10.], dtype=float32)
     """
-    return _revert(20, S_db, ref)
+    return _run_from_decibels(20, S_db, ref)
 
 
 def power_to_db_after_gain(levels: jax.Array, gain: jax.Array, exponent: float) -> jax.Array:
     """Return `power_to_db(levels / gain**exponent)`, where that quotient may be out of range."""
-    is_zero = levels < 8 * jnp.finfo(levels.dtype).tiny  # The derivative of the rest is finite.
+    # The logarithm of any level above this threshold has a finite derivative.
+    is_zero = levels < 8 * jnp.finfo(levels.dtype).tiny
     logarithm = jnp.log(jnp.where(is_zero, 1, levels)) - exponent * jnp.log(gain)
     decibels = jnp.where(is_zero, -np.inf, logarithm * (10 / math.log(10)))
     decibels = jnp.maximum(decibels, 10 * math.log10(_LEAST_POWER))
@@ -111,19 +113,19 @@ def power_to_db_after_gain(levels: jax.Array, gain: jax.Array, exponent: float) 
 
 
 def as_floor(name: str, value: ArrayLike, x: Any) -> Any:
-    """Check the least level that is allowed before a logarithm, in the precision of x."""
+    """Check the floor of a logarithm's argument. One that underflows in x's dtype is increased."""
     floor, limits = positive_scalar(name, value), jnp.finfo(precision_of(x))
-    known = concrete_or_none(floor)
-    if known is None or float(known) >= float(limits.tiny):
+    concrete = concrete_or_none(floor)
+    if concrete is None or float(concrete) >= float(limits.tiny):
         return floor
     warn(
-        f"{name} is {known}, which does not fit in {limits.dtype}. Using {limits.tiny:.2g}. "
-        f"Rescale the input, or set jax_enable_x64 and pass it as float64.",
+        f"{name} is {concrete}, which does not fit in {limits.dtype}. Using {limits.tiny:.2g}. "
+        f"Rescale the input, or set jax_enable_x64 and pass it as float64."
     )
     return float(limits.tiny)
 
 
-def _convert(
+def _run_to_decibels(
     per_decade: int,
     levels: ArrayLike,
     ref: _Reference,
@@ -131,6 +133,7 @@ def _convert(
     top_db: float | None,
     axes: Integers | None,
 ) -> jax.Array:
+    """Check the arguments, and convert. `per_decade` is 10 for powers and 20 for amplitudes."""
     levels = as_signal("S", levels)
     if jnp.issubdtype(jax.dtypes.result_type(levels), np.complexfloating):
         advice = "jfft.magnitude(S, 2)" if per_decade == 10 else "jfft.magnitude(S)"
@@ -138,8 +141,8 @@ def _convert(
     if top_db is not None and (top_db := static_float("top_db", top_db)) < 0:
         raise value_error(f"top_db is {top_db}. Pass a range that is not negative, or None.")
     axes = None if axes is None else static_ints("axes", axes)
-    finder = _as_jax_reduction(ref)
-    if callable(ref) and finder is None:
+    reduction = _as_jax_reduction(ref)
+    if callable(ref) and reduction is None:
         # A user's function may read something that changes, so no cached program may hold it.
         levels = run(_as_levels, levels, per_decade=per_decade)
         ref = _find_reference(ref, levels, axes)
@@ -149,14 +152,14 @@ def _convert(
         1.0 if callable(ref) else as_signal("ref", ref),
         as_floor("amin", amin, levels),
         per_decade=per_decade,
-        finder=finder,
+        reduction=reduction,
         top_db=top_db,
         axes=axes,
     )
 
 
 def _as_jax_reduction(ref: _Reference) -> Callable[..., Any] | None:
-    """Return the function of `jax.numpy` that `ref` is or, being NumPy's, stands for."""
+    """Return the JAX version of `ref` if it is a NumPy or `jax.numpy` function, or else None."""
     if callable(ref) and getattr(ref, "__module__", None) in ("numpy", "jax.numpy"):
         return getattr(jnp, getattr(ref, "__name__", ""), None)
     return None
@@ -170,13 +173,13 @@ def _as_levels(levels: jax.Array, *, per_decade: int) -> jax.Array:
 
 
 def _find_reference(
-    finder: Callable[..., Any], levels: jax.Array, axes: tuple[int, ...] | None
+    reduction: Callable[..., Any], levels: jax.Array, axes: tuple[int, ...] | None
 ) -> Any:
     if 0 in levels.shape:
         return 1.0
     if not axes:
-        return finder(levels)
-    return finder(levels, axis=resolve_axes(axes, levels.shape), keepdims=True)
+        return reduction(levels)
+    return reduction(levels, axis=resolve_axes(axes, levels.shape), keepdims=True)
 
 
 def _to_decibels(
@@ -185,15 +188,15 @@ def _to_decibels(
     amin: jax.Array,
     *,
     per_decade: int,
-    finder: Callable[..., Any] | None,
+    reduction: Callable[..., Any] | None,
     top_db: float | None,
     axes: tuple[int, ...] | None,
 ) -> jax.Array:
     levels = _as_levels(levels, per_decade=per_decade)
     axes = None if axes is None else resolve_axes(axes, levels.shape)
-    if finder is not None:
-        ref = jnp.asarray(_find_reference(finder, levels, axes))
-    levels, ref = _alike("S", levels, jnp.abs(ref))
+    if reduction is not None:
+        ref = jnp.asarray(_find_reference(reduction, levels, axes))
+    levels, ref = _match_rank_and_precision("S", levels, jnp.abs(ref))
     amin = amin.astype(levels.dtype)
 
     def decibels(level: jax.Array) -> jax.Array:
@@ -206,34 +209,37 @@ def _to_decibels(
 
 
 def _peak(decibels: jax.Array, axes: tuple[int, ...] | None) -> jax.Array:
-    """As `max`, whose gradient is 0 / 0 if XLA computes the values twice and rounds them apart."""
-    fixed = lax.stop_gradient(decibels)
-    top = fixed.max(axes, keepdims=True, initial=-np.inf)
-    is_top = abs(top - fixed) <= _ROUNDINGS * jnp.finfo(fixed.dtype).eps
-    count = jnp.maximum(is_top.sum(axes, fixed.dtype, keepdims=True), 1)
-    moved = jnp.where(is_top, decibels, 0).sum(axes, keepdims=True) / count
-    return top + (moved - lax.stop_gradient(moved))
+    """Return the maximum, with a gradient that is shared among the values that nearly equal it.
+
+    The gradient of `max` itself is 0 / 0 if XLA computes the values twice and rounds them
+    differently.
+    """
+    constant = lax.stop_gradient(decibels)
+    top = constant.max(axes, keepdims=True, initial=-np.inf)
+    is_top = abs(top - constant) <= _TIE_EPSILONS * jnp.finfo(constant.dtype).eps
+    count = jnp.maximum(is_top.sum(axes, constant.dtype, keepdims=True), 1)
+    mean_of_peaks = jnp.where(is_top, decibels, 0).sum(axes, keepdims=True) / count
+    return top + (mean_of_peaks - lax.stop_gradient(mean_of_peaks))
 
 
-def _revert(per_decade: int, decibels: ArrayLike, ref: ArrayLike) -> jax.Array:
-    operands = (
-        as_signal("S_db", decibels),
-        as_signal("ref", ref),
-    )
+def _run_from_decibels(per_decade: int, decibels: ArrayLike, ref: ArrayLike) -> jax.Array:
+    operands = as_signal("S_db", decibels), as_signal("ref", ref)
     return run(_from_decibels, *operands, per_decade=per_decade)
 
 
 def _from_decibels(decibels: jax.Array, ref: jax.Array, *, per_decade: int) -> jax.Array:
-    decibels, ref = _alike("S_db", to_real("S_db", decibels), ref)
+    decibels, ref = _match_rank_and_precision("S_db", to_real("S_db", decibels), ref)
     decades = decibels / per_decade
-    # An extreme ratio may not fit where the result does, so its square root is applied twice.
+    # An extreme ratio may be out of range though the result is not, so its root is applied twice.
     is_extreme = jnp.abs(decades) > _MOST_DECADES
     factor = 10 ** jnp.where(is_extreme, decades / 2, decades)
     return (jnp.abs(ref) if per_decade == 20 else ref) * factor * jnp.where(is_extreme, factor, 1)
 
 
-def _alike(name: str, x: jax.Array, ref: jax.Array) -> tuple[jax.Array, jax.Array]:
-    """Both in the precision of x, and of one rank."""
+def _match_rank_and_precision(
+    name: str, x: jax.Array, ref: jax.Array
+) -> tuple[jax.Array, jax.Array]:
+    """Return x and `ref` with the same number of axes, and `ref` in the precision of x."""
     rank = len(broadcast_shapes(**{name: x, "ref": ref}))
     ref = to_real("ref", ref, like=x)
     return lax.broadcast_to_rank(x, rank), lax.broadcast_to_rank(ref, rank)

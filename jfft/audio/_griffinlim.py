@@ -70,11 +70,11 @@ def griffinlim(
     if steps < 0:
         raise value_error(f"n_iter is {steps}. Pass a count that is not negative.")
     momentum = real_scalar("momentum", momentum)
-    if (known := concrete_or_none(momentum)) is not None:
-        if known < 0:
-            raise value_error(f"momentum is {known}. Pass a number from 0 to 1.")
-        if known > 1:
-            warn(f"momentum is {known}, and above 1 it can be unstable.")
+    if (concrete := concrete_or_none(momentum)) is not None:
+        if concrete < 0:
+            raise value_error(f"momentum is {concrete}. Pass a number from 0 to 1.")
+        if concrete > 1:
+            warn(f"momentum is {concrete}, and above 1 it can be unstable.")
     if key is not None and not isinstance(key, jax.Array):
         raise type_error(f"key is {key!r}. Pass a key, such as jax.random.key(0).")
 
@@ -103,23 +103,24 @@ def _recover(
 ) -> jax.Array:
     magnitudes = to_real("S", magnitudes)
     magnitudes = gather_axes(magnitudes, range(magnitudes.ndim)[-2:])
-    peak = peak_or_one(magnitudes, (-2, -1))  # The result scales with the magnitudes.
+    # The result is proportional to the magnitudes, so a peak of 1 can keep the squares in range.
+    peak = peak_or_one(magnitudes, (-2, -1))
     magnitudes = magnitudes / peak
     spectra = to_complex(magnitudes)
     if is_random:
         key = jax.random.key(0) if key is None else key
         angles = jax.random.uniform(key, magnitudes.shape, magnitudes.dtype, maxval=2 * np.pi)
         spectra *= lax.complex(jnp.cos(angles), jnp.sin(angles))
-    lag = (momentum / (1 + momentum)).astype(spectra.dtype)
+    previous_weight = (momentum / (1 + momentum)).astype(spectra.dtype)
 
     def step(
         carry: tuple[jax.Array, jax.Array], _: None
     ) -> tuple[tuple[jax.Array, jax.Array], None]:
         spectra, previous = carry
         consistent = stft.spectra(invert(stft, spectra, window), window)
-        ahead = consistent - lag * previous
-        gain = magnitudes * inverse_root(ahead.real**2 + ahead.imag**2)
-        return (lax.complex(ahead.real * gain, ahead.imag * gain), consistent), None
+        extrapolated = consistent - previous_weight * previous
+        gain = magnitudes * inverse_root(extrapolated.real**2 + extrapolated.imag**2)
+        return (lax.complex(extrapolated.real * gain, extrapolated.imag * gain), consistent), None
 
     (spectra, _), _ = lax.scan(step, (spectra, jnp.zeros_like(spectra)), length=steps)
     y = invert(stft, spectra, window) * peak[..., 0]

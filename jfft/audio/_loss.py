@@ -1,4 +1,4 @@
-"""The spectral loss of neural vocoders."""
+"""The multi-resolution STFT loss, which is used to train neural vocoders."""
 
 from __future__ import annotations
 
@@ -84,11 +84,10 @@ def multi_resolution_stft_loss(
 
 
 def _check_layout(signals: dict[str, Any], margin: int) -> None:
-    """Warn of time on another axis than the last, and of a channel axis that one signal lacks."""
+    """Warn if time seems not to be the last axis, or if only one signal has a channel axis."""
     for name, x in signals.items():
         if x.shape[-1] <= margin and (hint := time_axis_hint(name, x)):
-            problem = f"{name} has {x.shape[-1]} samples, so the frames are mostly padding."
-            warn(problem + hint)
+            warn(f"{name} has {x.shape[-1]} samples, so the frames are mostly padding.{hint}")
             return
 
     shape = broadcast_shapes(**signals)
@@ -99,46 +98,44 @@ def _check_layout(signals: dict[str, Any], margin: int) -> None:
             f"{name} has shape {x.shape} and {short_name} has shape {short.shape}, so axis "
             f"{stretched[0]} of {name} is broadcast, and each example is compared with every "
             f"other. Pass {name}.squeeze({stretched[0]}), or give both as many axes if that is "
-            f"intended.",
+            f"intended."
         )
 
 
 def _loss(
-    prediction: jax.Array,
-    target: jax.Array,
-    *scalars: jax.Array,
-    grids: tuple[Grid, ...],
+    prediction: jax.Array, target: jax.Array, *scalars: jax.Array, grids: tuple[Grid, ...]
 ) -> jax.Array:
     prediction = to_real("prediction", prediction)
     target = to_real("target", target, like=prediction)
     rank = len(broadcast_shapes(prediction=prediction, target=target))
     convergence_weight, log_weight, eps = (value.astype(prediction.dtype) for value in scalars)
 
-    def in_range(name: str, y: jax.Array) -> tuple[jax.Array, jax.Array]:
-        """The signal times a gain that keeps its powers within range, and that gain."""
+    def rescale(name: str, y: jax.Array) -> tuple[jax.Array, jax.Array]:
+        """Return the signal times a gain that keeps its powers within range, and that gain."""
         y = lax.broadcast_to_rank(signal_last(name, y, -1), rank)
         gain = safe_gain(jnp.maximum(finite_peak(y), jnp.sqrt(eps)))
         return y * gain, gain[..., None]
 
-    prediction, made_gain = in_range("prediction", prediction)
-    target, wanted_gain = in_range("target", target)
-    ratio = wanted_gain / made_gain
+    prediction, prediction_gain = rescale("prediction", prediction)
+    target, target_gain = rescale("target", target)
+    ratio = target_gain / prediction_gain
 
     def power(grid: Grid, y: jax.Array, gain: jax.Array) -> jax.Array:
         levels = grid.stft(y.shape[-1]).levels(y, jnp.asarray(grid.window("hann")), exponent=2)
         floor = jnp.maximum(eps * gain * gain, jnp.finfo(y.dtype).tiny)
         return jnp.maximum(levels, floor)
 
-    def at(grid: Grid) -> jax.Array:
-        made, wanted = power(grid, prediction, made_gain), power(grid, target, wanted_gain)
+    def loss_at(grid: Grid) -> jax.Array:
+        predicted = power(grid, prediction, prediction_gain)
+        wanted = power(grid, target, target_gain)
         # The difference is taken with the gain of the louder signal.
         shrink = 1 / jnp.maximum(ratio, 1)
-        error = (jnp.sqrt(wanted) * shrink - jnp.sqrt(made) * jnp.minimum(ratio, 1)) ** 2
+        error = (jnp.sqrt(wanted) * shrink - jnp.sqrt(predicted) * jnp.minimum(ratio, 1)) ** 2
         norms = root(error.sum((-2, -1))), jnp.sqrt(wanted.sum((-2, -1)))
         convergence = norms[0] / norms[1] * jnp.maximum(ratio, 1)[..., 0, 0]
-        gaps = jnp.log(wanted) - jnp.log(made) - 2 * jnp.log(ratio)
+        gaps = jnp.log(wanted) - jnp.log(predicted) - 2 * jnp.log(ratio)
         # This is abs, with a derivative of zero where the two agree.
         distance = (jnp.sign(gaps) * gaps).mean((-2, -1)) / 2
         return convergence_weight * convergence + log_weight * distance
 
-    return jnp.stack([at(grid) for grid in grids]).mean(0)
+    return jnp.stack([loss_at(grid) for grid in grids]).mean(0)

@@ -69,21 +69,23 @@ def melspectrogram(
         S = as_signal("S", S)
         bins = length_along("S", S, -2)
         check_static("n_fft", n_fft)
-        if n_fft not in (None, _MEL_OPTIONS["n_fft"]):  # The default says nothing about S.
+        if n_fft not in (None, _MEL_OPTIONS["n_fft"]):  # A default n_fft says nothing about S.
             check_bins_axis("S", S, n_fft)
         n_fft = n_fft if n_fft is not None and n_fft // 2 + 1 == bins else 2 * (bins - 1)
-        return run(_filter, S, filter_bank(sr, n_fft, n_mels, fmin, fmax, htk, norm))
+        return run(_mel_of_spectrogram, S, filter_bank(sr, n_fft, n_mels, fmin, fmax, htk, norm))
 
     y = as_signal("y", y)  # type: ignore[arg-type]
     grid_options = n_fft, hop_length, win_length, window, center, pad_mode
-    operands, options = _checked(y, sr, *grid_options, power, n_mels, fmin, fmax, htk, norm)
-    result = run(_measure, *operands, **options)
+    operands, options = _check_mel_arguments(
+        y, sr, *grid_options, power, n_mels, fmin, fmax, htk, norm
+    )
+    result = run(_mel_of_signal, *operands, **options)
     if options["power"] > 1:
         check_power(result, (-2, -1), [y], -1, options["power"])
     return result
 
 
-# What `mfcc` passes on, with the defaults of `melspectrogram`.
+# These are the keywords that `mfcc` accepts for its mel spectrogram, with their defaults.
 _MEL_OPTIONS = {
     name: parameter.default
     for name, parameter in inspect.signature(melspectrogram).parameters.items()
@@ -140,11 +142,11 @@ def mfcc(
     y = as_signal("y", y)  # type: ignore[arg-type]
     for name in kwargs.keys() - _MEL_OPTIONS.keys():
         raise type_error(f"{name} is no argument. Pass any of {', '.join(_MEL_OPTIONS)}.")
-    operands, mel_options = _checked(y, sr, norm=mel_norm, **(_MEL_OPTIONS | kwargs))
+    operands, mel_options = _check_mel_arguments(y, sr, norm=mel_norm, **(_MEL_OPTIONS | kwargs))
     return run(_cepstrum_of_signal, *operands, **mel_options, **options)
 
 
-def _checked(
+def _check_mel_arguments(
     y: Any,
     sr: ArrayLike,
     n_fft: int,
@@ -160,7 +162,7 @@ def _checked(
     htk: bool,
     norm: str | float | None,
 ) -> tuple[tuple[Any, ...], dict[str, Any]]:
-    """Check the arguments of `melspectrogram`, and return those of `_measure`."""
+    """Check the arguments of `melspectrogram`, and return the program's operands and options."""
     grid = Grid.of(n_fft, hop_length, win_length, center, pad_mode)
     grid.check_signal("y", y)
     power = positive_scalar("power", static_float("power", power))
@@ -173,12 +175,12 @@ def _check_has_input(y: Any, S: Any) -> None:
         raise type_error("y and S are both None. Pass a signal, or a spectrogram as S.")
 
 
-def _filter(levels: jax.Array, filters: jax.Array) -> jax.Array:
+def _mel_of_spectrogram(levels: jax.Array, filters: jax.Array) -> jax.Array:
     levels = gather_axes(to_real("S", levels), [levels.ndim - 2])
     return apply_filters(levels, filters.astype(levels.dtype))
 
 
-def _measure(
+def _mel_of_signal(
     y: jax.Array, window: jax.Array, filters: jax.Array, *, grid: Grid, power: float
 ) -> jax.Array:
     y = signal_last("y", to_real("y", y), -1)
@@ -197,10 +199,10 @@ def _cepstrum_of_signal(
     power: float,
     **options: Any,
 ) -> jax.Array:
-    # The decibels of a very loud signal fit where its powers do not, so it is turned down first.
+    # The powers of a very loud signal overflow though its decibels do not, so it is scaled down.
     y = signal_last("y", to_real("y", y), -1)
     gain = jnp.minimum(safe_gain(finite_peak(y)), 1)
-    levels = _measure(y * gain, window, filters, grid=grid, power=power)
+    levels = _mel_of_signal(y * gain, window, filters, grid=grid, power=power)
     return _cepstrum(power_to_db_after_gain(levels, gain[..., None], power), **options)
 
 

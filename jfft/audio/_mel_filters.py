@@ -65,15 +65,12 @@ def mel_filters(
 
 
 def filter_bank(
-    sr: Any,
-    n_fft: int,
-    n_mels: int,
-    fmin: Any,
-    fmax: Any,
-    htk: bool,
-    norm: str | float | None,
+    sr: Any, n_fft: int, n_mels: int, fmin: Any, fmax: Any, htk: bool, norm: str | float | None
 ) -> Any:
-    """A NumPy array that was computed in double precision, unless a frequency is traced."""
+    """Check the arguments of `mel_filters`, and return the filters in JAX's default float.
+
+    If the frequencies are concrete, the result is a NumPy array computed in double precision.
+    """
     if isinstance(norm, str | None):
         one_of("norm", norm, ("slaney", None))
     else:
@@ -87,24 +84,27 @@ def filter_bank(
     sr = positive_scalar("sr", sr)
     fmin, fmax = real_scalar("fmin", fmin), sr / 2 if fmax is None else fmax
     frequencies = sr, fmin, positive_scalar("fmax", fmax)
-    if (known := all_concrete(*frequencies)) is None:
+    if (concrete := all_concrete(*frequencies)) is None:
         return run(_traced_bank, *frequencies, **options)
 
-    sr, fmin, fmax = map(float, known)
+    sr, fmin, fmax = map(float, concrete)
     if not 0 <= fmin < fmax:
         raise value_error(f"fmin is {fmin} and fmax is {fmax}. Pass 0 <= fmin < fmax.")
     dtype = jax.dtypes.canonicalize_dtype(float)
-    filters, empty = _known_bank(sr, fmin, fmax, dtype, **options)
+    filters, empty = _concrete_bank(sr, fmin, fmax, dtype, **options)
     if empty:
         warn(
             f"{empty} of the {n_mels} mel filters lie between bins or above sr / 2, and are all "
-            f"zero. Pass a smaller n_mels or a larger n_fft.",
+            f"zero. Pass a smaller n_mels or a larger n_fft."
         )
     return filters
 
 
 @functools.lru_cache(maxsize=16)
-def _known_bank(sr: float, fmin: float, fmax: float, dtype: Any, **options: Any) -> tuple[Any, int]:
+def _concrete_bank(
+    sr: float, fmin: float, fmax: float, dtype: Any, **options: Any
+) -> tuple[Any, int]:
+    """Return the filters, and how many of them are all zero."""
     filters = _bank(np, sr, fmin, fmax, **options).astype(dtype)
     filters.flags.writeable = False
     return filters, int(np.count_nonzero(~filters.any(axis=1)))
@@ -134,7 +134,7 @@ def _bank(
 
 
 def _to_mels(numpy: Any, hz: Any, htk: bool) -> Any:
-    if htk:  # The scale's constant factor cancels on the way back.
+    if htk:  # HTK's constant factor is left out, here and in `_to_hertz`, since it cancels.
         return numpy.log1p(hz / _HTK_HZ)
     above = _KNEE_MELS + numpy.log(numpy.maximum(hz, _KNEE_HZ) / _KNEE_HZ) / _LOG_STEP
     return numpy.where(hz > _KNEE_HZ, above, hz * _KNEE_MELS / _KNEE_HZ)

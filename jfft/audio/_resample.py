@@ -14,9 +14,9 @@ from jfft._core.public import public
 from jfft._ops.lowpass import windowed_lowpass
 from jfft._ops.polyphase import lowest_terms, resample_with
 
-# The filter is flat up to this share of the lower Nyquist frequency, and has stopped by the whole.
+# The passband ends at this fraction of the lower Nyquist frequency. The stopband starts at 1.
 _PASSBAND = 0.9
-_ATTENUATION_DB = 106  # For Kaiser's formulas, which can miss by a few decibels.
+_ATTENUATION_DB = 106  # The aim is 100 dB, but Kaiser's formulas can miss by a few decibels.
 
 
 @public

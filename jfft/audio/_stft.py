@@ -99,12 +99,7 @@ def _analyze(y: jax.Array, window: jax.Array, *, grid: Grid, dtype: np.dtype | N
 
 
 def _invert(
-    spectra: jax.Array,
-    window: jax.Array,
-    *,
-    grid: Grid,
-    length: int,
-    dtype: np.dtype | None,
+    spectra: jax.Array, window: jax.Array, *, grid: Grid, length: int, dtype: np.dtype | None
 ) -> jax.Array:
     spectra = spectra_last("the spectrogram", spectra, (-2, -1))
     y = invert(grid.stft(length, spectra.shape[-1]), spectra, window)

@@ -1,7 +1,10 @@
-"""What each kind of stream keeps between chunks, and its step."""
+"""The state that each kind of stream keeps between chunks, and the step that advances it.
+
+Pickles hold the names of these classes and of their fields.
+"""
 
 import dataclasses
-from typing import Any
+from typing import TypeAlias
 
 import jax
 import jax.numpy as jnp
@@ -18,10 +21,12 @@ from jfft._primitives.batches import zeros_last
 from jfft._primitives.short_time import windowed
 from jfft._sharded.gather import gather_axes
 
+State: TypeAlias = jax.Array | tuple[jax.Array, jax.Array]
+
 
 @dataclasses.dataclass(frozen=True)
 class Filter:
-    """The state is the latest samples."""
+    """An FIR filter that may change the rate. Its state is the last `history` input samples."""
 
     history: int
     offset: int
@@ -29,10 +34,10 @@ class Filter:
     down: int = 1
 
     def init(self, h: jax.Array, chunk: jax.Array) -> jax.Array:
-        return zeros_last(_samples(chunk, self.down), self.history)
+        return zeros_last(_checked_samples(chunk, self.down), self.history)
 
-    def step(self, h: jax.Array, chunk: jax.Array, past: jax.Array) -> tuple[Any, Any]:
-        x = jnp.concatenate([past, _samples(chunk, self.down)], -1)
+    def step(self, h: jax.Array, chunk: jax.Array, past: jax.Array) -> tuple[State, jax.Array]:
+        x = jnp.concatenate([past, _checked_samples(chunk, self.down)], -1)
         h = to_weights("h", h, x) * self.up
         count = chunk.shape[-1] * self.up // self.down
         y = along_last(x, h, self.offset, count, self.up, self.down)
@@ -41,29 +46,30 @@ class Filter:
 
 @dataclasses.dataclass(frozen=True)
 class Analysis:
-    """The state is the samples from the start of the next frame on."""
+    """A short-time transform. Its state is the samples from the start of the next frame on."""
 
     grid: Grid
     history: int
 
     def init(self, window: jax.Array, chunk: jax.Array) -> jax.Array:
-        return zeros_last(
-            _samples(to_real("chunk", chunk), self.grid.hop),
-            self.history,
-        )
+        return zeros_last(_checked_samples(to_real("chunk", chunk), self.grid.hop), self.history)
 
-    def step(self, window: jax.Array, chunk: jax.Array, past: jax.Array) -> tuple[Any, Any]:
-        x = jnp.concatenate([past, _samples(chunk, self.grid.hop)], -1)
+    def step(self, window: jax.Array, chunk: jax.Array, past: jax.Array) -> tuple[State, jax.Array]:
+        x = jnp.concatenate([past, _checked_samples(chunk, self.grid.hop)], -1)
         stft = self.grid.stft(x.shape[-1], chunk.shape[-1] // self.grid.hop)
         return x[..., chunk.shape[-1] :], stft.spectra(x, window)
 
 
 @dataclasses.dataclass(frozen=True)
 class Synthesis:
-    """The state is the sums, of frames and of squared windows, that later frames will add to."""
+    """An inverse short-time transform.
+
+    Its state is two unfinished sums that later frames will add to: that of the frames, and that of
+    the squared windows.
+    """
 
     grid: Grid
-    latency: int = 0  # A pickle from a version with no fade-in lacks this field.
+    latency: int = 0  # Some released pickles lack this field, so it needs a default.
 
     def init(self, window: jax.Array, chunk: jax.Array) -> tuple[jax.Array, jax.Array]:
         spectra = spectra_last("chunk", chunk, (-2, -1))
@@ -80,15 +86,18 @@ class Synthesis:
     def _fade_in(self, window: jax.Array) -> jax.Array:
         """Return what to add to the sums of squared windows that come before the signal.
 
-        Those samples lie under nothing but the windows' tails, and dividing by so little magnifies
-        any change that was made to the spectra. So none is divided by less than the signal's first.
+        Those samples lie only under the tails of windows, and dividing by so small a sum would
+        magnify any change to the spectra. So each sum is raised to at least that of the signal's
+        first sample.
         """
         frames = self.latency // self.grid.hop + 1
         framing = self.grid.stft(self.latency + 1, frames).framing
         envelope = framing.add(lax.broadcast(gather_axes(window, [0]) ** 2, (frames,)))
         return jnp.maximum(envelope[-1] - envelope[:-1], 0)
 
-    def step(self, window: jax.Array, chunk: jax.Array, *pending: jax.Array) -> tuple[Any, Any]:
+    def step(
+        self, window: jax.Array, chunk: jax.Array, *pending: jax.Array
+    ) -> tuple[State, jax.Array]:
         spectra = spectra_last("chunk", chunk, (-2, -1))
         window = to_real("window", window, like=spectra)
         frames = spectra.shape[-1]
@@ -108,11 +117,14 @@ class Synthesis:
 Rule = Filter | Analysis | Synthesis
 
 
-def init(values: jax.Array, chunk: jax.Array, *, rule: Rule) -> Any:
+def init(values: jax.Array, chunk: jax.Array, *, rule: Rule) -> State:
     return rule.init(values, chunk)
 
 
-def step(values: jax.Array, chunk: jax.Array, *state: jax.Array, rule: Rule) -> Any:
+def step(
+    values: jax.Array, chunk: jax.Array, *state: jax.Array, rule: Rule
+) -> tuple[State, jax.Array]:
+    """Check that the state fits the chunk, and return the next state and the outputs."""
     expected = jax.tree.leaves(rule.init(values, chunk))
     has, needs = ([f"{x.dtype}{list(x.shape)}" for x in arrays] for arrays in (state, expected))
     if has != needs:
@@ -123,7 +135,8 @@ def step(values: jax.Array, chunk: jax.Array, *state: jax.Array, rule: Rule) -> 
     return rule.step(values, chunk, *state)
 
 
-def _samples(chunk: jax.Array, unit: int) -> jax.Array:
+def _checked_samples(chunk: jax.Array, unit: int) -> jax.Array:
+    """Return the chunk as floats. Its length has to be a positive multiple of `unit`."""
     x = signal_last("chunk", chunk, -1)
     length = x.shape[-1]
     if length == 0 or length % unit:

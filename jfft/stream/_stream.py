@@ -12,6 +12,7 @@ from jfft._core.errors import running_as
 from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft.stream import _chunks
+from jfft.stream._chunks import State
 
 
 @public
@@ -34,17 +35,18 @@ class Stream:
     """
 
     def __init__(self, caller: str, rule: _chunks.Rule, coefficients: Any, latency: int) -> None:
+        # Errors start with `caller`, the public name of the function that made this stream.
         self._caller, self._rule, self._coefficients = caller, rule, coefficients
         self.latency = latency
 
-    def init(self, chunk: ArrayLike | jax.ShapeDtypeStruct) -> Any:
+    def init(self, chunk: ArrayLike | jax.ShapeDtypeStruct) -> State:
         """The state before the first chunk. Only the shape, dtype and sharding of `chunk` count."""
         if isinstance(chunk, jax.ShapeDtypeStruct):
             chunk = jnp.zeros(chunk.shape, chunk.dtype, device=chunk.sharding)
         with running_as(self._caller):
             return run(_chunks.init, self._coefficients, as_signal("chunk", chunk), rule=self._rule)
 
-    def step(self, state: Any, chunk: ArrayLike) -> tuple[Any, jax.Array]:
+    def step(self, state: ArrayLike, chunk: ArrayLike) -> tuple[State, jax.Array]:
         """The next state and the next outputs. Differentiable in both, and in the coefficients."""
         with running_as(self._caller):
             chunk = as_signal("chunk", chunk)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from jfft._core.arrays import ArrayLike, as_signal, shape_of
 from jfft._core.dtypes import precision_of
 from jfft._core.errors import PUBLIC_NAME, value_error
@@ -11,8 +9,9 @@ from jfft._core.host import concrete_or_none
 from jfft._core.public import public
 from jfft._ops.lowpass import lowpass
 from jfft._ops.polyphase import lowest_terms
-from jfft._ops.short_time import inversion
 from jfft._ops.short_time.grid import Grid, WindowOrFunction
+from jfft._ops.short_time.inversion import is_invertible, warn_of_overlap
+from jfft._ops.windows import Window
 from jfft.stream import _chunks
 from jfft.stream._stream import Stream
 
@@ -31,13 +30,12 @@ def convolve(h: ArrayLike) -> Stream:
     h = as_signal("h", h)
     if not (shape := shape_of(h)) or shape[-1] == 0:
         raise value_error(f"h has shape {shape}. Pass at least one tap, on the last axis.")
-    return Stream(
-        PUBLIC_NAME.get(), _chunks.Filter(history=shape[-1] - 1, offset=shape[-1] - 1), h, 0
-    )
+    rule = _chunks.Filter(history=shape[-1] - 1, offset=shape[-1] - 1)
+    return Stream(PUBLIC_NAME.get(), rule, h, latency=0)
 
 
 @public
-def resample_poly(up: int, down: int, window: Any = ("kaiser", 5.0)) -> Stream:
+def resample_poly(up: int, down: int, window: Window = ("kaiser", 5.0)) -> Stream:
     """`jfft.signal.resample_poly(x, up, down, -1, window)`. The latency counts output samples.
 
     A chunk has to give a whole number of those.
@@ -53,9 +51,8 @@ def resample_poly(up: int, down: int, window: Any = ("kaiser", 5.0)) -> Stream:
     latency = -(-centre // down)
     lag = latency * down - centre
     history = -(-(h.shape[0] - 1 + lag) // up)
-    return Stream(
-        PUBLIC_NAME.get(), _chunks.Filter(history, history * up - lag, up, down), h, latency
-    )
+    rule = _chunks.Filter(history, history * up - lag, up, down)
+    return Stream(PUBLIC_NAME.get(), rule, h, latency)
 
 
 @public
@@ -104,8 +101,8 @@ def istft(
     """
     grid = Grid.of(n_fft, hop_length, win_length, center)
     values = grid.window(window)
-    known = concrete_or_none(values)
-    if known is not None and not inversion.is_invertible(known, grid.hop, precision_of(known)):
-        inversion.warn_of_overlap(grid.hop)
+    on_host = concrete_or_none(values)
+    if on_host is not None and not is_invertible(on_host, grid.hop, precision_of(on_host)):
+        warn_of_overlap(grid.hop)
     rule = _chunks.Synthesis(grid._replace(is_centred=False), grid.margin)
     return Stream(PUBLIC_NAME.get(), rule, values, grid.margin)

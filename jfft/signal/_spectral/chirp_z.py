@@ -33,12 +33,14 @@ from jfft._ops.bluestein import Log
 from jfft._ops.signals import signal_last
 from jfft._primitives import phases
 
-# Longer chirps are computed by the program, which would be slow to compile with them as constants.
+# The program computes longer chirps itself, since such large constants would be slow to compile.
 _LONGEST_ON_HOST = 2**17
 
-# A spiral's chirps grow, and multiply the rounding error by as much. Above this gain, a matrix that
-# is no larger than that takes their place.
-_HARMLESS_GAIN, _LARGEST_MATRIX, _LARGEST_TRACED_MATRIX = 4, 2**22, 2**18
+# A spiral's chirps grow, and magnify the rounding error by the same gain. Above this gain, a matrix
+# product replaces Bluestein's algorithm if the matrix is small enough.
+_HARMLESS_GAIN = 4
+_LARGEST_MATRIX = 2**22  # A matrix from the host has at most this many entries.
+_LARGEST_TRACED_MATRIX = 2**18  # One that the program computes has at most this many.
 _ERROR_TO_WARN_OF = 1e-5
 
 
@@ -68,10 +70,10 @@ def czt(
         >>> jfft.signal.czt(jnp.ones(3), m=2, w=0.5, a=0.5).real.round().tolist()
         [7.0, 3.0]
     """
-    x, axis, m = _checked(x, axis, m)
+    x, axis, m = _check_arguments(x, axis, m)
     start = _logarithm("a", a)
     step = Log(0.0, Fraction(-1, m)) if w is None else _logarithm("w", w)
-    return _along(x, axis, m, start, step)
+    return _along_contour(x, axis, m, start, step)
 
 
 @public
@@ -101,55 +103,61 @@ def zoom_fft(
         >>> int(abs(jfft.signal.zoom_fft(tone, [50, 51], m=100, fs=1000)).argmax())
         25
     """
-    x, axis, m = _checked(x, axis, m)
+    x, axis, m = _check_arguments(x, axis, m)
     band, fs = real_parameter("fn", fn), positive_scalar("fs", fs)
     edges = concrete_or_none(band)
     is_finite = edges is None or np.isfinite(edges).all()
     if shape_of(band) not in ((), (1,), (2,)) or not is_finite:
         raise value_error(f"fn is {fn}. Pass one finite frequency, or two.")
     steps = max(m - static_flag("endpoint", endpoint), 1)
-    if (known := all_concrete(band, fs)) is None:
-        # In a list, one edge may be known and the other not.
+    if (concrete := all_concrete(band, fs)) is None:
+        # A list may hold one concrete edge and one traced edge, so each is treated on its own.
         lows = (np.array(jax.tree.map(lost_on_entry, given)) for given in (fn, fs))
         return run(_over_band, x, band, fs, *lows, axis=axis, m=m, steps=steps)
-    first, last = (Fraction(f) / Fraction(float(known[1])) for f in [0, *known[0].flat][-2:])
-    return _along(x, axis, m, Log(0.0, first), Log(0.0, (first - last) / steps))
+    rate = Fraction(float(concrete[1]))
+    first, last = (Fraction(f) / rate for f in [0, *concrete[0].flat][-2:])
+    return _along_contour(x, axis, m, Log(0.0, first), Log(0.0, (first - last) / steps))
 
 
-def _checked(x: ArrayLike, axis: int, m: int | None) -> tuple[Any, int, int]:
+def _check_arguments(x: ArrayLike, axis: int, m: int | None) -> tuple[Any, int, int]:
+    """Check the arguments that both transforms have, and fill in the default of `m`."""
     x, axis = as_signal("x", x), static_int("axis", axis)
     n = length_along("x", x, axis)
     return x, axis, n if m is None else static_length("m", int_if_whole(m))
 
 
 def _logarithm(name: str, value: ArrayLike) -> Any:
-    """Exact on the host if the number is known, and otherwise the number, to be traced."""
+    """Return the `Log` of a concrete number. A traced number is returned as it is."""
     z = as_signal(name, value)
-    known = concrete_or_none(z)
-    if shape_of(z) or (known is not None and not (np.isfinite(known) and known != 0)):
+    concrete = concrete_or_none(z)
+    if shape_of(z) or (concrete is not None and not (np.isfinite(concrete) and concrete != 0)):
         raise value_error(f"{name} is {value}. Pass one finite number that is not zero.")
-    if known is None:
+    if concrete is None:
         return z
-    log = cmath.log(complex(known))
+    log = cmath.log(complex(concrete))
     return Log(log.real, Fraction(log.imag) * phases.TURNS_PER_RADIAN)
 
 
-def _along(x: Any, axis: int, m: int, start: Any, step: Any) -> jax.Array:
-    """For the first point and the ratio, each a `Log` on the host or a number to trace."""
+def _along_contour(x: Any, axis: int, m: int, start: Any, step: Any) -> jax.Array:
+    """Choose an algorithm, and run the transform along a contour.
+
+    `start` is the first point and `step` is the ratio between points. Each is a `Log` if it is
+    concrete, or else the traced number itself.
+    """
     n, precision = shape_of(x)[axis], precision_of(x)
-    is_known = isinstance(start, Log) and isinstance(step, Log)
+    is_concrete = isinstance(start, Log) and isinstance(step, Log)
     log_gain = abs(step.growth) * max(n, m) ** 2 / 2 if isinstance(step, Log) else 0
     is_steep = log_gain > math.log(_HARMLESS_GAIN)
-    if is_steep and is_known and n * m <= _LARGEST_MATRIX:
+    if is_steep and is_concrete and n * m <= _LARGEST_MATRIX:
         matrix = bluestein.powers(n, m, start, step, precision)
         return run(_by_matrix, x, matrix, axis=axis)
     is_direct = (is_steep or not isinstance(step, Log)) and n * m <= _LARGEST_TRACED_MATRIX
     if not is_direct and log_gain > math.log(_ERROR_TO_WARN_OF / np.finfo(precision).eps):
         warn(
             f"w is so far from the unit circle that about {log_gain / math.log(10):.0f} digits "
-            f"are lost. Use fewer points, or a w whose magnitude is nearer to 1.",
+            f"are lost. Use fewer points, or a w whose magnitude is nearer to 1."
         )
-    if is_known and n + m <= _LONGEST_ON_HOST:
+    if is_concrete and n + m <= _LONGEST_ON_HOST:
         tables = bluestein.tables_on_host(n, m, start, step, precision)
         return run(_by_tables, x, *tables, axis=axis)
     operands = (
@@ -159,41 +167,48 @@ def _along(x: Any, axis: int, m: int, start: Any, step: Any) -> jax.Array:
     return run(_over_spiral, x, *operands, axis=axis, m=m, is_direct=is_direct)
 
 
-def _signal(x: jax.Array, axis: int) -> jax.Array:
+def _complex_signal(x: jax.Array, axis: int) -> jax.Array:
     return to_complex(signal_last("x", x, axis))
 
 
 def _by_matrix(x: jax.Array, matrix: jax.Array, *, axis: int) -> jax.Array:
-    y = jnp.tensordot(_signal(x, axis), matrix, 1, precision=lax.Precision.HIGHEST)
+    y = jnp.tensordot(_complex_signal(x, axis), matrix, 1, precision=lax.Precision.HIGHEST)
     return jnp.moveaxis(y, -1, axis)
 
 
 def _by_tables(x: jax.Array, *tables: jax.Array, axis: int) -> jax.Array:
-    return jnp.moveaxis(bluestein.convolved(_signal(x, axis), *tables), -1, axis)
+    return jnp.moveaxis(bluestein.convolved(_complex_signal(x, axis), *tables), -1, axis)
 
 
-def _over_spiral(x: jax.Array, *ends: jax.Array, axis: int, m: int, is_direct: bool) -> jax.Array:
+def _over_spiral(
+    x: jax.Array, *contour: jax.Array, axis: int, m: int, is_direct: bool
+) -> jax.Array:
+    """Compute the chirps in the program. `contour` holds the first point and the ratio."""
+
     def logarithm(z: jax.Array) -> Log:
-        if z.ndim:  # From `Log.packed`.
+        if z.ndim:  # A concrete point arrives as the three numbers of `Log.packed`.
             return Log(z[0], lax.optimization_barrier(TwoFloat(z[1], z[2])))
-        log = jnp.log(z.astype(complex))  # In double precision, if that is on.
+        log = jnp.log(z.astype(complex))  # This is in double precision if x64 is on.
         return Log(log.real, phases.in_turns(TwoFloat.of(log.imag)))
 
     if is_direct:
-        like = _signal(x, axis)
-        matrix = bluestein.traced_powers(like.shape[-1], m, *map(logarithm, ends))
+        like = _complex_signal(x, axis)
+        matrix = bluestein.traced_powers(like.shape[-1], m, *map(logarithm, contour))
         return _by_matrix(x, matrix.astype(like.dtype), axis=axis)
-    y = bluestein.traced(_signal(x, axis), m, *map(logarithm, ends))
+    y = bluestein.traced(_complex_signal(x, axis), m, *map(logarithm, contour))
     return jnp.moveaxis(y, -1, axis)
 
 
 def _over_band(x: jax.Array, *parts: jax.Array, axis: int, m: int, steps: int) -> jax.Array:
-    x = _signal(x, axis)
+    """Compute a traced `zoom_fft`. `parts` are the band, the rate and their rounding errors."""
+    x = _complex_signal(x, axis)
     dtype = max(x.real.dtype, *(computing_dtype(p.dtype) for p in parts))
     band, fs, band_low, fs_low = lax.optimization_barrier([part.astype(dtype) for part in parts])
     edges = TwoFloat(band, jnp.broadcast_to(band_low, band.shape))
     edges = edges.map(lambda f: jnp.pad(f.ravel(), (2 - f.size, 0)))
     first, last = map(TwoFloat, *edges.over(TwoFloat(fs, fs_low)))
     step = first.plus(last.map(jnp.negative)).times(phases.constant(Fraction(1, steps), dtype))
-    flat = jnp.zeros((), dtype)
-    return jnp.moveaxis(bluestein.traced(x, m, Log(flat, first), Log(flat, step)), -1, axis)
+    no_growth = jnp.zeros((), dtype)
+    return jnp.moveaxis(
+        bluestein.traced(x, m, Log(no_growth, first), Log(no_growth, step)), -1, axis
+    )

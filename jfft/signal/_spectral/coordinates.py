@@ -16,7 +16,7 @@ from jfft._core.twofloat import TwoFloat, exact_sum
 
 def bin_frequencies(n: int, fs: Any, is_onesided: bool) -> Any:
     """Return the frequency of each bin of a transform of length n, in NumPy unless fs is traced."""
-    numpy, rate = _with_numpy(fs)
+    numpy, rate = _namespace_and_rate(fs)
     cycles = numpy.arange(n // 2 + 1 if is_onesided else n, dtype=rate.dtype)
     if not is_onesided:
         cycles = numpy.where(cycles < (n + 1) // 2, cycles, cycles - n)
@@ -29,20 +29,21 @@ def frame_times(frames: int, size: int, hop: int, fs: Any, *, is_extended: bool)
 
     The first frame of a signal that was extended is centred on its first sample.
     """
-    numpy, rate = _with_numpy(fs)
+    numpy, rate = _namespace_and_rate(fs)
     times = (numpy.arange(frames, dtype=rate.dtype) * hop + size / 2) / rate
     return times - times[0] if is_extended else times
 
 
 def sample_times(count: int, fs: jax.Array, fs_low: jax.Array) -> jax.Array:
-    """Return `arange(count) / (fs + fs_low)`. There are too many of these to make on the host."""
+    """Return `arange(count) / (fs + fs_low)` in JAX, since it is too long to make on the host."""
     index = jnp.arange(count, dtype=np.uint32)
+    # A float32 cannot hold every index, but it holds each of these two parts exactly.
     coarse, fine = (part.astype(float) for part in (index >> 8 << 8, index & 255))
     return exact_sum(coarse, fine).over(TwoFloat(fs.astype(float), fs_low.astype(float))).high
 
 
-def _with_numpy(fs: Any) -> tuple[Any, Any]:
-    """Return NumPy and a double, or `jax.numpy` and JAX's default float if fs is traced."""
+def _namespace_and_rate(fs: Any) -> tuple[Any, Any]:
+    """Return NumPy and fs as a double, or if fs is traced, `jax.numpy` and fs as a JAX float."""
     if (rate := concrete_or_none(fs)) is not None:
         return np, np.float64(rate)
     return jnp, fs[...].astype(float)

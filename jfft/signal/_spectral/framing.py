@@ -61,28 +61,28 @@ def overlap_add(frames: ArrayLike, hop_length: int, axis: int = -1) -> jax.Array
     frames = as_exact("frames", frames)
     axis = static_int("axis", axis)
     hop = static_length("hop_length", hop_length)
-    count, size = (length_along("frames", frames, at) for at in _axes(axis))
+    count, size = (length_along("frames", frames, at) for at in _frame_axes(axis))
     framing = Framing((count - 1) * hop + size, size, hop, count)
     result = run(_overlap_add, frames, framing=framing, axis=axis)
-    terms = -(-size // hop)  # The most that one sum has.
-    if is_wide_integer(frames) and not fits_in(frames * terms, result.dtype):
+    most_terms = -(-size // hop)  # At most this many frames overlap at one sample.
+    if is_wide_integer(frames) and not fits_in(frames * most_terms, result.dtype):
         sums = run(_overlap_add, frames.astype(np.float32), framing=framing, axis=axis)
         if (unwrapped := concrete_or_none(sums)) is not None:
             check_no_wrap(unwrapped, result.dtype)
     return result
 
 
-def _axes(axis: int) -> tuple[int, int]:
-    """Those that count the frames and the samples in each."""
+def _frame_axes(axis: int) -> tuple[int, int]:
+    """Return the axis that counts the frames, and the axis of the samples within a frame."""
     return axis, axis - 1 if axis < 0 else axis + 1
 
 
 def _frame(x: jax.Array, *, framing: Framing, axis: int) -> jax.Array:
     x = jnp.moveaxis(gather_axes(x, [axis % x.ndim]), axis, -1)
-    return jnp.moveaxis(framing.cut(x), (-2, -1), _axes(axis))
+    return jnp.moveaxis(framing.cut(x), (-2, -1), _frame_axes(axis))
 
 
 def _overlap_add(frames: jax.Array, *, framing: Framing, axis: int) -> jax.Array:
-    axes = resolve_axes(_axes(axis), frames.shape)
+    axes = resolve_axes(_frame_axes(axis), frames.shape)
     frames = jnp.moveaxis(gather_axes(frames, axes), axes, (-2, -1))
     return jnp.moveaxis(framing.add(frames), -1, axis)

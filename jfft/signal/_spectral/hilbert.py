@@ -39,5 +39,5 @@ def _analytic(x: jax.Array, *, n: int, axis: int) -> jax.Array:
     x = signal_last("x", to_real("x", x), axis)
     x = pad_last(x, 0, n - x.shape[-1])
     half = rfft(x)
-    # Times -i. The zero and Nyquist bins become imaginary, which the inverse ignores.
+    # Multiplying by -i makes the zero and Nyquist bins imaginary, so the inverse ignores them.
     return jnp.moveaxis(lax.complex(x, irfft(lax.complex(half.imag, -half.real), n)), -1, axis)

@@ -1,4 +1,4 @@
-"""The arguments that `stft`, `spectrogram` and `welch` have in common."""
+"""Checks of the arguments that SciPy's short-time transforms and spectra have in common."""
 
 from typing import Any
 
@@ -18,13 +18,12 @@ _DEFAULT_SIZE = 256
 
 
 def choose_window(window: Window, nperseg: int | None, length: int) -> Any:
-    """The window for a signal of that length. One that is named shrinks to fit."""
+    """Return the window's values. A named window is shortened to fit a shorter signal."""
     if nperseg is None:
         nperseg = _DEFAULT_SIZE if is_named(window) else window_values(window).shape[0]
     size = static_length("nperseg", int_if_whole(nperseg))
     if size > length and is_named(window):
-        message = f"nperseg is {size}, but the signal has {length} samples. Using {length}."
-        warn(message)
+        warn(f"nperseg is {size}, but the signal has {length} samples. Using {length}.")
         size = length
     array = as_window(window, size, "nperseg")
     if size > length:
@@ -36,6 +35,7 @@ def choose_window(window: Window, nperseg: int | None, length: int) -> Any:
 
 
 def hop_of(size: int, noverlap: int) -> int:
+    """Check `noverlap`, and return the number of samples from one frame to the next."""
     noverlap = static_int("noverlap", int_if_whole(noverlap))
     if noverlap >= size:
         raise value_error(
@@ -45,6 +45,7 @@ def hop_of(size: int, noverlap: int) -> int:
 
 
 def fft_length(name: str, n: int | None, size: int) -> int:
+    """Check the length `n` of the FFT of a frame of `size` samples. None means `size`."""
     n = size if n is None else static_int(name, int_if_whole(n))
     if n < size:
         raise value_error(f"{name} is {n}, but the window has length {size}. Pass at least {size}.")
@@ -52,7 +53,7 @@ def fft_length(name: str, n: int | None, size: int) -> int:
 
 
 def stft_of(framing: Framing, nfft: int | None, detrend: Detrend, is_onesided: bool) -> Stft:
-    """Check `nfft` and `detrend`, and return the transform of those frames."""
+    """Check `nfft` and `detrend`, and return the transform of the frames in `framing`."""
     terms, detrender = as_trend("detrend", detrend)
     core = ShortTime(framing, fft_length("nfft", nfft, framing.size), trend_terms=terms)
     return Stft(core, is_onesided, detrender=detrender)

@@ -340,6 +340,7 @@ class ShortTimeFFT:
         return made
 
     def _fill(self, slices: Slices, window: Any, dual: Any) -> None:
+        """Set the attributes, which `__setattr__` refuses to do."""
         for name, value in {"_slices": slices, "win": window, "_dual_win": dual}.items():
             object.__setattr__(self, name, value)
 
@@ -379,15 +380,15 @@ class ShortTimeFFT:
 
 
 def _checked_window(name: str, given: ArrayLike) -> Any:
-    """As floats, and as a NumPy array unless it is traced."""
+    """Check a window and convert it to floats. It becomes a NumPy array unless it is traced."""
     window = as_signal(name, given)
     shape = shape_of(window)
     if len(shape) != 1 or shape == (0,):
         raise value_error(f"{name} has shape {shape}. Pass an array with one axis.")
     window = window[...] if is_ref(window) else window
-    known = concrete_or_none(window)
-    if known is None:
+    concrete = concrete_or_none(window)
+    if concrete is None:
         return to_inexact(name, window)
-    if not np.isfinite(known).all():
+    if not np.isfinite(concrete).all():
         raise value_error(f"{name} is not finite everywhere. Pass finite values.")
-    return known.astype(computing_dtype(known.dtype))
+    return concrete.astype(computing_dtype(concrete.dtype))

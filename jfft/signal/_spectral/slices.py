@@ -18,7 +18,10 @@ from jfft._sharded.gather import gather_axes
 
 
 class Slices(NamedTuple):
-    """Everything static about a `ShortTimeFFT`."""
+    """The static settings of a `ShortTimeFFT`, whose frames SciPy calls slices.
+
+    Pickles hold the names of these fields.
+    """
 
     size: int
     hop: int
@@ -27,7 +30,7 @@ class Slices(NamedTuple):
     mfft: int
     scaling: str | None
     phase_shift: int | None
-    support: range  # From the window's first value that is not zero to its last.
+    support: range  # It runs from the window's first nonzero value to its last.
 
     def check(self, is_complex: bool) -> None:
         if is_complex and self.is_onesided:
@@ -53,7 +56,7 @@ class Slices(NamedTuple):
 
     @property
     def interior_power(self) -> int:
-        """The factor on the power of the bins that stand for two frequencies."""
+        """The factor that scales the power of each bin that stands for two frequencies."""
         return 1 if self.fft_mode != "onesided2X" else 2 if self.scaling == "psd" else 4
 
     @property
@@ -68,15 +71,16 @@ class Slices(NamedTuple):
         return 1 + -self.shortest_signal // self.hop
 
     def masked(self, window: jax.Array) -> jax.Array:
-        """A learned window keeps the zeros at its ends, since the count of frames rests on them."""
+        """Set the window to zero outside `support`, on which the number of frames depends."""
         start, stop = self.support.start, max(self.support.stop, self.support.start)
         return pad_last(gather_axes(window, [0])[start:stop], start, self.size - stop)
 
     def start_of(self, frame: int) -> int:
+        """Return the index of the first sample of a frame."""
         return frame * self.hop - self.size // 2
 
     def frames(self, n: int, p0: int | None = None, p1: int | None = None) -> range:
-        """Those asked for, of a signal of n samples."""
+        """Check `p0` and `p1` for a signal of n samples, and return the frame numbers."""
         n = static_int("the length of the signal", n)
         if n < self.shortest_signal:
             raise value_error(
@@ -92,6 +96,7 @@ class Slices(NamedTuple):
         return range(p0, p1)
 
     def framing_of_spectra(self, bins: int, frames: int, k0: int, k1: int | None) -> Framing:
+        """Check the arguments of `istft`, and return how its frames lie on samples k0 to k1."""
         if bins != self.bins:
             raise value_error(f"S has {bins} bins on f_axis. Pass {self.bins}.")
         fewest = len(self.frames(self.shortest_signal))
@@ -108,7 +113,7 @@ class Slices(NamedTuple):
         return Framing(k1 - k0, self.size, self.hop, frames, start - k0)
 
     def stft(self, framing: Framing, trend_terms: int = 0, **settings: Any) -> Stft:
-        """Return the transform of those frames, with further settings of an `Stft`."""
+        """Return the transform of the frames in `framing`. `settings` are fields of `Stft`."""
         origin = 0 if self.phase_shift is None else (self.phase_shift + self.size // 2) % self.size
         core = ShortTime(framing, self.mfft, -origin % self.mfft, trend_terms)
         return Stft(core, self.is_onesided, **settings)
@@ -126,7 +131,9 @@ def analyze(
     axis: int,
     is_power: bool,
 ) -> jax.Array:
-    def of(name: str, x: jax.Array, *, as_power: bool) -> jax.Array:
+    """Return the spectra or the powers of one signal, or the cross spectra of two."""
+
+    def transform(name: str, x: jax.Array, *, as_power: bool) -> jax.Array:
         x = signal_last(name, x, axis)
         if slices.is_onesided and jnp.iscomplexobj(x):
             raise value_error(
@@ -145,8 +152,10 @@ def analyze(
         return jnp.moveaxis(_centre(result, slices, +1), -2, axis % x.ndim)
 
     if len(signals) == 1:
-        return of("x", *signals, as_power=is_power)
-    first, second = (of(name, x, as_power=False) for name, x in zip("xy", signals, strict=True))
+        return transform("x", *signals, as_power=is_power)
+    first, second = (
+        transform(name, x, as_power=False) for name, x in zip("xy", signals, strict=True)
+    )
     shape = broadcast_shapes(Sx=first, Sy=second)
     dtype = max(first.dtype, second.dtype, key=lambda dtype: dtype.itemsize)
     first, second = (jnp.broadcast_to(x.astype(dtype), shape) for x in (first, second))
@@ -162,6 +171,7 @@ def synthesize(
     axes: tuple[int, int],
     is_dual: bool,
 ) -> jax.Array:
+    """Invert the spectra. `is_dual` says whether `window` is already the dual window."""
     f_axis, t_axis = resolve_axes(axes, spectra.shape)
     spectra = _centre(spectra_last("S", spectra, axes), slices, -1)
     stft, window = slices.stft(framing), to_weights("win", window, spectra)
@@ -171,5 +181,6 @@ def synthesize(
 
 
 def _centre(spectra: jax.Array, slices: Slices, direction: int) -> jax.Array:
+    """In the mode "centered", move bin 0 to the middle (direction +1) or back again (-1)."""
     is_centred = slices.fft_mode == "centered"
     return jnp.roll(spectra, direction * (slices.mfft // 2), -2) if is_centred else spectra

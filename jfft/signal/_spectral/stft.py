@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import Any, TypeAlias
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -35,14 +35,7 @@ from jfft._primitives.polar import angle_of
 from jfft._primitives.scaling import spectral_bound
 from jfft._primitives.short_time import Framing
 from jfft.signal._spectral.coordinates import bin_frequencies, frame_times, sample_times
-from jfft.signal._spectral.segments import (
-    choose_window,
-    hop_of,
-    scaled_window,
-    stft_of,
-)
-
-_Triple: TypeAlias = tuple[jax.Array, jax.Array, jax.Array]
+from jfft.signal._spectral.segments import choose_window, hop_of, scaled_window, stft_of
 
 _MODES = ("psd", "complex", "magnitude", "angle", "phase")
 
@@ -61,7 +54,7 @@ def stft(
     padded: bool = True,
     axis: int = -1,
     scaling: str = "spectrum",
-) -> _Triple:
+) -> tuple[jax.Array, jax.Array, jax.Array]:
     """The frequencies, the times and the short-time Fourier transform, as `scipy.signal.stft`.
 
     docs/spectra.md compares this with the other two conventions.
@@ -115,7 +108,7 @@ def spectrogram(
     scaling: str = "density",
     axis: int = -1,
     mode: str = "psd",
-) -> _Triple:
+) -> tuple[jax.Array, jax.Array, jax.Array]:
     """The frequencies, the times and the spectrum of each frame, as `scipy.signal.spectrogram`.
 
     The arguments not listed are those of `stft`. The signal is not padded.
@@ -180,10 +173,7 @@ def istft(
         True
     """
     spectra = as_signal("Zxx", Zxx)
-    axes = (
-        static_int("freq_axis", freq_axis),
-        static_int("time_axis", time_axis),
-    )
+    axes = static_int("freq_axis", freq_axis), static_int("time_axis", time_axis)
     freq_axis, time_axis = resolve_axes(axes, shape_of(spectra))
     bins, frames = (length_along("Zxx", spectra, axis) for axis in axes)
     is_onesided = static_flag("input_onesided", input_onesided)
@@ -213,13 +203,15 @@ def istft(
 def _is_onesided(x: Any, return_onesided: bool) -> bool:
     is_onesided = static_flag("return_onesided", return_onesided)
     if is_onesided and jnp.issubdtype(x.dtype, np.complexfloating):
-        message = "x is complex, so the result is two-sided. Pass return_onesided=False."
-        warn(message)
+        warn("x is complex, so the result is two-sided. Pass return_onesided=False.")
         return False
     return is_onesided
 
 
-def _run_analysis(stft: Stft, x: Any, window: Any, fs: ArrayLike, **options: Hashable) -> _Triple:
+def _run_analysis(
+    stft: Stft, x: Any, window: Any, fs: ArrayLike, **options: Hashable
+) -> tuple[jax.Array, jax.Array, jax.Array]:
+    """Return the frequencies, the times and the result of `_analyze`."""
     fs, framing = positive_scalar("fs", fs), stft.framing
     f = bin_frequencies(stft.core.n, fs, stft.is_onesided)
     is_extended = stft.margin is not None
@@ -238,7 +230,7 @@ def _analyze(
     axis: int,
     mode: str,
     is_density: bool,
-) -> _Triple:
+) -> tuple[jax.Array, jax.Array, jax.Array]:
     x = signal_last("x", x, axis)
     window = scaled_window(window, fs, x, is_density)
     if mode == "psd":
@@ -247,13 +239,13 @@ def _analyze(
         result = stft.levels(x, window, exponent=1)
     else:
         result = stft.spectra(x, window)
-        result = result if mode == "complex" else angle_of(result, _faded_level(x, window))
+        result = result if mode == "complex" else angle_of(result, _angle_gradient_floor(x, window))
         result = jnp.unwrap(result, axis=-2) if mode == "phase" else result
     result = jnp.moveaxis(result, -2, axis % x.ndim)
     return frequencies.astype(window.dtype), times.astype(window.dtype), result
 
 
-def _faded_level(x: jax.Array, window: jax.Array) -> jax.Array:
+def _angle_gradient_floor(x: jax.Array, window: jax.Array) -> jax.Array:
     """Return the magnitude under which a bin's angle has no gradient, for each row.
 
     Such a bin is lost in the rounding of the row's peak, and is so small that its gradient,

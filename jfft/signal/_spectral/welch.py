@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import jax
@@ -34,7 +35,8 @@ from jfft._primitives.spectrogram import Spectrogram, inverse_root
 from jfft.signal._spectral.coordinates import bin_frequencies
 from jfft.signal._spectral.segments import choose_window, hop_of, scaled_window, stft_of
 
-_Pair: TypeAlias = tuple[jax.Array, jax.Array]
+# An estimator takes the transform, the window, `is_median` and the signals, and returns a spectrum.
+_Estimator: TypeAlias = Callable[..., jax.Array]
 
 
 @public
@@ -50,7 +52,7 @@ def welch(
     scaling: str = "density",
     axis: int = -1,
     average: str = "mean",
-) -> _Pair:
+) -> tuple[jax.Array, jax.Array]:
     """The frequencies and the power spectral density by Welch's method, as `scipy.signal.welch`.
 
     The arguments not listed are those of `stft`. Differentiable in `x`, `fs` and `window`.
@@ -67,7 +69,7 @@ def welch(
         0.500 at 25.0 Hz
     """
     options = nperseg, noverlap, nfft, detrend, return_onesided, scaling, axis, average
-    return _estimate(_power, {"x": x}, fs, window, *options)
+    return _estimate(_power_spectrum, {"x": x}, fs, window, *options)
 
 
 @public
@@ -80,7 +82,7 @@ def periodogram(
     return_onesided: bool = True,
     scaling: str = "density",
     axis: int = -1,
-) -> _Pair:
+) -> tuple[jax.Array, jax.Array]:
     """`welch` with the whole signal as one frame, as `scipy.signal.periodogram`.
 
     The signal is cropped or padded with zeros to `nfft`. Differentiable in `x`, `fs` and `window`.
@@ -95,7 +97,8 @@ def periodogram(
     size = length if nfft is None else min(length, static_length("nfft", nfft))
     # A hop as long as the signal leaves room for no second frame.
     options = size, size - length, nfft, detrend, return_onesided, scaling, axis, "mean"
-    return _estimate(_power, {"x": x}, fs, "boxcar" if window is None else window, *options)
+    window = "boxcar" if window is None else window
+    return _estimate(_power_spectrum, {"x": x}, fs, window, *options)
 
 
 @public
@@ -112,7 +115,7 @@ def csd(
     scaling: str = "density",
     axis: int = -1,
     average: str = "mean",
-) -> _Pair:
+) -> tuple[jax.Array, jax.Array]:
     """The frequencies and the cross spectral density, `conj(X) * Y`, as `scipy.signal.csd`.
 
     The shorter signal is padded with zeros, and the other axes broadcast. The other arguments are
@@ -125,7 +128,7 @@ def csd(
         Array([90.], dtype=float32)
     """
     options = nperseg, noverlap, nfft, detrend, return_onesided, scaling, axis, average
-    return _estimate(_cross, {"x": x, "y": y}, fs, window, *options)
+    return _estimate(_cross_spectrum, {"x": x, "y": y}, fs, window, *options)
 
 
 @public
@@ -139,7 +142,7 @@ def coherence(
     nfft: int | None = None,
     detrend: Detrend = "constant",
     axis: int = -1,
-) -> _Pair:
+) -> tuple[jax.Array, jax.Array]:
     """The frequencies and `abs(Pxy)**2 / (Pxx * Pyy)`, as `scipy.signal.coherence`.
 
     It is zero where either signal has no power. The arguments are those of `csd`. Differentiable in
@@ -156,7 +159,7 @@ def coherence(
 
 
 def _estimate(
-    estimator: Any,
+    estimator: _Estimator,
     signals: dict[str, Any],
     fs: ArrayLike,
     window: Window,
@@ -168,7 +171,8 @@ def _estimate(
     scaling: str,
     axis: int,
     average: str,
-) -> _Pair:
+) -> tuple[jax.Array, jax.Array]:
+    """Check the arguments, and return the frequencies and the estimator's spectrum."""
     axis = static_int("axis", axis)
     signals = {name: as_signal(name, x) for name, x in signals.items()}
     length = max(length_along(name, x, axis) for name, x in signals.items())
@@ -178,7 +182,8 @@ def _estimate(
     is_real = not any(jnp.issubdtype(x.dtype, np.complexfloating) for x in signals.values())
     framing = Framing(length, size, hop, (length - size) // hop + 1)
     is_onesided = static_flag("return_onesided", return_onesided) and is_real
-    stft, fs = stft_of(framing, nfft, detrend, is_onesided), positive_scalar("fs", fs)
+    stft = stft_of(framing, nfft, detrend, is_onesided)
+    fs = positive_scalar("fs", fs)
     frequencies, estimate = stft.run(
         _run_estimator,
         *(signals, window, fs, past_guard(bin_frequencies(stft.core.n, fs, is_onesided))),
@@ -198,12 +203,12 @@ def _run_estimator(
     fs: jax.Array,
     frequencies: jax.Array,
     *,
-    estimator: Any,
+    estimator: _Estimator,
     stft: Stft,
     axis: int,
     is_density: bool,
     is_median: bool,
-) -> _Pair:
+) -> tuple[jax.Array, jax.Array]:
     named = {name: signal_last(name, x, axis) for name, x in named.items()}
     named = {name: pad_last(x, 0, stft.framing.length - x.shape[-1]) for name, x in named.items()}
     rank = len(broadcast_shapes(**named))
@@ -214,35 +219,37 @@ def _run_estimator(
     return frequencies.astype(window.dtype), jnp.moveaxis(estimate, -1, axis)
 
 
-def _power(stft: Stft, window: jax.Array, is_median: bool, x: jax.Array) -> jax.Array:
+def _power_spectrum(stft: Stft, window: jax.Array, is_median: bool, x: jax.Array) -> jax.Array:
     if is_median:
-        return _median(stft.levels(x, window, exponent=2, gain=2))
+        return _unbiased_median(stft.levels(x, window, exponent=2, gain=2))
     if stft.is_fused:
         frames = stft.framing.frames
         return Spectrogram(stft.core, 2, 2, is_summed=True, divisor=frames)(x, window)
     gain = power_gain(x, window)
-    spectra = _times(stft.spectra(x, window), gain[..., None])
+    spectra = _scale(stft.spectra(x, window), gain[..., None])
     return stft.weigh_interior(spectra.real**2 + spectra.imag**2, 2).mean(-1) / gain**2
 
 
-def _cross(stft: Stft, window: jax.Array, is_median: bool, x: jax.Array, y: jax.Array) -> jax.Array:
+def _cross_spectrum(
+    stft: Stft, window: jax.Array, is_median: bool, x: jax.Array, y: jax.Array
+) -> jax.Array:
     x_gain, y_gain = power_gain(x, window), power_gain(y, window)
-    first = _times(stft.spectra(x, window), x_gain[..., None])
-    second = _times(stft.spectra(y, window), y_gain[..., None])
+    first = _scale(stft.spectra(x, window), x_gain[..., None])
+    second = _scale(stft.spectra(y, window), y_gain[..., None])
     products = stft.weigh_interior(first.conj() * second, 2)
-    average = by_parts(_median, products) if is_median else products.mean(-1)
-    return _times(average, 1 / (x_gain * y_gain))
+    average = by_parts(_unbiased_median, products) if is_median else products.mean(-1)
+    return _scale(average, 1 / (x_gain * y_gain))
 
 
-def _times(z: jax.Array, gain: jax.Array) -> jax.Array:
+def _scale(z: jax.Array, gain: jax.Array) -> jax.Array:
     return by_parts(lambda part: part * gain, z)
 
 
 def _coherence(stft: Stft, window: jax.Array, is_median: bool, *signals: jax.Array) -> jax.Array:
     def normalized(x: jax.Array) -> jax.Array:
-        """Dividing each by its own level keeps the product within range."""
+        """Return the spectra with a total power of 1 in each bin, to keep products in range."""
         spectra = stft.spectra(x, window / peak_or_one(window, (0,)))
-        spectra = _times(spectra, 1 / peak_or_one(x, (-1,))[..., None])
+        spectra = _scale(spectra, 1 / peak_or_one(x, (-1,))[..., None])
         power = (spectra.real**2 + spectra.imag**2).sum(-1, keepdims=True)
         return spectra * inverse_root(power).astype(spectra.dtype)
 
@@ -251,8 +258,9 @@ def _coherence(stft: Stft, window: jax.Array, is_median: bool, *signals: jax.Arr
     return cross.real**2 + cross.imag**2
 
 
-def _median(values: jax.Array) -> jax.Array:
-    """Over the frames, less the bias that it has for a periodogram of noise."""
+def _unbiased_median(values: jax.Array) -> jax.Array:
+    """Return the median over the frames, corrected for its bias on a periodogram of noise."""
     terms = np.arange(1, (values.shape[-1] - 1) // 2 * 2 + 2)
     bias = float(np.sum((-1.0) ** (terms + 1) / terms))
-    return jnp.median(values / 2, -1) * (2 / bias)  # It adds two values, which could overflow.
+    # A median may add two values. They are halved first, so that their sum cannot overflow.
+    return jnp.median(values / 2, -1) * (2 / bias)
