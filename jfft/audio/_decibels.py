@@ -40,18 +40,26 @@ def power_to_db(
     top_db: float | None = _TOP_DB,
     axes: Integers | None = None,
 ) -> jax.Array:
-    """`10 * log10(S / ref)`, with a floor, as `librosa.power_to_db`.
+    """Convert powers to decibels, as `librosa.power_to_db`.
 
-    As in librosa, `top_db` and a `ref` function reduce over the whole array, so the examples of a
-    batch affect each other. To keep them apart, pass `axes=(-2, -1)` or use `vmap`.
+    The result is `10 * log10(S / ref)`, with the two floors `amin` and `top_db`. An entry below
+    either floor has a gradient of zero. As in librosa, `top_db` and a `ref` function reduce over
+    the whole array, so the examples of a batch affect each other. To keep them apart, pass
+    `axes=(-2, -1)` or use `vmap`.
 
     Args:
-        S: powers. Differentiable, with a gradient of zero below either floor.
-        ref: the power of 0 dB, or a JAX function of `S` such as `jnp.max`. Differentiable.
-        amin: the least power that `S` and `ref` are taken to have.
-        top_db: how far below its peak the result may go, or None for no limit.
-        axes: those that `top_db` and a `ref` function reduce over; by default all. The function
-            then has to take `axis` and `keepdims`.
+        S: The powers. Of a complex array only the magnitude is used, with a warning.
+            Differentiable.
+        ref: The power that becomes 0 dB. It is a scalar, an array that broadcasts with `S`, or a
+            JAX function such as `jnp.max` that computes it from `S`. Differentiable.
+        amin: The floor of `S` and `ref`, above zero. If it underflows in the precision of `S`, the
+            smallest normal float is used, with a warning.
+        top_db: How many decibels below its peak the result may go, or None for no limit.
+        axes: The axes that `top_db` and a `ref` function reduce over. The function then has to take
+            `axis` and `keepdims`. None means all axes.
+
+    Returns:
+        A real array in the precision of `S`, with the broadcast shape of `S` and `ref`.
 
     Examples:
         >>> jfft.audio.power_to_db(jnp.array([100.0, 1.0, 0.0])).round()
@@ -69,9 +77,26 @@ def amplitude_to_db(
     top_db: float | None = _TOP_DB,
     axes: Integers | None = None,
 ) -> jax.Array:
-    """`20 * log10(abs(S) / ref)`, with a floor, as `librosa.amplitude_to_db`.
+    """Convert amplitudes to decibels, as `librosa.amplitude_to_db`.
 
-    The arguments are those of `power_to_db`, as amplitudes. Differentiable in `S` and `ref`.
+    The result is `20 * log10(abs(S) / ref)`, with the two floors `amin` and `top_db`. An entry
+    below either floor has a gradient of zero. As in librosa, `top_db` and a `ref` function reduce
+    over the whole array, so the examples of a batch affect each other. To keep them apart, pass
+    `axes=(-2, -1)` or use `vmap`.
+
+    Args:
+        S: The amplitudes. Of a complex array only the magnitude is used, with a warning.
+            Differentiable.
+        ref: The amplitude that becomes 0 dB. It is a scalar, an array that broadcasts with `S`, or
+            a JAX function such as `jnp.max` that computes it from `abs(S)`. Differentiable.
+        amin: The floor of `abs(S)` and `ref`, above zero. If it underflows in the precision of `S`,
+            the smallest normal float is used, with a warning.
+        top_db: How many decibels below its peak the result may go, or None for no limit.
+        axes: The axes that `top_db` and a `ref` function reduce over. The function then has to take
+            `axis` and `keepdims`. None means all axes.
+
+    Returns:
+        A real array in the precision of `S`, with the broadcast shape of `S` and `ref`.
 
     Examples:
         >>> jfft.audio.amplitude_to_db(jnp.array([100.0, -1.0]), ref=10).round()
@@ -82,7 +107,14 @@ def amplitude_to_db(
 
 @public
 def db_to_power(S_db: ArrayLike, *, ref: ArrayLike = 1.0) -> jax.Array:
-    """`ref * 10 ** (S_db / 10)`, as `librosa.db_to_power`. Differentiable in both.
+    """Convert decibels to powers, as `librosa.db_to_power`.
+
+    Args:
+        S_db: A real array of decibels. Differentiable.
+        ref: The power of 0 dB, a scalar or an array that broadcasts with `S_db`. Differentiable.
+
+    Returns:
+        The real array `ref * 10 ** (S_db / 10)`, in the precision of `S_db`.
 
     Examples:
         >>> jfft.audio.db_to_power(jnp.array([0.0, 20.0])).round()
@@ -93,7 +125,15 @@ def db_to_power(S_db: ArrayLike, *, ref: ArrayLike = 1.0) -> jax.Array:
 
 @public
 def db_to_amplitude(S_db: ArrayLike, *, ref: ArrayLike = 1.0) -> jax.Array:
-    """`abs(ref) * 10 ** (S_db / 20)`, as `librosa.db_to_amplitude`. Differentiable in both.
+    """Convert decibels to amplitudes, as `librosa.db_to_amplitude`.
+
+    Args:
+        S_db: A real array of decibels. Differentiable.
+        ref: The amplitude of 0 dB, a scalar or an array that broadcasts with `S_db`.
+            Differentiable.
+
+    Returns:
+        The real array `abs(ref) * 10 ** (S_db / 20)`, in the precision of `S_db`.
 
     Examples:
         >>> jfft.audio.db_to_amplitude(jnp.array([0.0, 20.0])).round()

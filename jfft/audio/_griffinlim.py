@@ -40,17 +40,39 @@ def griffinlim(
     init: str | None = "random",
     key: jax.Array | None = None,
 ) -> jax.Array:
-    """A signal whose `stft` has nearly the magnitudes `S`, as `librosa.griffinlim`.
+    """Estimate a signal from the magnitudes of its `stft`, as `librosa.griffinlim`.
 
-    This is the Griffin-Lim algorithm with momentum. The arguments not listed are those of `stft`
-    and `istft`.
+    This is the Griffin-Lim algorithm with momentum. Pass the settings that `S` was made with. It
+    takes `key` where librosa takes `random_state`. Samples that no frame's window covers come back
+    as zeros, with a warning unless the window is traced.
 
     Args:
-        S: magnitudes of shape (..., bins, frames). Differentiable.
-        n_iter: the number of iterations.
-        momentum: from 0, for the original algorithm, up to about 1.
-        init: "random" for random phases to start from, or None for zeros.
-        key: a JAX random key for those. Without one they are the same on every call.
+        S: The magnitudes, a real array of shape (..., bins, frames). Differentiable.
+        n_iter: The number of iterations.
+        hop_length: The number of samples from one frame to the next. None means `win_length // 4`.
+        win_length: The length of the window, which is centred in the frame and padded with zeros.
+            None means `n_fft`.
+        n_fft: The number of samples in a frame, which is the length of its FFT. None means
+            `2 * (bins - 1)`.
+        window: A window name such as "hann", a tuple of a name and its parameters such as
+            `("kaiser", 8)`, a number for the beta of a Kaiser window, a real array of length
+            `win_length`, or a function that makes such an array from its length. A named window is
+            periodic unless its name ends in "_symmetric". An array, or the parameter of a Kaiser,
+            Gaussian or Tukey window, may be traced. Differentiable.
+        center: Whether frame t is centred on sample `t * hop_length`. Otherwise it starts there.
+        dtype: The real dtype of the result. None means the one with the precision of `S`.
+        length: The number of samples in the result, which has to give as many frames as `S` has.
+            None means the fewest that do.
+        pad_mode: How to extend the signal past its ends if `center` is True. It is a mode of
+            `jnp.pad`: "constant" for zeros, "reflect", "edge", "symmetric", "linear_ramp" or
+            "wrap".
+        momentum: How far each iteration extrapolates from the last, from 0 for the original
+            algorithm up to 1. A larger value can be unstable, and gets a warning. Differentiable.
+        init: "random" to start from random phases, or None to start from phases of zero.
+        key: A JAX random key for those phases. None means the same phases on every call.
+
+    Returns:
+        A real array of shape (..., length), whose `stft` has nearly the magnitudes `S`.
 
     Examples:
         >>> magnitudes = abs(jfft.audio.stft(jnp.sin(jnp.arange(4000.0)), n_fft=256))

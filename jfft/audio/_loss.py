@@ -35,18 +35,29 @@ def multi_resolution_stft_loss(
     log_weight: ArrayLike = 1.0,
     eps: ArrayLike = 1e-7,
 ) -> jax.Array:
-    """The distance between two signals' magnitude spectrograms, with one value for each example.
+    """Compute the distance between two signals' magnitude spectrograms, at several resolutions.
 
-    With P and T the magnitudes of `stft(..., pad_mode="reflect")` at one resolution, the loss is
-    `convergence_weight * norm(T - P) / norm(T) + log_weight * mean(abs(log T - log P))`. That is
-    averaged over the resolutions. Gradients are finite on silence and where the signals are equal.
+    Let P and T be the magnitudes of `stft(..., pad_mode="reflect")` at one resolution. The loss is
+    `convergence_weight * norm(T - P) / norm(T) + log_weight * mean(abs(log T - log P))`, averaged
+    over the resolutions. Gradients are finite on silence and where the signals are equal.
+
+    Shapes that suggest a mistake get a warning: time on another axis than the last, or a channel
+    axis that only one signal has.
 
     Args:
-        prediction, target: real signals of one length, with time last. Their other axes broadcast,
-            and are those of the result. Differentiable.
-        n_ffts, hop_lengths, win_lengths: an entry for each resolution. The window is Hann's.
-        convergence_weight, log_weight: the weights of the two terms. Differentiable.
-        eps: the least power that a bin is taken to have.
+        prediction: A real signal, with time on the last axis. Differentiable.
+        target: A real signal of the same length. Its other axes broadcast with those of
+            `prediction`. Differentiable.
+        n_ffts: The length of the FFT at each resolution.
+        hop_lengths: The number of samples from one frame to the next at each resolution.
+        win_lengths: The length of the Hann window at each resolution.
+        convergence_weight: The weight of the first term, the spectral convergence. Differentiable.
+        log_weight: The weight of the second term, the distance of the logarithms. Differentiable.
+        eps: The floor of each bin's power. A lower power is raised to it.
+
+    Returns:
+        One loss for each example: a real array in the precision of `prediction`, with the signals'
+        broadcast shape without the time axis.
 
     Examples:
         >>> target = jax.random.normal(jax.random.key(0), (2, 8000))

@@ -49,15 +49,44 @@ def melspectrogram(
     htk: bool = False,
     norm: str | float | None = "slaney",
 ) -> jax.Array:
-    """`mel_filters @ abs(stft(y)) ** power`, as `librosa.feature.melspectrogram`.
+    """Compute a mel spectrogram, as `librosa.feature.melspectrogram`.
 
-    The arguments not listed are those of `stft` and `mel_filters`. The result has shape
-    (..., n_mels, frames), and its gradient is finite on silence.
+    It is `mel_filters(...) @ abs(stft(y)) ** power`, and its gradient is finite on silence. It
+    warns of a signal shorter than `n_fft`, of filters that cover no bin, and of powers that do not
+    fit in their dtype.
 
     Args:
-        y: a real signal, with time last. Differentiable.
-        S: instead of `y`, a spectrogram that is already raised to its power. Differentiable.
-        power: 2 for power, 1 for magnitude, or any other positive number.
+        y: A real signal, with time on the last axis, or None if `S` is given. Differentiable.
+        sr: The sampling rate, in hertz. Differentiable.
+        S: A spectrogram of shape (..., bins, frames) that is already raised to its power, or None.
+            If it is given, `y`, `power` and the arguments from `hop_length` to `pad_mode` are
+            ignored. Differentiable.
+        n_fft: The number of samples in a frame, which is the length of its FFT. If it does not give
+            as many bins as `S` has, `2 * (bins - 1)` is used.
+        hop_length: The number of samples from one frame to the next. None means `win_length // 4`.
+        win_length: The length of the window, which is centred in the frame and padded with zeros.
+            None means `n_fft`.
+        window: A window name such as "hann", a tuple of a name and its parameters such as
+            `("kaiser", 8)`, a number for the beta of a Kaiser window, a real array of length
+            `win_length`, or a function that makes such an array from its length. A named window is
+            periodic unless its name ends in "_symmetric". An array, or the parameter of a Kaiser,
+            Gaussian or Tukey window, may be traced. Differentiable.
+        center: Whether frame t is centred on sample `t * hop_length`. Otherwise it starts there.
+        pad_mode: How to extend the signal past its ends if `center` is True. It is a mode of
+            `jnp.pad`: "constant" for zeros, "reflect", "edge", "symmetric", "linear_ramp" or
+            "wrap".
+        power: The exponent of the magnitudes: 2 for power, 1 for magnitude, or any other positive
+            number.
+        n_mels: The number of mel bands.
+        fmin: The frequency at which the first filter starts, in hertz. Differentiable.
+        fmax: The frequency at which the last filter ends, in hertz. None means `sr / 2`.
+            Differentiable.
+        htk: Whether to use HTK's mel scale. Otherwise it is Slaney's.
+        norm: How to scale each triangular filter: "slaney" for an area of 1 in hertz, a number p
+            for a p-norm of 1, or None for a peak of 1.
+
+    Returns:
+        A real array of shape (..., n_mels, frames), in the precision of `y` or `S`.
 
     Examples:
         >>> y = jnp.zeros(16000)
@@ -106,20 +135,32 @@ def mfcc(
     mel_norm: str | float | None = "slaney",
     **kwargs: Any,
 ) -> jax.Array:
-    """Mel cepstral coefficients, of shape (..., n_mfcc, frames), as `librosa.feature.mfcc`.
+    """Compute mel-frequency cepstral coefficients, as `librosa.feature.mfcc`.
 
-    They are the DCT of `power_to_db(melspectrogram(y))`. The 80 dB floor in that is relative to the
-    peak of the whole batch; under `vmap`, each example has its own.
+    They are the DCT of `power_to_db(melspectrogram(y))` along the bands. That has a floor 80 dB
+    below the peak of the whole batch, so the examples affect each other. Under `vmap`, each example
+    has its own floor.
 
     Args:
-        y: a real signal, with time last. Differentiable.
-        sr: the sampling rate.
-        S: instead of `y`, a mel spectrogram in decibels. Differentiable.
-        n_mfcc: how many coefficients to keep.
-        dct_type, norm: as for `jfft.dct`.
-        lifter: if positive, coefficient k is scaled by `1 + lifter / 2 * sin(pi (k + 1) / lifter)`.
-        mel_norm: the `norm` of `mel_filters`.
-        kwargs: for `melspectrogram`.
+        y: A real signal, with time on the last axis, or None if `S` is given. Differentiable.
+        sr: The sampling rate, in hertz. Differentiable.
+        S: A mel spectrogram in decibels, of shape (..., n_mels, frames), or None. If it is given,
+            `y`, `sr`, `mel_norm` and `kwargs` are ignored. Differentiable.
+        n_mfcc: The number of coefficients to keep. There are at most `n_mels`.
+        dct_type: The type of the DCT: 1, 2, 3 or 4.
+        norm: The scaling of the DCT: "ortho" for an orthonormal one, "backward" or None for no
+            scaling, or "forward" for the scaling that the inverse would otherwise have.
+        lifter: If it is positive, coefficient k is multiplied by
+            `1 + lifter / 2 * sin(pi * (k + 1) / lifter)`. Zero means no liftering.
+        mel_norm: How to scale each mel filter: "slaney" for an area of 1 in hertz, a number p for a
+            p-norm of 1, or None for a peak of 1.
+        **kwargs: Settings of the mel spectrogram. The frames take `n_fft=2048`, `hop_length=512`,
+            `win_length=None` (`n_fft`), `window="hann"`, `center=True` and `pad_mode="constant"`.
+            The magnitudes are raised to `power=2.0`. There are `n_mels=128` bands from `fmin=0.0`
+            to `fmax=None` (`sr / 2`), on Slaney's scale unless `htk=True`.
+
+    Returns:
+        A real array of shape (..., n_mfcc, frames), in the precision of `y` or `S`.
 
     Examples:
         >>> jfft.audio.mfcc(jnp.zeros(22050), n_mfcc=13).shape

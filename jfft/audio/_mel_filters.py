@@ -43,18 +43,24 @@ def mel_filters(
     norm: str | float | None = "slaney",
     dtype: DTypeLike = np.float32,
 ) -> jax.Array:
-    """The (n_mels, 1 + n_fft // 2) matrix from bins to mel bands, as `librosa.filters.mel`.
+    """Make the matrix that turns FFT bins into mel bands, as `librosa.filters.mel`.
+
+    A filter that covers no bin is all zero, and gets a warning unless a frequency is traced.
 
     Args:
-        sr: the sampling rate.
-        n_fft: the length of the transform.
-        n_mels: the number of filters.
-        fmin, fmax: where the first starts and the last ends; `fmax` is by default `sr / 2`.
+        sr: The sampling rate, in hertz. Differentiable.
+        n_fft: The length of the FFT.
+        n_mels: The number of mel bands.
+        fmin: The frequency at which the first filter starts, in hertz. Differentiable.
+        fmax: The frequency at which the last filter ends, in hertz. None means `sr / 2`.
             Differentiable.
-        htk: whether to use HTK's mel scale, and not Slaney's.
-        norm: "slaney" for an area of 1 in hertz, a number p for a p-norm of 1, or None for a peak
-            of 1.
-        dtype: of the result.
+        htk: Whether to use HTK's mel scale. Otherwise it is Slaney's.
+        norm: How to scale each triangular filter: "slaney" for an area of 1 in hertz, a number p
+            for a p-norm of 1, or None for a peak of 1.
+        dtype: The real dtype of the result.
+
+    Returns:
+        An array of shape (n_mels, 1 + n_fft // 2), with one triangular filter in each row.
 
     Examples:
         >>> jfft.audio.mel_filters(sr=16000, n_fft=400, n_mels=80).shape

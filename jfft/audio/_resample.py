@@ -21,15 +21,22 @@ _ATTENUATION_DB = 106  # The aim is 100 dB, but Kaiser's formulas can miss by a 
 
 @public
 def resample(y: ArrayLike, *, orig_sr: float, target_sr: float, axis: int = -1) -> jax.Array:
-    """The signal at another rate, as `librosa.resample`: `ceil(n * target_sr / orig_sr)` samples.
+    """Convert a signal to another sampling rate, as `librosa.resample`.
 
     The polyphase filter is flat up to 90% of the lower Nyquist frequency, and rejects everything
-    above that frequency by at least 100 dB. librosa uses another filter, so its values differ.
+    above that Nyquist frequency by at least 100 dB. librosa uses another filter, so its values
+    differ.
 
     Args:
-        y: the signal. Differentiable.
-        orig_sr, target_sr: the rates, which are whole numbers.
-        axis: the time axis.
+        y: A real or complex array. Differentiable.
+        orig_sr: The sampling rate of `y`, a whole number.
+        target_sr: The sampling rate of the result, a whole number.
+        axis: The time axis.
+
+    Returns:
+        An array with the shape of `y`, except that the n samples along `axis` become
+        `ceil(n * target_sr / orig_sr)`. It has the dtype of `y`, or JAX's default float for
+        integers.
 
     Examples:
         >>> jfft.audio.resample(jnp.zeros((2, 44100)), orig_sr=44100, target_sr=16000).shape

@@ -28,20 +28,33 @@ def stft(
     pad_mode: str = "constant",
     out: Out = None,
 ) -> jax.Array:
-    """The unscaled spectra, of shape (..., 1 + n_fft // 2, frames), as `librosa.stft`.
+    """Compute the unscaled short-time Fourier transform, as `librosa.stft`.
+
+    A signal shorter than `n_fft` gets a warning, or an error if `center` is False.
 
     Args:
-        y: a real signal, with time last. Differentiable.
-        n_fft: the samples in a frame.
-        hop_length: the samples from one frame to the next; by default `win_length // 4`.
-        win_length: the length of the window, which is centred in the frame; by default `n_fft`.
-        window: as for `jfft.signal.get_window`, an array, or a function of the length.
-            Differentiable.
-        center: whether frame t is centred on sample `t * hop_length`, and does not start there.
-        dtype: a complex dtype for the result; by default that of `y`'s precision.
-        pad_mode: how a centred signal goes on past its ends, as in `jnp.pad`: "constant",
-            "reflect", "edge", "symmetric", "linear_ramp" or "wrap".
-        out: a buffer for the result, as in `jfft.into`.
+        y: A real signal, with time on the last axis. Differentiable.
+        n_fft: The number of samples in a frame, which is the length of its FFT.
+        hop_length: The number of samples from one frame to the next. None means `win_length // 4`.
+        win_length: The length of the window, which is centred in the frame and padded with zeros.
+            None means `n_fft`.
+        window: A window name such as "hann", a tuple of a name and its parameters such as
+            `("kaiser", 8)`, a number for the beta of a Kaiser window, a real array of length
+            `win_length`, or a function that makes such an array from its length. A named window is
+            periodic unless its name ends in "_symmetric". An array, or the parameter of a Kaiser,
+            Gaussian or Tukey window, may be traced. Differentiable.
+        center: Whether frame t is centred on sample `t * hop_length`. Otherwise it starts there.
+        dtype: The complex dtype of the result. None means the one with the precision of `y`.
+        pad_mode: How to extend the signal past its ends if `center` is True. It is a mode of
+            `jnp.pad`: "constant" for zeros, "reflect", "edge", "symmetric", "linear_ramp" or
+            "wrap".
+        out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
+            In eager code an array is consumed, so go on with the returned one.
+
+    Returns:
+        A complex array of shape (..., 1 + n_fft // 2, frames). With `center` and an even `n_fft`, n
+        samples give `1 + n // hop_length` frames. Without `center` they give
+        `1 + (n - n_fft) // hop_length`.
 
     Examples:
         >>> jfft.audio.stft(jnp.zeros((2, 16000)), n_fft=400, hop_length=160).shape
@@ -67,15 +80,34 @@ def istft(
     length: int | None = None,
     out: Out = None,
 ) -> jax.Array:
-    """The signal whose `stft` is closest to the given spectra, as `librosa.istft`.
+    """Invert the short-time Fourier transform, as `librosa.istft`.
 
-    The arguments not listed are those of `stft`. A window that loses samples gets a warning.
+    The result is the signal whose `stft` is closest to the spectra in the least-squares sense. Pass
+    the settings that they were made with. Samples that no frame's window covers come back as zeros,
+    with a warning unless the window is traced.
 
     Args:
-        stft_matrix: spectra of shape (..., bins, frames). Differentiable.
-        n_fft: by default the even length that gives that many bins.
-        dtype: a real dtype for the result; by default that of the spectra's precision.
-        length: of the result, which is cropped or padded with zeros to it.
+        stft_matrix: The spectra, of shape (..., bins, frames). Differentiable.
+        hop_length: The number of samples from one frame to the next. None means `win_length // 4`.
+        win_length: The length of the window, which is centred in the frame and padded with zeros.
+            None means `n_fft`.
+        n_fft: The number of samples in a frame, which is the length of its FFT. None means
+            `2 * (bins - 1)`.
+        window: A window name such as "hann", a tuple of a name and its parameters such as
+            `("kaiser", 8)`, a number for the beta of a Kaiser window, a real array of length
+            `win_length`, or a function that makes such an array from its length. A named window is
+            periodic unless its name ends in "_symmetric". An array, or the parameter of a Kaiser,
+            Gaussian or Tukey window, may be traced. Differentiable.
+        center: Whether frame t is centred on sample `t * hop_length`. Otherwise it starts there.
+        dtype: The real dtype of the result. None means the one with the precision of the spectra.
+        length: The number of samples in the result, which is cropped or padded with zeros to it.
+            None means `(frames - 1) * hop_length + n_fft`, less `n_fft // 2` at each end if
+            `center` is True.
+        out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
+            In eager code an array is consumed, so go on with the returned one.
+
+    Returns:
+        A real array of shape (..., length).
 
     Examples:
         >>> y = jnp.arange(61.0)

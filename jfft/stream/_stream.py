@@ -17,14 +17,18 @@ from jfft.stream._chunks import State
 
 @public
 class Stream:
-    """An operation on chunks. The functions of this module make one.
+    """Apply an operation to a signal chunk by chunk. The functions of `jfft.stream` make one.
 
-    Its outputs, joined, are the result of one pass over the joined chunks, after `latency` outputs
-    that come before the signal. To get the last of that result, feed it zeros. It is not a pytree,
-    so a jitted function closes over it, or makes it from traced coefficients.
+    Call `init` once for the first state, and then `step` for each chunk. The first `latency`
+    outputs come before the signal. The rest, joined along the last axis, are the result of one pass
+    over the whole signal. To get the end of that result, go on with chunks of zeros.
+
+    A stream is not a pytree, so a jitted function closes over it, or makes it from traced
+    coefficients.
 
     Attributes:
-        latency (int): how many outputs come before the signal.
+        latency (int): The number of outputs that come before the signal. They are frames for
+            `stft`, and samples for the others.
 
     Examples:
         >>> stream = jfft.stream.convolve(jnp.array([1.0, 1.0]))
@@ -40,14 +44,33 @@ class Stream:
         self.latency = latency
 
     def init(self, chunk: ArrayLike | jax.ShapeDtypeStruct) -> State:
-        """The state before the first chunk. Only the shape, dtype and sharding of `chunk` count."""
+        """Make the state that comes before the first chunk.
+
+        Args:
+            chunk: An example of a chunk, or a `jax.ShapeDtypeStruct`. Only its shape, dtype and
+                sharding are used.
+
+        Returns:
+            The state to pass to `step`. It is an array, or a pair of arrays for `istft`, and can be
+            the carry of `lax.scan`.
+        """
         if isinstance(chunk, jax.ShapeDtypeStruct):
             chunk = jnp.zeros(chunk.shape, chunk.dtype, device=chunk.sharding)
         with running_as(self._caller):
             return run(_chunks.init, self._coefficients, as_signal("chunk", chunk), rule=self._rule)
 
     def step(self, state: ArrayLike, chunk: ArrayLike) -> tuple[State, jax.Array]:
-        """The next state and the next outputs. Differentiable in both, and in the coefficients."""
+        """Process one chunk. The result is differentiable in the stream's taps or window too.
+
+        Args:
+            state: The state from `init` or from the last step. Differentiable.
+            chunk: The next part of the input, with time on the last axis. Its length may change
+                from step to step, but its other axes and its dtype may not. Differentiable.
+
+        Returns:
+            The pair `(state, outputs)`: the state for the next step, and this chunk's outputs, with
+            time on the last axis.
+        """
         with running_as(self._caller):
             chunk = as_signal("chunk", chunk)
             parts = [as_array("state", x) for x in jax.tree.leaves(state)]

@@ -18,14 +18,22 @@ from jfft.stream._stream import Stream
 
 @public
 def convolve(h: ArrayLike) -> Stream:
-    """`jfft.signal.convolve(x, h, "causal", axes=-1)` on chunks of any length, with no latency.
+    """Make a stream that convolves, as `jfft.signal.convolve(x, h, "causal", axes=-1)`.
 
     Args:
-        h: taps along the last axis. Its other axes broadcast with those of the chunks.
+        h: The real or complex taps, along the last axis. The other axes broadcast with those of the
+            chunks. Differentiable.
+
+    Returns:
+        A `Stream` with no latency. It takes chunks of any length along the last axis, and gives as
+        many samples for each.
 
     Examples:
-        >>> jfft.stream.convolve(jnp.ones(64)).init(jnp.zeros((2, 16))).shape
-        (2, 63)
+        >>> stream, chunk = jfft.stream.convolve(jnp.array([1.0, -1.0])), jnp.array([1.0, 3.0])
+        >>> state, first = stream.step(stream.init(chunk), chunk)
+        >>> state, second = stream.step(state, jnp.array([6.0, 10.0, 15.0]))
+        >>> first.tolist(), second.tolist()
+        ([1.0, 2.0], [3.0, 4.0, 5.0])
     """
     h = as_signal("h", h)
     if not (shape := shape_of(h)) or shape[-1] == 0:
@@ -36,9 +44,18 @@ def convolve(h: ArrayLike) -> Stream:
 
 @public
 def resample_poly(up: int, down: int, window: Window = ("kaiser", 5.0)) -> Stream:
-    """`jfft.signal.resample_poly(x, up, down, -1, window)`. The latency counts output samples.
+    """Make a stream that resamples, as `jfft.signal.resample_poly(x, up, down, -1, window)`.
 
-    A chunk has to give a whole number of those.
+    Args:
+        up: The factor by which the rate is multiplied, a positive integer.
+        down: The factor by which the rate is divided, a positive integer.
+        window: The window with which to design the low-pass filter: a name such as "hann", a tuple
+            of a name and its parameters, or a number for the beta of a Kaiser window. An array
+            gives the filter's taps themselves. Differentiable.
+
+    Returns:
+        A `Stream` whose latency counts output samples. It turns a chunk of n samples along the last
+        axis into `n * up / down`, which has to be a whole number.
 
     Examples:
         >>> stream, chunk = jfft.stream.resample_poly(160, 441), jnp.zeros(882)
@@ -64,9 +81,23 @@ def stft(
     window: WindowOrFunction = "hann",
     center: bool = True,
 ) -> Stream:
-    """`jfft.audio.stft` with zeros as padding. The latency counts frames.
+    """Make a stream of short-time spectra, as `jfft.audio.stft` with zeros as padding.
 
-    A chunk is a whole number of hops, and gives as many frames.
+    Args:
+        n_fft: The number of samples in a frame, which is the length of its FFT.
+        hop_length: The number of samples from one frame to the next. None means `win_length // 4`.
+        win_length: The length of the window, which is centred in the frame and padded with zeros.
+            None means `n_fft`.
+        window: A window name such as "hann", a tuple of a name and its parameters such as
+            `("kaiser", 8)`, a number for the beta of a Kaiser window, a real array of length
+            `win_length`, or a function that makes such an array from its length. A named window is
+            periodic unless its name ends in "_symmetric". An array, or the parameter of a Kaiser,
+            Gaussian or Tukey window, may be traced. Differentiable.
+        center: Whether frame t is centred on sample `t * hop_length`. Otherwise it starts there.
+
+    Returns:
+        A `Stream` whose latency counts frames. It turns a real chunk of shape
+        (..., frames * hop_length) into complex spectra of shape (..., 1 + n_fft // 2, frames).
 
     Examples:
         >>> stream, chunk = jfft.stream.stft(512, 128), jnp.zeros(256)
@@ -88,11 +119,28 @@ def istft(
     window: WindowOrFunction = "hann",
     center: bool = True,
 ) -> Stream:
-    """`jfft.audio.istft`. The latency counts samples.
+    """Make a stream that turns short-time spectra into a signal, as `jfft.audio.istft`.
 
-    A chunk has shape (..., bins, frames), and gives a hop of samples for each frame. The samples
-    before the signal fade in. With `center=False` there are none, and the first samples are divided
-    by the tail of the window, as in `jfft.audio.istft`: spectra that were modified then click.
+    The samples that come before the signal fade in. With `center=False` there are none, and the
+    first samples are divided by the tail of the window, as in `jfft.audio.istft`. Spectra that were
+    modified then start with a click. A concrete window that loses samples at this hop gets a
+    warning.
+
+    Args:
+        n_fft: The number of samples in a frame, which is the length of its FFT.
+        hop_length: The number of samples from one frame to the next. None means `win_length // 4`.
+        win_length: The length of the window, which is centred in the frame and padded with zeros.
+            None means `n_fft`.
+        window: A window name such as "hann", a tuple of a name and its parameters such as
+            `("kaiser", 8)`, a number for the beta of a Kaiser window, a real array of length
+            `win_length`, or a function that makes such an array from its length. A named window is
+            periodic unless its name ends in "_symmetric". An array, or the parameter of a Kaiser,
+            Gaussian or Tukey window, may be traced. Differentiable.
+        center: Whether frame t is centred on sample `t * hop_length`. Otherwise it starts there.
+
+    Returns:
+        A `Stream` whose latency counts samples. It turns a chunk of spectra of shape
+        (..., 1 + n_fft // 2, frames) into a real signal of shape (..., frames * hop_length).
 
     Examples:
         >>> stream, chunk = jfft.stream.istft(512, 128), jnp.zeros((257, 2), complex)

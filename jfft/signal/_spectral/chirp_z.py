@@ -53,18 +53,23 @@ def czt(
     *,
     axis: int = -1,
 ) -> jax.Array:
-    """The z-transform at the points `a * w ** -arange(m)`, as `scipy.signal.czt`.
+    """Compute the z-transform at the points `a * w ** -arange(m)`, as `scipy.signal.czt`.
 
-    Differentiable in `x`, `w` and `a`. Pass `w` as a Python or NumPy number where you can: a
-    complex64 is rounded, and the transform raises it to powers of up to `m` times the length. If
-    that product is above 2^18, a traced `w` also has to lie on the unit circle, or digits are lost.
+    Pass `w` as a Python or NumPy number where you can: a complex64 is rounded, and the transform
+    raises it to powers of up to `m` times the length of `x`. If that product is above 2^18, a
+    traced `w` also has to lie on the unit circle, or digits are lost. A concrete `w` far from the
+    unit circle is handled by a matrix product, or gets a warning if the matrix would be too large.
 
     Args:
-        x: a real or complex signal.
-        m: the count of points; by default the length of `x`.
-        w: the ratio between points; by default they go once around the unit circle.
-        a: the first point.
-        axis: the time axis.
+        x: A real or complex array. Differentiable.
+        m: The number of points. None means the length of `x`.
+        w: The ratio of each point to the next, a nonzero scalar. None means `exp(-2j * pi / m)`, so
+            that the points go once around the circle. Differentiable.
+        a: The first point, a nonzero scalar. Differentiable.
+        axis: The time axis.
+
+    Returns:
+        A complex array in the precision of `x`, with its shape except for `m` points along `axis`.
 
     Examples:
         >>> jfft.signal.czt(jnp.ones(3), m=2, w=0.5, a=0.5).real.round().tolist()
@@ -86,17 +91,19 @@ def zoom_fft(
     endpoint: bool = False,
     axis: int = -1,
 ) -> jax.Array:
-    """The spectrum at `m` even steps over a band, as `scipy.signal.zoom_fft`.
-
-    Differentiable in `x`, `fn` and `fs`.
+    """Compute the spectrum at `m` evenly spaced frequencies in a band, as `scipy.signal.zoom_fft`.
 
     Args:
-        x: a real or complex signal.
-        fn: the band `[f1, f2]`, or `f2` alone for one that starts at zero.
-        m: the count of frequencies; by default the length of `x`.
-        fs: the sampling rate.
-        endpoint: whether the last frequency is `f2`, or one step before it.
-        axis: the time axis.
+        x: A real or complex array. Differentiable.
+        fn: The band `[f1, f2]`, or `f2` alone for a band that starts at zero. Differentiable.
+        m: The number of frequencies. None means the length of `x`.
+        fs: The sampling rate, in the unit of `fn`. Differentiable.
+        endpoint: Whether the last frequency is `f2`. Otherwise it is one step before `f2`.
+        axis: The time axis.
+
+    Returns:
+        A complex array in the precision of `x`, with its shape except for `m` values along `axis`.
+        Their frequencies are `linspace(f1, f2, m, endpoint=endpoint)`.
 
     Examples:
         >>> tone = jnp.cos(2 * jnp.pi * 50.25 * jnp.arange(1000) / 1000)

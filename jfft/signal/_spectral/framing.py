@@ -19,14 +19,20 @@ from jfft._sharded.gather import gather_axes
 
 @public
 def frame(x: ArrayLike, frame_length: int, hop_length: int, axis: int = -1) -> jax.Array:
-    """Overlapping frames of a signal, as `librosa.util.frame`. Samples left over are dropped.
+    """Cut a signal into overlapping frames, as `librosa.util.frame`.
+
+    Samples after the last whole frame are dropped.
 
     Args:
-        x: an array of any dtype. Differentiable.
-        frame_length: the samples in a frame.
-        hop_length: the samples from one frame to the next.
-        axis: the axis to cut. Counted from the back, it becomes the axes (frame_length, frames);
-            counted from the front, (frames, frame_length).
+        x: An array of any dtype, with at least `frame_length` samples. Differentiable.
+        frame_length: The number of samples in a frame.
+        hop_length: The number of samples from the start of one frame to the start of the next.
+        axis: The time axis. Its sign chooses the order of the two axes that replace it.
+
+    Returns:
+        An array with the dtype of `x`. A negative `axis` is replaced by two axes of shape
+        (frame_length, frames), and any other by (frames, frame_length). For n samples there are
+        `1 + (n - frame_length) // hop_length` frames.
 
     Examples:
         >>> jfft.signal.frame(jnp.arange(6), frame_length=4, hop_length=2, axis=0)
@@ -47,12 +53,18 @@ def frame(x: ArrayLike, frame_length: int, hop_length: int, axis: int = -1) -> j
 
 @public
 def overlap_add(frames: ArrayLike, hop_length: int, axis: int = -1) -> jax.Array:
-    """The sum of frames, each shifted by a hop more than the last: the transpose of `frame`.
+    """Add up overlapping frames to make a signal. This is the transpose of `frame`.
 
     Args:
-        frames: an array as `frame` returns for that `axis`. Differentiable.
-        hop_length: the samples from one frame to the next.
-        axis: the axis that counts the frames, and the time axis of the result.
+        frames: An array of frames. The samples of a frame lie on the axis before a negative `axis`,
+            as in (..., frame_length, count), and on the axis after any other, as in (count,
+            frame_length, ...). Differentiable.
+        hop_length: The number of samples from the start of one frame to the start of the next.
+        axis: The axis that counts the frames, and the time axis of the result.
+
+    Returns:
+        An array with the dtype of `frames`, in which one axis of
+        `(count - 1) * hop_length + frame_length` samples replaces those two.
 
     Examples:
         >>> jfft.signal.overlap_add(jnp.ones((4, 2), int), hop_length=2)

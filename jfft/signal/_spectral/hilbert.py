@@ -19,16 +19,23 @@ from jfft._transforms.real import irfft, rfft
 
 @public
 def hilbert(x: ArrayLike, N: int | None = None, axis: int = -1) -> jax.Array:
-    """The analytic signal, `x` plus i times its Hilbert transform, as `scipy.signal.hilbert`.
+    """Compute the analytic signal, as `scipy.signal.hilbert`.
+
+    Its real part is `x`, and its imaginary part is the Hilbert transform of `x`.
 
     Args:
-        x: a real signal. Differentiable.
-        N: the length of the FFT. `x` is cropped or padded with zeros to it.
-        axis: the time axis.
+        x: A real array. Differentiable.
+        N: The length of the FFT. `x` is cropped or padded with zeros to it. None means the length
+            of `x`.
+        axis: The time axis.
+
+    Returns:
+        A complex array in the precision of `x`, with its shape except for `N` samples along `axis`.
 
     Examples:
-        >>> jfft.signal.hilbert(jnp.array([1.0, 0.0, -1.0, 0.0])).imag.round().tolist()[1::2]
-        [1.0, -1.0]
+        >>> tone = 3 * jnp.cos(2 * jnp.pi * jnp.arange(4) / 4)
+        >>> abs(jfft.signal.hilbert(tone)).round()  # The magnitude is the envelope.
+        Array([3., 3., 3., 3.], dtype=float32)
     """
     x, axis = as_signal("x", x), static_int("axis", axis)
     n = length_along("x", x, axis) if N is None else static_length("N", N)

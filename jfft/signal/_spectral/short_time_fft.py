@@ -39,37 +39,50 @@ _FFT_MODES = ("twosided", "centered", "onesided", "onesided2X")
 @jax.tree_util.register_pytree_with_keys_class
 @public
 class ShortTimeFFT:
-    """A short-time Fourier transform and its inverse, as `scipy.signal.ShortTimeFFT`.
+    """Compute short-time Fourier transforms and their inverses, as `scipy.signal.ShortTimeFFT`.
 
-    It is an immutable pytree whose leaves are `win` and any `dual_win` that was given, so it can be
-    passed through `jit` and its window learned. Frame p is centred on sample `p * hop`, and the
-    frames run from the first that touches the signal to the last. Zeros at the ends of the window
-    affect that count, so they are noted here and stay zero. A traced window is taken to have none.
+    Unlike SciPy's, it is immutable and computes in the signal's precision. It is a pytree whose
+    leaves are `win` and any `dual_win` that was given, so it can be passed through `jit` and its
+    window can be learned.
+
+    Frame p is centred on sample `p * hop`, and the frames run from the first that touches the
+    signal to the last. Zeros at the ends of the window affect the number of frames, so they stay
+    zero while the window is learned. A window that is already traced is taken to have none.
 
     Args:
-        win: a real or complex window. Differentiable.
-        hop: the samples from one frame to the next.
-        fs: the sampling rate.
-        fft_mode: "onesided", "twosided", "centered", or "onesided2X", which needs `scale_to` and
-            adds the power of the negative frequencies.
-        mfft: the length that each frame is padded to; by default the window's.
-        dual_win: the window of the inverse; by default the least-squares one for `win`.
-        scale_to: "magnitude" or "psd" to scale `win` for those units, or None.
-        phase_shift: where a frame's phase is zero, in samples from its centre; None for its start.
-
-    `win`, `hop`, `fs`, `fft_mode`, `mfft` and `phase_shift` are attributes too.
+        win: The window, a real or complex array with one axis. Differentiable.
+        hop: The number of samples from one frame to the next.
+        fs: The sampling rate, which cannot be traced. Frequencies have its unit, and times the
+            inverse unit.
+        fft_mode: Which bins to give. "onesided" leaves out the negative frequencies, and needs a
+            real signal and window. "onesided2X" does too, but scales the other bins to make up for
+            them, and needs `scale_to`. "twosided" gives all bins in the order of `fftfreq`, and
+            "centered" in ascending order.
+        mfft: The length that each frame is padded to with zeros. None means the window's length.
+        dual_win: The window of the inverse, with the shape of `win`. None means the one that makes
+            `istft` the least-squares inverse. Differentiable.
+        scale_to: "magnitude" to scale the window so that the spectra are amplitudes, "psd" so that
+            their squared magnitudes are a spectral density, or None to leave it as it is.
+        phase_shift: The sample from which a frame's phase is measured, counted from the frame's
+            centre. None means the frame's first sample.
 
     Attributes:
-        scaling (str | None): the units that `win` is scaled for.
-        onesided_fft (bool): whether the negative frequencies are left out.
-        m_num (int): the length of the window.
-        m_num_mid (int): the index of its centre.
-        f_pts (int): the number of bins.
-        p_min (int): the number of the first frame.
-        k_min (int): that frame's first sample.
-        T (float): the time between samples.
-        delta_t (float): the time between frames.
-        delta_f (float): the frequency between bins.
+        win (jax.Array): The window, after any scaling by `scale_to`.
+        hop (int): The number of samples from one frame to the next.
+        fs (float): The sampling rate.
+        fft_mode (str): Which bins the spectra have.
+        mfft (int): The length of each frame's FFT.
+        phase_shift (int | None): The sample from which a frame's phase is measured.
+        scaling (str | None): The value of `scale_to`.
+        onesided_fft (bool): Whether the negative frequencies are left out.
+        m_num (int): The length of the window.
+        m_num_mid (int): The index of the window's centre.
+        f_pts (int): The number of bins.
+        p_min (int): The number of the first frame, which is zero or negative.
+        k_min (int): The index of the first frame's first sample.
+        T (float): The time between samples.
+        delta_t (float): The time between frames.
+        delta_f (float): The spacing of the bins in frequency.
 
     Examples:
         >>> transform = jfft.signal.ShortTimeFFT.from_window("hann", 8000, 256, 192)
@@ -140,7 +153,31 @@ class ShortTimeFFT:
         scale_to: str | None = None,
         phase_shift: int | None = 0,
     ) -> Self:
-        """With the window `get_window(win_param, nperseg)`, and a hop of `nperseg - noverlap`."""
+        """Make a transform from the name of a window.
+
+        Args:
+            win_param: A window name such as "hann", a tuple of a name and its parameters such as
+                `("kaiser", 8)`, or a number for the beta of a Kaiser window.
+            fs: The sampling rate, which cannot be traced. Frequencies have its unit, and times the
+                inverse unit.
+            nperseg: The length of the window.
+            noverlap: The number of samples that a frame shares with the next.
+            symmetric_win: Whether the window is symmetric. Otherwise it is periodic. A name that
+                ends in "_symmetric" or "_periodic" overrides this.
+            fft_mode: Which bins to give. "onesided" leaves out the negative frequencies, and needs
+                a real signal and window. "onesided2X" does too, but scales the other bins to make
+                up for them, and needs `scale_to`. "twosided" gives all bins in the order of
+                `fftfreq`, and "centered" in ascending order.
+            mfft: The length that each frame is padded to with zeros. None means the window's
+                length.
+            scale_to: "magnitude" to scale the window so that the spectra are amplitudes, "psd" so
+                that their squared magnitudes are a spectral density, or None to leave it as it is.
+            phase_shift: The sample from which a frame's phase is measured, counted from the frame's
+                centre. None means the frame's first sample.
+
+        Returns:
+            A `ShortTimeFFT` with that window, and a hop of `nperseg - noverlap`.
+        """
         size = static_length("nperseg", nperseg)
         return cls(
             named_window(checked_name(win_param), size, is_periodic=not symmetric_win),
@@ -163,14 +200,23 @@ class ShortTimeFFT:
         padding: str = "zeros",
         axis: int = -1,
     ) -> jax.Array:
-        """The spectra of the frames from `p0` up to `p1`; by default all that touch `x`.
+        """Compute the spectrum of each frame of a signal.
 
         Args:
-            x: the signal. Differentiable.
-            p0, p1: frame numbers, which are negative for a frame centred before the signal.
-            k_offset: the sample on which frame 0 is centred.
-            padding: how `x` goes on past its ends: "zeros", "edge", "even" or "odd".
-            axis: the time axis. Frequency takes its place, and the frames go last.
+            x: The signal, at least half a window long. It has to be real if `fft_mode` is
+                one-sided. Differentiable.
+            p0: The number of the first frame, which may be negative. None means `p_min`, the first
+                frame that touches the signal.
+            p1: One more than the number of the last frame. None means `p_max(n)` for n samples,
+                which includes the last frame that touches the signal.
+            k_offset: The sample on which frame 0 is centred.
+            padding: How to extend the signal past its ends: "zeros", "edge" for copies of the end
+                sample, "even" for a mirror image, or "odd" for a point reflection.
+            axis: The time axis.
+
+        Returns:
+            A complex array in the precision of `x`. It has the shape of `x`, with `f_pts` bins
+            along `axis` and a new last axis of `p1 - p0` frames.
         """
         return self._analyze("stft", [x], None, p0, p1, k_offset, padding, axis)
 
@@ -186,7 +232,27 @@ class ShortTimeFFT:
         padding: str = "zeros",
         axis: int = -1,
     ) -> jax.Array:
-        """`stft`, with each frame first detrended by "constant", "linear" or a function."""
+        """Remove a trend from each frame of a signal, and compute the frame's spectrum.
+
+        Args:
+            x: The signal, at least half a window long. It has to be real if `fft_mode` is
+                one-sided. Differentiable.
+            detr: What to remove from each frame: "constant" for its mean, "linear" for its
+                least-squares line, or None for nothing. It may also be a JAX function, which gets
+                the frames with their samples on the last axis and has to keep their shape.
+            p0: The number of the first frame, which may be negative. None means `p_min`, the first
+                frame that touches the signal.
+            p1: One more than the number of the last frame. None means `p_max(n)` for n samples,
+                which includes the last frame that touches the signal.
+            k_offset: The sample on which frame 0 is centred.
+            padding: How to extend the signal past its ends: "zeros", "edge" for copies of the end
+                sample, "even" for a mirror image, or "odd" for a point reflection.
+            axis: The time axis.
+
+        Returns:
+            A complex array in the precision of `x`. It has the shape of `x`, with `f_pts` bins
+            along `axis` and a new last axis of `p1 - p0` frames.
+        """
         return self._analyze("stft_detrend", [x], detr, p0, p1, k_offset, padding, axis)
 
     @public
@@ -202,7 +268,33 @@ class ShortTimeFFT:
         padding: str = "zeros",
         axis: int = -1,
     ) -> jax.Array:
-        """The squared magnitude of `stft_detrend`, or with `y` the product `Sx * conj(Sy)`."""
+        """Compute the power spectrum of each frame of a signal, or the cross spectra of two.
+
+        A power that does not fit in its dtype comes back as zero or infinity, with a warning if the
+        input is concrete.
+
+        Args:
+            x: The signal, at least half a window long. It has to be real if `fft_mode` is
+                one-sided. Differentiable.
+            y: A second signal, whose spectra broadcast with those of `x`, or None for the power of
+                `x` alone. Differentiable.
+            detr: What to remove from each frame: "constant" for its mean, "linear" for its
+                least-squares line, or None for nothing. It may also be a JAX function, which gets
+                the frames with their samples on the last axis and has to keep their shape.
+            p0: The number of the first frame, which may be negative. None means `p_min`, the first
+                frame that touches the signal.
+            p1: One more than the number of the last frame. None means `p_max(n)` for n samples,
+                which includes the last frame that touches the signal.
+            k_offset: The sample on which frame 0 is centred.
+            padding: How to extend the signal past its ends: "zeros", "edge" for copies of the end
+                sample, "even" for a mirror image, or "odd" for a point reflection.
+            axis: The time axis.
+
+        Returns:
+            The real array `abs(Sx)**2`, or with `y` the complex array `Sx * conj(Sy)`, where Sx and
+            Sy are the signals' spectra. Each has its signal's shape, with `f_pts` bins along `axis`
+            and a new last axis of `p1 - p0` frames.
+        """
         signals = [x] if y is None else [x, y]
         return self._analyze("spectrogram", signals, detr, p0, p1, k_offset, padding, axis)
 
@@ -216,10 +308,23 @@ class ShortTimeFFT:
         f_axis: int = -2,
         t_axis: int = -1,
     ) -> jax.Array:
-        """The samples from `k0` up to `k1`, from spectra that start at frame `p_min`.
+        """Compute a signal from its spectra.
 
-        By default the result runs to the end of the last frame; pass the signal's length as `k1`.
-        Differentiable in `S`. A window that cannot be inverted gets a warning.
+        If the window cannot be inverted, the lost samples come back as zeros, with a warning unless
+        the window is traced. SciPy raises an error there.
+
+        Args:
+            S: The spectra, with `f_pts` bins. Their first frame is frame `p_min`. Differentiable.
+            k0: The index of the first sample to return.
+            k1: One more than the index of the last sample to return. None means the end of the last
+                frame, so pass the signal's length to get the signal back.
+            f_axis: The axis of `S` that counts the bins.
+            t_axis: The axis of `S` that counts the frames.
+
+        Returns:
+            An array in the precision of `S`, which is real if `fft_mode` is one-sided. One axis of
+            `k1 - k0` samples replaces the bins and the frames. It has the index of the bins' axis,
+            or that of the frames' axis if the bins were last.
         """
         spectra = as_signal("S", S)
         axes = static_ints("(f_axis, t_axis)", (f_axis, t_axis))
@@ -238,7 +343,7 @@ class ShortTimeFFT:
     @property
     @public
     def dual_win(self) -> jax.Array:
-        """The window of the inverse. Unless one was given, it follows `win` as that is learned."""
+        """The window of the inverse. Unless one was given, it is computed from `win`."""
         if self._dual_win is not None:
             return self._dual_win
         self._warn_unless_invertible()
@@ -247,7 +352,10 @@ class ShortTimeFFT:
     @property
     @public
     def invertible(self) -> bool:
-        """Whether `istft` restores every sample. It needs a window that is not traced."""
+        """Whether `istft` restores every sample. Reading it raises an error if `win` is traced.
+
+        It is always True if a `dual_win` was given.
+        """
         check_static("win", self.win)
         is_given = self._dual_win is not None
         return is_given or inversion.is_invertible(np.array(self.win), self.hop, self.win.dtype)
@@ -262,7 +370,19 @@ class ShortTimeFFT:
     def t(
         self, n: int, p0: int | None = None, p1: int | None = None, k_offset: int = 0
     ) -> jax.Array:
-        """The time of each frame's centre, for a signal of `n` samples."""
+        """Compute the time of each frame's centre.
+
+        Args:
+            n: The number of samples in the signal.
+            p0: The number of the first frame, which may be negative. None means `p_min`, the first
+                frame that touches the signal.
+            p1: One more than the number of the last frame. None means `p_max(n)`, which includes
+                the last frame that touches the signal.
+            k_offset: The sample on which frame 0 is centred.
+
+        Returns:
+            An array of `p1 - p0` times, in JAX's default float.
+        """
         frames = self._slices.frames(n, p0, p1)
         times = np.arange(frames.start, frames.stop) * self.delta_t + k_offset * self.T
         return as_constants(times)
@@ -271,7 +391,19 @@ class ShortTimeFFT:
     def extent(
         self, n: int, axes_seq: str = "tf", center_bins: bool = False
     ) -> tuple[float, float, float, float]:
-        """The bounds in time and frequency for `n` samples, as Matplotlib's `imshow` takes them."""
+        """Compute the bounds of a plot of the spectra, for the `extent` of Matplotlib's `imshow`.
+
+        It raises an error if `fft_mode` is "twosided", whose bins are not in order.
+
+        Args:
+            n: The number of samples in the signal.
+            axes_seq: "tf" for time on the horizontal axis, or "ft" for frequency.
+            center_bins: Whether each pixel is centred on its time and frequency. Otherwise it
+                starts there.
+
+        Returns:
+            The floats `(t0, t1, f0, f1)` for "tf", or `(f0, f1, t0, t1)` for "ft".
+        """
         one_of("axes_seq", axes_seq, ("tf", "ft"))
         if self.fft_mode == "twosided":
             raise value_error('the bins of "twosided" are not in order. Use "centered".')
@@ -283,17 +415,39 @@ class ShortTimeFFT:
 
     @public
     def p_max(self, n: int) -> int:
-        """The number after that of the last frame that touches `n` samples."""
+        """Find where the frame numbers of a signal end.
+
+        Args:
+            n: The number of samples in the signal.
+
+        Returns:
+            One more than the number of the last frame that touches the signal.
+        """
         return self._slices.frames(n).stop
 
     @public
     def p_num(self, n: int) -> int:
-        """How many frames touch `n` samples."""
+        """Count the frames that touch a signal.
+
+        Args:
+            n: The number of samples in the signal.
+
+        Returns:
+            The count `p_max(n) - p_min`, which is the number of frames that `stft` gives by
+            default.
+        """
         return self.p_max(n) - self.p_min
 
     @public
     def k_max(self, n: int) -> int:
-        """The sample after the last of the last frame."""
+        """Find where the last frame that touches a signal ends.
+
+        Args:
+            n: The number of samples in the signal.
+
+        Returns:
+            One more than the index of that frame's last sample.
+        """
         return self._slices.start_of(self.p_max(n) - 1) + self.m_num
 
     hop = property(lambda self: self._slices.hop)

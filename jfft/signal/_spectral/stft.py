@@ -55,23 +55,42 @@ def stft(
     axis: int = -1,
     scaling: str = "spectrum",
 ) -> tuple[jax.Array, jax.Array, jax.Array]:
-    """The frequencies, the times and the short-time Fourier transform, as `scipy.signal.stft`.
+    """Compute the short-time Fourier transform, as `scipy.signal.stft`.
 
-    docs/spectra.md compares this with the other two conventions.
+    By default it is divided by the sum of the window. For the unscaled values of librosa and
+    PyTorch, use `jfft.audio.stft`.
 
     Args:
-        x: a real or complex array. Differentiable.
-        fs: the sampling rate. Differentiable.
-        window: as for `get_window`, or an array of length `nperseg`. Differentiable.
-        nperseg: the samples in a frame.
-        noverlap: how many of them it shares with the next; by default half.
-        nfft: the length that each frame is padded to; by default `nperseg`.
-        detrend: "constant", "linear", False, or a JAX function along the last axis of frames.
-        return_onesided: whether to leave out the negative frequencies of a real signal.
-        boundary: how each end grows by half a frame: "zeros", "even", "odd", "constant" or None.
-        padded: whether to add zeros that complete the last frame.
-        axis: the time axis. Frequency takes its place, and the frames go last.
-        scaling: "spectrum" for amplitudes, or "psd" for the root of a spectral density.
+        x: A real or complex array. Differentiable.
+        fs: The sampling rate. The frequencies have its unit, and the times the inverse unit.
+            Differentiable.
+        window: A window name such as "hann", a tuple of a name and its parameters such as
+            `("kaiser", 8)`, a number for the beta of a Kaiser window, or a real array of length
+            `nperseg`. A named window is periodic unless its name ends in "_symmetric". An array, or
+            the parameter of a Kaiser, Gaussian or Tukey window, may be traced. Differentiable.
+        nperseg: The number of samples in a frame. None means 256, or the length of a window array.
+            With a named window, it is cut to the length of a shorter signal, with a warning.
+        noverlap: The number of samples that a frame shares with the next. None means
+            `nperseg // 2`.
+        nfft: The length that each frame is padded to with zeros. None means `nperseg`.
+        detrend: What to remove from each frame: "constant" for its mean, "linear" for its
+            least-squares line, or False for nothing. It may also be a JAX function, which gets the
+            frames with their samples on the last axis and has to keep their shape.
+        return_onesided: Whether to leave out the negative frequencies of a real signal. A complex
+            signal always gives both sides, with a warning if this is True.
+        boundary: How to extend each end by half a frame, so that the first frame is centred on the
+            first sample: "zeros", "even" for a mirror image, "odd" for a point reflection, or
+            "constant" for copies of the end sample. None means no extension.
+        padded: Whether to append zeros that complete the last frame.
+        axis: The time axis.
+        scaling: "spectrum" for amplitudes, or "psd" for values whose squared magnitude is a
+            spectral density.
+
+    Returns:
+        The triple `(f, t, Zxx)`, in the precision of `x`. `f` holds the frequency of each bin, and
+        `t` the time of each frame's centre. `Zxx` is complex, and has the shape of `x` with the
+        bins along `axis` and a new last axis for the frames. There are `nfft // 2 + 1` bins if the
+        result is one-sided, and otherwise `nfft`, in the order of `fftfreq`.
 
     Examples:
         >>> f, t, spectra = jfft.signal.stft(jnp.ones(1000), fs=100.0, nperseg=50)
@@ -109,16 +128,43 @@ def spectrogram(
     axis: int = -1,
     mode: str = "psd",
 ) -> tuple[jax.Array, jax.Array, jax.Array]:
-    """The frequencies, the times and the spectrum of each frame, as `scipy.signal.spectrogram`.
+    """Compute the spectrum of each frame of a signal, as `scipy.signal.spectrogram`.
 
-    The arguments not listed are those of `stft`. The signal is not padded.
+    The signal is not padded, so samples after the last whole frame are dropped. Gradients are
+    finite on silence, and where a signal dies away. A power that does not fit in its dtype comes
+    back as zero or infinity, with a warning if the input is concrete.
 
     Args:
-        nperseg: by default 256, or the length of a window array.
-        noverlap: by default an eighth of `nperseg`.
-        scaling: "density" for power per unit of frequency, or "spectrum" for power.
-        mode: "psd", "complex", "magnitude", "angle", or "phase" for the angle unwrapped along
-            frequency. Gradients are finite on silence, and where a signal dies away.
+        x: A real or complex array. Differentiable.
+        fs: The sampling rate. The frequencies have its unit, and the times the inverse unit.
+            Differentiable.
+        window: A window name such as "hann", a tuple of a name and its parameters such as
+            `("kaiser", 8)`, a number for the beta of a Kaiser window, or a real array of length
+            `nperseg`. A named window is periodic unless its name ends in "_symmetric". An array, or
+            the parameter of a Kaiser, Gaussian or Tukey window, may be traced. Differentiable.
+        nperseg: The number of samples in a frame. None means 256, or the length of a window array.
+            With a named window, it is cut to the length of a shorter signal, with a warning.
+        noverlap: The number of samples that a frame shares with the next. None means
+            `nperseg // 8`.
+        nfft: The length that each frame is padded to with zeros. None means `nperseg`.
+        detrend: What to remove from each frame: "constant" for its mean, "linear" for its
+            least-squares line, or False for nothing. It may also be a JAX function, which gets the
+            frames with their samples on the last axis and has to keep their shape.
+        return_onesided: Whether to leave out the negative frequencies of a real signal. The mode
+            "psd" then adds their power to the positive ones. A complex signal always gives both
+            sides, with a warning if this is True.
+        scaling: "density" for power per unit of frequency, or "spectrum" for power. In the modes
+            "complex" and "magnitude", the result has the square root of that unit.
+        axis: The time axis.
+        mode: What to return for each bin: "psd" for its power, "complex", "magnitude", "angle" in
+            radians, or "phase" for the angle unwrapped along frequency.
+
+    Returns:
+        The triple `(f, t, Sxx)`, in the precision of `x`. `f` holds the frequency of each bin, and
+        `t` the time of each frame's centre. `Sxx` has the shape of `x` with the bins along `axis`
+        and a new last axis for the frames, and is real unless `mode` is "complex". There are
+        `nfft // 2 + 1` bins if the result is one-sided, and otherwise `nfft`, in the order of
+        `fftfreq`.
 
     Examples:
         >>> tone = jnp.sin(2 * jnp.pi * 25 * jnp.arange(1000) / 100)
@@ -155,16 +201,37 @@ def istft(
     freq_axis: int = -2,
     scaling: str = "spectrum",
 ) -> tuple[jax.Array, jax.Array]:
-    """The times and the signal whose `stft` is closest to `Zxx`, as `scipy.signal.istft`.
+    """Invert the short-time Fourier transform, as `scipy.signal.istft`.
 
-    The arguments not listed are those of `stft`. A window that loses samples gets a warning.
+    The result is the signal whose `stft` is closest to `Zxx` in the least-squares sense. Pass the
+    settings that `Zxx` was made with. Samples that no frame's window covers come back as zeros,
+    with a warning unless the window is traced.
 
     Args:
-        Zxx: spectra. Differentiable.
-        nperseg: by default the even length that gives as many bins as `Zxx` has.
-        input_onesided: whether `Zxx` has no negative frequencies, and so a real signal.
-        boundary: whether `stft` extended the ends.
-        time_axis, freq_axis: of `Zxx`.
+        Zxx: The spectra, with an axis of bins and an axis of frames. Differentiable.
+        fs: The sampling rate. The times have the inverse of its unit. Differentiable.
+        window: A window name such as "hann", a tuple of a name and its parameters such as
+            `("kaiser", 8)`, a number for the beta of a Kaiser window, or a real array of length
+            `nperseg`. A named window is periodic unless its name ends in "_symmetric". An array, or
+            the parameter of a Kaiser, Gaussian or Tukey window, may be traced. Differentiable.
+        nperseg: The number of samples in a frame. None means `2 * (bins - 1)` for one-sided
+            spectra, and otherwise the number of bins.
+        noverlap: The number of samples that a frame shares with the next. None means
+            `nperseg // 2`.
+        nfft: The length of each frame's FFT. None means the length that gives as many bins as `Zxx`
+            has. For one-sided spectra that is `2 * (bins - 1)`, or `nperseg` if that is one more.
+        input_onesided: Whether `Zxx` leaves out the negative frequencies, and so has a real signal.
+        boundary: Whether the signal was extended by half a frame at each end, which is then cut
+            off. The value that was passed to `stft` works here too.
+        time_axis: The axis of `Zxx` that counts the frames.
+        freq_axis: The axis of `Zxx` that counts the bins.
+        scaling: How `Zxx` is scaled: "spectrum" for amplitudes, or "psd" for values whose squared
+            magnitude is a spectral density.
+
+    Returns:
+        The pair `(t, x)`, in the precision of `Zxx`. `t` holds the time of each sample. `x` has the
+        shape of `Zxx` without the axis of bins and with samples in place of frames, and is real if
+        `input_onesided` is True. It includes any zeros that `stft` appended.
 
     Examples:
         >>> x = jnp.arange(512.0)

@@ -53,14 +53,36 @@ def welch(
     axis: int = -1,
     average: str = "mean",
 ) -> tuple[jax.Array, jax.Array]:
-    """The frequencies and the power spectral density by Welch's method, as `scipy.signal.welch`.
+    """Estimate the power spectral density by Welch's method, as `scipy.signal.welch`.
 
-    The arguments not listed are those of `stft`. Differentiable in `x`, `fs` and `window`.
+    It averages the periodograms of overlapping frames. A power that does not fit in its dtype comes
+    back as zero or infinity, with a warning if the input is concrete.
 
     Args:
-        nperseg: by default 256, or the length of a window array.
+        x: A real or complex array. Differentiable.
+        fs: The sampling rate. The frequencies have its unit. Differentiable.
+        window: A window name such as "hann", a tuple of a name and its parameters such as
+            `("kaiser", 8)`, a number for the beta of a Kaiser window, or a real array of length
+            `nperseg`. A named window is periodic unless its name ends in "_symmetric". An array, or
+            the parameter of a Kaiser, Gaussian or Tukey window, may be traced. Differentiable.
+        nperseg: The number of samples in a frame. None means 256, or the length of a window array.
+            With a named window, it is cut to the length of a shorter signal, with a warning.
+        noverlap: The number of samples that a frame shares with the next. None means
+            `nperseg // 2`.
+        nfft: The length that each frame is padded to with zeros. None means `nperseg`.
+        detrend: What to remove from each frame: "constant" for its mean, "linear" for its
+            least-squares line, or False for nothing. It may also be a JAX function, which gets the
+            frames with their samples on the last axis and has to keep their shape.
+        return_onesided: Whether to leave out the negative frequencies of a real signal, and add
+            their power to the positive ones. A complex signal always gives both sides.
         scaling: "density" for power per unit of frequency, or "spectrum" for power.
-        average: "mean" or "median", over the frames.
+        axis: The time axis.
+        average: How to combine the frames: "mean", or "median", which is corrected for its bias.
+
+    Returns:
+        The pair `(f, Pxx)` of real arrays in the precision of `x`. `f` holds the frequency of each
+        bin, and `Pxx` has the shape of `x` with the bins along `axis`. There are `nfft // 2 + 1`
+        bins if the result is one-sided, and otherwise `nfft`, in the order of `fftfreq`.
 
     Examples:
         >>> tone = jnp.sin(2 * jnp.pi * 25 * jnp.arange(1000) / 100)
@@ -83,9 +105,33 @@ def periodogram(
     scaling: str = "density",
     axis: int = -1,
 ) -> tuple[jax.Array, jax.Array]:
-    """`welch` with the whole signal as one frame, as `scipy.signal.periodogram`.
+    """Estimate the power spectral density from a single FFT, as `scipy.signal.periodogram`.
 
-    The signal is cropped or padded with zeros to `nfft`. Differentiable in `x`, `fs` and `window`.
+    A power that does not fit in its dtype comes back as zero or infinity, with a warning if the
+    input is concrete.
+
+    Args:
+        x: A real or complex array. Differentiable.
+        fs: The sampling rate. The frequencies have its unit. Differentiable.
+        window: A window name such as "hann", a tuple of a name and its parameters such as
+            `("kaiser", 8)`, a number for the beta of a Kaiser window, or a real array of length
+            `min(x.shape[axis], nfft)`. None means "boxcar". A named window is periodic unless its
+            name ends in "_symmetric". An array, or the parameter of a Kaiser, Gaussian or Tukey
+            window, may be traced. Differentiable.
+        nfft: The length of the FFT. The signal is cropped or padded with zeros to it. None means
+            the length of `x`.
+        detrend: What to remove from the signal: "constant" for its mean, "linear" for its
+            least-squares line, or False for nothing. It may also be a JAX function, which gets the
+            signal as one frame with its samples on the last axis and has to keep that shape.
+        return_onesided: Whether to leave out the negative frequencies of a real signal, and add
+            their power to the positive ones. A complex signal always gives both sides.
+        scaling: "density" for power per unit of frequency, or "spectrum" for power.
+        axis: The time axis.
+
+    Returns:
+        The pair `(f, Pxx)` of real arrays in the precision of `x`. `f` holds the frequency of each
+        bin, and `Pxx` has the shape of `x` with the bins along `axis`. There are `nfft // 2 + 1`
+        bins if the result is one-sided, and otherwise `nfft`, in the order of `fftfreq`.
 
     Examples:
         >>> jfft.signal.periodogram(jnp.array([1.0, -1.0, 1.0, -1.0]), scaling="spectrum")
@@ -116,10 +162,41 @@ def csd(
     axis: int = -1,
     average: str = "mean",
 ) -> tuple[jax.Array, jax.Array]:
-    """The frequencies and the cross spectral density, `conj(X) * Y`, as `scipy.signal.csd`.
+    """Estimate the cross spectral density by Welch's method, as `scipy.signal.csd`.
 
-    The shorter signal is padded with zeros, and the other axes broadcast. The other arguments are
-    those of `welch`. Differentiable in `x`, `y`, `fs` and `window`.
+    It averages `conj(X) * Y` over the frames, where X and Y are the spectra of `x` and `y`. Unlike
+    SciPy's, the result is complex even for `csd(x, x)`. A power that does not fit in its dtype
+    comes back as zero or infinity, with a warning if the input is concrete.
+
+    Args:
+        x: A real or complex array. Differentiable.
+        y: A real or complex array. Its axes other than `axis` broadcast with those of `x`, and the
+            shorter of the two signals is padded with zeros. Differentiable.
+        fs: The sampling rate. The frequencies have its unit. Differentiable.
+        window: A window name such as "hann", a tuple of a name and its parameters such as
+            `("kaiser", 8)`, a number for the beta of a Kaiser window, or a real array of length
+            `nperseg`. A named window is periodic unless its name ends in "_symmetric". An array, or
+            the parameter of a Kaiser, Gaussian or Tukey window, may be traced. Differentiable.
+        nperseg: The number of samples in a frame. None means 256, or the length of a window array.
+            With a named window, it is cut to the length of a shorter signal, with a warning.
+        noverlap: The number of samples that a frame shares with the next. None means
+            `nperseg // 2`.
+        nfft: The length that each frame is padded to with zeros. None means `nperseg`.
+        detrend: What to remove from each frame: "constant" for its mean, "linear" for its
+            least-squares line, or False for nothing. It may also be a JAX function, which gets the
+            frames with their samples on the last axis and has to keep their shape.
+        return_onesided: Whether to leave out the negative frequencies of real signals, and double
+            the bins that stand for two frequencies. If either signal is complex, the result always
+            has both sides.
+        scaling: "density" for power per unit of frequency, or "spectrum" for power.
+        axis: The time axis.
+        average: How to combine the frames: "mean", or "median", which is corrected for its bias.
+
+    Returns:
+        The pair `(f, Pxy)`, in the wider precision of the two signals. `f` holds the frequency of
+        each bin. `Pxy` is complex, and has the signals' broadcast shape with the bins along `axis`.
+        There are `nfft // 2 + 1` bins if the result is one-sided, and otherwise `nfft`, in the
+        order of `fftfreq`.
 
     Examples:
         >>> angle = jnp.pi / 2 * jnp.arange(1024)
@@ -143,10 +220,35 @@ def coherence(
     detrend: Detrend = "constant",
     axis: int = -1,
 ) -> tuple[jax.Array, jax.Array]:
-    """The frequencies and `abs(Pxy)**2 / (Pxx * Pyy)`, as `scipy.signal.coherence`.
+    """Estimate the magnitude-squared coherence of two signals, as `scipy.signal.coherence`.
 
-    It is zero where either signal has no power. The arguments are those of `csd`. Differentiable in
-    `x`, `y` and `window`.
+    It is `abs(Pxy)**2 / (Pxx * Pyy)`, with the spectral densities from Welch's method. Where either
+    signal has no power it is zero, whereas SciPy gives NaN.
+
+    Args:
+        x: A real or complex array. Differentiable.
+        y: A real or complex array. Its axes other than `axis` broadcast with those of `x`, and the
+            shorter of the two signals is padded with zeros. Differentiable.
+        fs: The sampling rate. The frequencies have its unit. Differentiable.
+        window: A window name such as "hann", a tuple of a name and its parameters such as
+            `("kaiser", 8)`, a number for the beta of a Kaiser window, or a real array of length
+            `nperseg`. A named window is periodic unless its name ends in "_symmetric". An array, or
+            the parameter of a Kaiser, Gaussian or Tukey window, may be traced. Differentiable.
+        nperseg: The number of samples in a frame. None means 256, or the length of a window array.
+            With a named window, it is cut to the length of a shorter signal, with a warning.
+        noverlap: The number of samples that a frame shares with the next. None means
+            `nperseg // 2`.
+        nfft: The length that each frame is padded to with zeros. None means `nperseg`.
+        detrend: What to remove from each frame: "constant" for its mean, "linear" for its
+            least-squares line, or False for nothing. It may also be a JAX function, which gets the
+            frames with their samples on the last axis and has to keep their shape.
+        axis: The time axis.
+
+    Returns:
+        The pair `(f, Cxy)` of real arrays, in the wider precision of the two signals. `f` holds the
+        frequency of each bin. `Cxy` lies between 0 and 1, and has the signals' broadcast shape with
+        the bins along `axis`. There are `nfft // 2 + 1` bins if both signals are real, and
+        otherwise `nfft`, in the order of `fftfreq`.
 
     Examples:
         >>> x = jax.random.normal(jax.random.key(0), (2000,))
