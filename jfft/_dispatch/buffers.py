@@ -60,7 +60,7 @@ def warn_not_reused() -> None:
     warn(
         "the result is right, but it is in new memory, because out's is shared with a NumPy array "
         "or another library. Delete any view from np.asarray(out) first, and make out from NumPy "
-        "data with jnp.array, which copies, and not with jnp.asarray or device_put.",
+        "data with jnp.array, which copies, and not with jnp.asarray or device_put."
     )
 
 

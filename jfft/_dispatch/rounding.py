@@ -13,7 +13,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 _POSITIONS: dict[Callable[..., Any], int] = {}
 
 
-def needs_whole(position: int) -> Callable[[_Function], _Function]:
+def has_poles_in_argument(position: int) -> Callable[[_Function], _Function]:
     """Mark a function whose positional argument there holds the poles of a recursive filter."""
 
     def mark(function: _Function) -> _Function:
@@ -30,7 +30,7 @@ def warn_if_rounded(fn: Callable[..., Any], args: Sequence[Any]) -> None:
         if isinstance(values, float | np.ndarray) and np.any(values.real != _single(values.real)):
             warn(
                 f"this rounds the coefficients of {fn.__name__} to float32, which moves its poles. "
-                f"Close over them, as with functools.partial({fn.__name__}, ...).",
+                f"Close over them, as with functools.partial({fn.__name__}, ...)."
             )
             return
 

@@ -9,8 +9,9 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jfft._core.arrays import ArrayLike, Out, as_exact, check_no_wrap, is_wide_integer
+from jfft._core.arrays import ArrayLike, Out, as_exact
 from jfft._core.axes import broadcast_shapes
+from jfft._core.narrowing import check_no_wrap, is_wide_integer
 from jfft._core.public import public
 from jfft._dispatch.run import run
 

@@ -47,7 +47,7 @@ class CompiledFunction:
         self.results = jaxpr.out_avals
         self.result_structure: Any = jax.tree.structure(results)
         replay = _replay_of(fn, jaxpr, self.result_structure)
-        self.task = Task(public_name, replay, self.argument_structure)
+        self.task = Task(public_name, replay, structure=self.argument_structure)
         self._has_effects = bool(jaxpr.effects)
         self._out_structure: Any = self.result_structure  # An in-place plan may write only a part.
         self._lock = threading.Lock()

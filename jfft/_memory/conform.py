@@ -7,17 +7,9 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jfft._core.arrays import (
-    as_array,
-    check_range,
-    fits_in,
-    is_ref,
-    is_wide_integer,
-    shape_of,
-    to_floats,
-    would_wrap,
-)
+from jfft._core.arrays import as_array, is_ref, shape_of
 from jfft._core.errors import value_error
+from jfft._core.narrowing import check_range, fits_in, is_wide_integer, to_floats, would_wrap
 
 
 def convert_to_specs(operands: Sequence[Any], specs: Sequence[Any]) -> list[Any]:

@@ -1,10 +1,9 @@
 """Extends a signal past its ends, along its last axis."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax import lax
 
 from jfft._core.arguments import one_of
@@ -40,8 +39,8 @@ def extend(
     """
     n, others = x.shape[-1], [(0, 0)] * (x.ndim - 1)
     if mode == "constant":
-        fill = np.zeros((), x.dtype) if value is None else value.astype(x.dtype)
-        return lax.pad(x, fill, [(*widths, 0) for widths in (*others, (before, after))])
+        widths = [*others, (before, after)]
+        return jnp.pad(x, widths) if value is None else pad_with(x, widths, value)
     if mode in ("smooth", "line"):
         return _along_lines(x, before, after, gap=n - 1 if mode == "line" else min(n - 1, 1))
     if mode == "antisymmetric":
@@ -52,6 +51,13 @@ def extend(
     if mode in ("reflect", "symmetric", "wrap") and max(before, after) >= n:
         return _tiled(x, before, after, mode)
     return jnp.pad(x, [*others, (before, after)], mode)
+
+
+def pad_with(x: jax.Array, widths: Sequence[tuple[int, int]], value: jax.Array) -> jax.Array:
+    """Pad any axes with a scalar. JAX 0.10 cannot transpose `lax.pad` in that value alone."""
+    shape = [size if any(pair) else 1 for size, pair in zip(x.shape, widths, strict=True)]
+    is_inside = jnp.pad(jnp.ones(shape, bool), widths)
+    return jnp.where(is_inside, jnp.pad(x, widths), value.astype(x.dtype))
 
 
 def _tiled(x: jax.Array, before: int, after: int, mode: str) -> jax.Array:

@@ -105,5 +105,5 @@ def _warn(bound: str, dtype: np.dtype, outcome: str) -> None:
     wider = ", or set jax_enable_x64 and pass it as float64" if dtype == np.float32 else ""
     warn(
         f"the result has values {bound}, which do not fit in {dtype} and {outcome}. "
-        f"Rescale the input{wider}.",
+        f"Rescale the input{wider}."
     )

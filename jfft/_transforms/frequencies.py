@@ -10,9 +10,10 @@ import numpy as np
 from jax.typing import DTypeLike
 
 from jfft._core.arguments import int_if_whole, static_length
-from jfft._core.arrays import ArrayLike, as_array, check_range, is_ref, shape_of
+from jfft._core.arrays import ArrayLike, as_array, is_ref, shape_of
 from jfft._core.dtypes import computing_dtype, to_inexact
 from jfft._core.errors import type_error, value_error
+from jfft._core.narrowing import check_range
 from jfft._core.public import public
 from jfft._dispatch.run import run
 

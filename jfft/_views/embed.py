@@ -8,9 +8,10 @@ import jax.numpy as jnp
 import numpy as np
 
 from jfft._core import compat
-from jfft._core.arrays import ArrayLike, as_array, as_exact, fits_in, would_wrap
+from jfft._core.arrays import ArrayLike, as_array, as_exact
 from jfft._core.errors import type_error, value_error
 from jfft._core.host import past_guard
+from jfft._core.narrowing import fits_in, would_wrap
 from jfft._dispatch.run import run
 from jfft._primitives.strided import by_slices, pair
 from jfft._primitives.strided.view import View

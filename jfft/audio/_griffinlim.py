@@ -15,7 +15,7 @@ from jfft._core.errors import type_error, value_error, warn
 from jfft._core.host import concrete_or_none
 from jfft._core.public import public
 from jfft._dispatch.run import run
-from jfft._ops.short_time.grid import WindowOrFunction, of_spectra
+from jfft._ops.short_time.grid import WindowOrFunction, grid_of_spectra
 from jfft._ops.short_time.inversion import invert
 from jfft._ops.short_time.stft import Stft
 from jfft._ops.signals import peak_or_one
@@ -80,7 +80,7 @@ def griffinlim(
         (4000,)
     """
     S = as_signal("S", S)
-    grid, length = of_spectra("S", S, n_fft, length, hop_length, win_length, center, pad_mode)
+    grid, length = grid_of_spectra("S", S, n_fft, length, hop_length, win_length, center, pad_mode)
     implied = grid.n_fft // 2 + 1, grid.frames_in(length)
     if implied != S.shape[-2:] or length == 0:
         raise value_error(

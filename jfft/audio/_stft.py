@@ -10,7 +10,7 @@ from jfft._core.arrays import ArrayLike, Out, as_signal
 from jfft._core.dtypes import optional_dtype, to_real
 from jfft._core.public import public
 from jfft._dispatch.run import run
-from jfft._ops.short_time.grid import Grid, WindowOrFunction, of_spectra
+from jfft._ops.short_time.grid import Grid, WindowOrFunction, grid_of_spectra
 from jfft._ops.short_time.inversion import invert
 from jfft._ops.signals import signal_last, spectra_last
 
@@ -117,7 +117,7 @@ def istft(
     """
     spectra = as_signal("stft_matrix", stft_matrix)
     options = hop_length, win_length, center
-    grid, length = of_spectra("stft_matrix", spectra, n_fft, length, *options)
+    grid, length = grid_of_spectra("stft_matrix", spectra, n_fft, length, *options)
     window = grid.window(window)
     grid.check_invertible(window, spectra, length)
     dtype = optional_dtype(dtype, np.floating)

@@ -257,7 +257,7 @@ def test_auto_is_local_wherever_scipy_takes_the_direct_sum(mode):
                 scipy.signal.choose_conv_method(*(np.broadcast_to(0.0, k) for k in pair), mode)
                 != "fft"
             ):
-                assert convolve._is_local((convolve._span(*pair, mode),))
+                assert convolve._is_local((convolve.span_of_mode(*pair, mode),))
 
 
 def test_an_fft_that_may_spread_damage_does_not_look_for_it():

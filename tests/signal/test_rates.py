@@ -187,3 +187,19 @@ X = np.ones(20)
 def test_bad_arguments_are_named(call, error, message):
     with pytest.raises(error, match=rf"jfft\.\w+\.\w+: .*{message}"):
         call()
+
+
+@pytest.mark.parametrize(
+    "total",
+    [
+        lambda signal, x, value: signal.upfirdn(x[0, :5], x, 3, 2, cval=value).sum(),
+        lambda signal, x, value: signal.resample_poly(x, 2, 3, -1, cval=value).sum(),
+        lambda signal, x, value: signal.convolve2d(x, x[:2, :3], fillvalue=value).sum(),
+        lambda signal, x, value: signal.correlate2d(x, x[:2, :3], "same", fillvalue=value).sum(),
+    ],
+    ids=["upfirdn", "resample_poly", "convolve2d", "correlate2d"],
+)
+def test_the_value_past_the_ends_is_differentiable_by_itself(total):
+    x = 2 + noise((3, 12))
+    slope = total(scipy.signal, x.astype(float), 1.0) - total(scipy.signal, x.astype(float), 0.0)
+    assert jax.grad(lambda value: total(signal, x, value))(1.0) == pytest.approx(slope, rel=1e-5)

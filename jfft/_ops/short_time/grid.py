@@ -109,11 +109,11 @@ def check_bins_axis(name: str, spectra: Any, n_fft: int) -> None:
     if spectra.shape[-1] == bins != spectra.shape[-2]:
         warn(
             f"{name} has shape {spectra.shape}, but the {bins} bins of n_fft={n_fft} belong on "
-            f"axis -2 and the frames on axis -1. If they are the other way round, pass {name}.mT.",
+            f"axis -2 and the frames on axis -1. If they are the other way round, pass {name}.mT."
         )
 
 
-def of_spectra(
+def grid_of_spectra(
     name: str, spectra: Any, n_fft: int | None, length: int | None, *options: Any
 ) -> tuple[Grid, int]:
     """Return the grid and the signal's length, with defaults from the spectrogram's shape."""

@@ -65,7 +65,7 @@ def warn_of_overlap(hop: int) -> None:
     warn(
         f"the window breaks the nonzero overlap-add (NOLA) condition at a hop of {hop}: some "
         f"samples lie only under its zeros or between frames, and come back as zeros. "
-        f"Use a shorter hop or a wider window.",
+        f"Use a shorter hop or a wider window."
     )
 
 
@@ -80,7 +80,7 @@ def check_invertible(window: Any, framing: Framing, spectra: Any, remedy: str) -
     elif lost:
         warn(
             f"the nonzero overlap-add (NOLA) condition fails at the ends of the signal: no frame's "
-            f"window covers {lost} of its samples, which come back as zeros. {remedy}",
+            f"window covers {lost} of its samples, which come back as zeros. {remedy}"
         )
 
 

@@ -14,8 +14,7 @@ from jfft._core.host import as_constants
 from jfft._core.public import public
 from jfft._ops import convolution
 from jfft._ops.convolution import Spans
-from jfft.signal._filter.convolve_layout import MODES, checked_operands
-from jfft.signal._filter.convolve_layout import span_of_mode as _span
+from jfft.signal._filter.convolve_layout import MODES, checked_operands, span_of_mode
 from jfft.signal._filter.convolve_program import METHODS, arranged, run_convolution
 
 # SciPy's "auto" takes the direct sum only for a kernel this short, or for this few terms in all.
@@ -190,7 +189,7 @@ def correlation_lags(in1_len: int, in2_len: int, mode: str = "full") -> jax.Arra
     """
     length = static_length("in1_len", in1_len)
     taps = static_length("in2_len", in2_len)
-    span = _span(length, taps, one_of("mode", mode, MODES))
+    span = span_of_mode(length, taps, one_of("mode", mode, MODES))
     return as_constants(np.arange(span.outputs) + (span.start - taps + 1))
 
 

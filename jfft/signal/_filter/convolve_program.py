@@ -14,6 +14,7 @@ from jfft._core.dtypes import cast_to_input_dtype, promote, to_coefficients, to_
 from jfft._core.errors import type_error, warn
 from jfft._dispatch.run import run
 from jfft._ops import convolution
+from jfft._ops.padding import pad_with
 from jfft._sharded.gather import gather_axes
 from jfft.signal._filter.convolve_layout import Layout, span_of_mode
 from jfft.signal._filter.overflow import has_wrapped, may_overflow
@@ -74,12 +75,8 @@ def _convolve(
         if jnp.iscomplexobj(fill) and not (jnp.iscomplexobj(x) or jnp.iscomplexobj(h)):
             raise type_error("fillvalue is complex, but the inputs are real. Pass a real one.")
         x = to_complex(x) if jnp.iscomplexobj(fill) else x
-        padded = jnp.pad(x, widths, extension)
-        if extension == "constant":
-            # JAX 0.10 cannot transpose a pad in its fill value alone, so the value is selected.
-            is_inside = jnp.pad(jnp.ones(x.shape, bool), widths)
-            padded = jnp.where(is_inside, padded, fill.reshape(()).astype(x.dtype))
-        x = padded
+        is_filled = extension == "constant"
+        x = pad_with(x, widths, fill.reshape(())) if is_filled else jnp.pad(x, widths, extension)
         spans = tuple(span_of_mode(s.outputs + s.taps - 1, s.taps, "valid") for s in spans)
 
     y = convolution.convolve(x, h, spans, methods, is_local) if spans else lax.mul(*promote(x, h))

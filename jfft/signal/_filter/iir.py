@@ -12,7 +12,7 @@ from jfft._core.arguments import static_int
 from jfft._core.arrays import ArrayLike, as_signal
 from jfft._core.dtypes import like_signal, promote, to_inexact, to_precision
 from jfft._core.public import public
-from jfft._dispatch.rounding import needs_whole
+from jfft._dispatch.rounding import has_poles_in_argument
 from jfft._ops.convolution import along_last
 from jfft._ops.doubles import run_unrounded
 from jfft._ops.signals import signal_last
@@ -50,7 +50,7 @@ def lfilter(
 def lfilter(
     b: ArrayLike, a: ArrayLike, x: ArrayLike, axis: int = ..., zi: ArrayLike = ...
 ) -> tuple[jax.Array, jax.Array | np.ndarray]: ...
-@needs_whole(1)
+@has_poles_in_argument(1)
 @public
 def lfilter(
     b: ArrayLike, a: ArrayLike, x: ArrayLike, axis: int = -1, zi: ArrayLike | None = None
@@ -103,7 +103,7 @@ def sosfilt(sos: ArrayLike, x: ArrayLike, axis: int = ..., zi: None = ...) -> ja
 def sosfilt(
     sos: ArrayLike, x: ArrayLike, axis: int = ..., zi: ArrayLike = ...
 ) -> tuple[jax.Array, jax.Array | np.ndarray]: ...
-@needs_whole(0)
+@has_poles_in_argument(0)
 @public
 def sosfilt(
     sos: ArrayLike, x: ArrayLike, axis: int = -1, zi: ArrayLike | None = None

@@ -16,7 +16,7 @@ from jfft._core.dtypes import like_signal, promote, to_precision
 from jfft._core.errors import value_error, with_name
 from jfft._core.host import concrete_or_none
 from jfft._core.public import public
-from jfft._dispatch.rounding import needs_whole
+from jfft._dispatch.rounding import has_poles_in_argument
 from jfft._ops.doubles import run_unrounded
 from jfft._ops.padding import extend, extension_mode
 from jfft._ops.signals import signal_last
@@ -39,7 +39,7 @@ from jfft.signal._filter.states import check_batches, negative_axis
 _PADTYPES = ("odd", "even", "constant", None)
 
 
-@needs_whole(1)
+@has_poles_in_argument(1)
 @public
 def filtfilt(
     b: ArrayLike,
@@ -93,7 +93,7 @@ def filtfilt(
     return run_unrounded(_filtfilt, (b, a), x, tables=tables, axis=axis, mode=mode, edge=edge)
 
 
-@needs_whole(0)
+@has_poles_in_argument(0)
 @public
 def sosfiltfilt(
     sos: ArrayLike,

@@ -39,7 +39,7 @@ def upfirdn(
             "antireflect" for a point reflection in the end sample; "smooth" for the line through
             the two samples at each end; or "line" for the line through the first and the last
             sample.
-        cval: The real value that the mode "constant" extends `x` with.
+        cval: The real value that the mode "constant" extends `x` with. Differentiable.
 
     Returns:
         Every `down`-th sample of the full convolution, with the precision of `x`. It has
@@ -90,7 +90,7 @@ def resample_poly(
             sample. "mean", "median", "minimum" and "maximum" extend it with that statistic of the
             signal.
         cval: The real value that "constant" extends `x` with. None means 0, and any other `padtype`
-            needs None.
+            needs None. Differentiable.
 
     Returns:
         The resampled signal, with the precision of `x`. It has `ceil(length * up / down)` samples

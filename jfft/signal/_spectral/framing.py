@@ -7,10 +7,11 @@ import jax.numpy as jnp
 import numpy as np
 
 from jfft._core.arguments import static_int, static_length
-from jfft._core.arrays import ArrayLike, as_exact, check_no_wrap, fits_in, is_wide_integer
+from jfft._core.arrays import ArrayLike, as_exact
 from jfft._core.axes import length_along, resolve_axes
 from jfft._core.errors import value_error
 from jfft._core.host import concrete_or_none
+from jfft._core.narrowing import check_no_wrap, fits_in, is_wide_integer
 from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._primitives.short_time import Framing
