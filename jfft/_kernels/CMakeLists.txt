@@ -55,7 +55,7 @@ endif()
 
 add_library(scalar_code OBJECT
   src/handlers.cc
-  src/support/plan_cache.cc
+  src/support/table_cache.cc
   src/support/scratch.cc
   src/support/workers.cc)
 

@@ -14,7 +14,7 @@
 #include "recurrence/recurrence.h"
 #include "short_time/short_time.h"
 #include "spread/spread.h"
-#include "support/plan_cache.h"
+#include "support/table_cache.h"
 #include "xla/ffi/api/ffi.h"
 
 #define JFFT_EXPORT extern "C" __attribute__((visibility("default")))
@@ -371,8 +371,8 @@ JFFT_EXPORT int jfft_instruction_sets() {
 #endif
 }
 
-JFFT_EXPORT void jfft_table_usage(jfft::PlanCacheUsage* usage) {
-  *usage = jfft::plan_cache_usage();
+JFFT_EXPORT void jfft_table_usage(jfft::TableCacheUsage* usage) {
+  *usage = jfft::table_cache_usage();
 }
 
-JFFT_EXPORT void jfft_clear_tables() { jfft::clear_plan_cache(); }
+JFFT_EXPORT void jfft_clear_tables() { jfft::clear_table_cache(); }

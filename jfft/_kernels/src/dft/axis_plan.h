@@ -12,7 +12,7 @@
 #include "dft/columns.h"
 #include "dft/lane_plan.h"
 #include "dft/line_plan.h"
-#include "support/plan_cache.h"
+#include "support/table_cache.h"
 
 namespace jfft {
 

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "support/plan_cache.h"
+#include "support/table_cache.h"
 #include "support/workers.h"
 
 namespace jfft {

@@ -4,7 +4,7 @@
 #include "dft/rader.h"
 #include "dft/radices.h"
 #include "dft/roots.h"
-#include "support/plan_cache.h"
+#include "support/table_cache.h"
 
 namespace jfft {
 namespace {

@@ -10,7 +10,7 @@
 #include "dft/dft.h"
 #include "dft/folding.h"
 #include "dft/lane_fft.h"
-#include "support/plan_cache.h"
+#include "support/table_cache.h"
 
 namespace jfft {
 

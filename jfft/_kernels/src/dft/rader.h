@@ -14,7 +14,7 @@
 #include "dft/lane_fft.h"
 #include "dft/radices.h"
 #include "dft/roots.h"
-#include "support/plan_cache.h"
+#include "support/table_cache.h"
 
 namespace jfft {
 

@@ -1,4 +1,4 @@
-#include "support/plan_cache.h"
+#include "support/table_cache.h"
 
 #include <list>
 #include <mutex>
@@ -65,13 +65,13 @@ std::shared_ptr<const CachedPlan> find_or_make_plan(
   return plan;
 }
 
-PlanCacheUsage plan_cache_usage() {
+TableCacheUsage table_cache_usage() {
   Cache& cache = the_cache();
   const std::lock_guard lock(cache.mutex);
   return {cache.entries.size(), cache.bytes, kMaxPlans, kMaxBytes};
 }
 
-void clear_plan_cache() {
+void clear_table_cache() {
   Cache& cache = the_cache();
   const std::lock_guard lock(cache.mutex);
   cache.entries.clear();

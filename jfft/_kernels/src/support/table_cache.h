@@ -1,4 +1,5 @@
-// One bounded, thread-safe cache for the precomputed tables of every kernel.
+// One bounded, thread-safe cache for the precomputed tables of every kernel. A plan is the object
+// that owns the tables of one transform.
 #pragma once
 
 #include <array>
@@ -40,11 +41,11 @@ std::shared_ptr<const Plan> cached_plan(const PlanParameters& parameters,
       find_or_make_plan({typeid(Plan), parameters}, std::cref(make)));
 }
 
-struct PlanCacheUsage {
+struct TableCacheUsage {
   size_t plans, bytes, max_plans, max_bytes;
 };
 
-PlanCacheUsage plan_cache_usage();
-void clear_plan_cache();
+TableCacheUsage table_cache_usage();
+void clear_table_cache();
 
 }  // namespace jfft
