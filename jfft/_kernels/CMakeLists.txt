@@ -53,12 +53,24 @@ if(JFFT_SANITIZE)
   add_link_options(${sanitizers})
 endif()
 
-add_library(scalar_code OBJECT
-  src/handlers.cc
-  src/support/table_cache.cc
+# XLA's ffi.h is slow to compile, so the handlers of all families are compiled as one file. Their
+# function names therefore have to differ.
+add_library(handlers OBJECT
+  src/cosine/handlers.cc
+  src/dft/handlers.cc
+  src/fir/handlers.cc
+  src/recurrence/handlers.cc
+  src/short_time/handlers.cc
+  src/spread/handlers.cc)
+set_target_properties(handlers PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+
+add_library(support OBJECT
+  src/support/library.cc
   src/support/scratch.cc
+  src/support/table_cache.cc
   src/support/workers.cc)
 
+# The handlers and the support code have no vector code, and all instruction sets share them.
 function(add_kernels instruction_set)
   set(target jfft_${instruction_set})
   add_library(${target} MODULE
@@ -74,7 +86,7 @@ function(add_kernels instruction_set)
     src/short_time/synthesis.cc
     src/spread/spread.cc)
   target_compile_options(${target} PRIVATE ${ARGN})
-  target_link_libraries(${target} PRIVATE scalar_code Threads::Threads)
+  target_link_libraries(${target} PRIVATE handlers support Threads::Threads)
   set_target_properties(${target} PROPERTIES PREFIX lib SUFFIX .so)
   install(TARGETS ${target} LIBRARY DESTINATION ${destination})
 endfunction()

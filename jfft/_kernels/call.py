@@ -15,11 +15,11 @@ from jax.extend.core import Primitive
 from jax.interpreters import mlir
 
 from jfft._core import compat
-from jfft._kernels.loader import HANDLERS
+from jfft._kernels.loader import Handler
 
 
 def call_kernel(
-    kernel: str,
+    handler: Handler,
     result: Any,
     *operands: jax.Array,
     batch_rank: int = 0,
@@ -29,7 +29,7 @@ def call_kernel(
     """Run a kernel.
 
     Args:
-        kernel: a key of `HANDLERS`.
+        handler: what `declare_handler` returned for the kernel.
         result: the shape and dtype that the kernel writes, or a list of several.
         operands: what it reads.
         batch_rank: how many leading axes, common to operands and result, may be split over devices.
@@ -41,7 +41,7 @@ def call_kernel(
     several = isinstance(result, list)
     results = _kernel_p.bind(
         *operands,
-        handler=HANDLERS[kernel],
+        handler=handler,
         results=tuple(compat.Aval(x.shape, x.dtype) for x in (result if several else [result])),
         batch_rank=batch_rank,
         in_place=in_place,

@@ -6,26 +6,15 @@ import importlib.metadata
 import os
 import threading
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, NewType
 
 import jax
 
 INSTRUCTION_SETS = ("baseline", "avx2", "avx512")
 
-# The persistent compilation cache finds a handler by its name, hence the versions.
-HANDLERS = {
-    "dft": "jfft_dft_v1",
-    "cosine": "jfft_cosine_v1",
-    "short_time": "jfft_short_time_v1",
-    "spectrogram": "jfft_spectrogram_v1",
-    "cascade": "jfft_cascade_v2",
-    "settled": "jfft_settled_v1",
-    "pullback": "jfft_pullback_v2",
-    "varying": "jfft_varying_v1",
-    "fir": "jfft_fir_v1",
-    "correlate": "jfft_correlate_v1",
-    "spread": "jfft_spread_v1",
-}
+Handler = NewType("Handler", str)
+
+_handlers: list[Handler] = []
 
 
 class Kernels(NamedTuple):
@@ -50,6 +39,19 @@ CAP = _read_cap()
 _lock = threading.Lock()
 
 
+def declare_handler(name: str) -> Handler:
+    """Declare, at import time, a symbol that the library exports with `JFFT_HANDLER`.
+
+    A library that lacks a declared handler was built from other sources, and is not used at all.
+    The name ends in a version, because JAX's persistent cache finds handlers by name.
+    """
+    with _lock:
+        _handlers.append(Handler(name))
+        if library := _library_if_loaded():
+            _register(library, name)
+    return Handler(name)
+
+
 def load() -> Kernels:
     """Load the kernels, once. This starts JAX's backends, so it must not run on import."""
     with _lock:
@@ -58,8 +60,12 @@ def load() -> Kernels:
 
 def clear_tables() -> None:
     """Release the kernels' cached tables, if the kernels have been loaded."""
-    if _load.cache_info().currsize and (library := load().library):
+    if library := _library_if_loaded():
         library.jfft_clear_tables()
+
+
+def _library_if_loaded() -> ctypes.CDLL | None:
+    return _load().library if _load.cache_info().currsize else None
 
 
 @functools.cache
@@ -106,9 +112,13 @@ def _open(directory: Path) -> Kernels:
     runnable = INSTRUCTION_SETS[:count]
     chosen = runnable[: INSTRUCTION_SETS.index(CAP) + 1][-1]
     library = ctypes.CDLL(str(_library(directory, chosen)))
-    for name in HANDLERS.values():
-        jax.ffi.register_ffi_target(name, jax.ffi.pycapsule(getattr(library, name)), platform="cpu")
-        jax.ffi.register_ffi_target_as_batch_partitionable(name)
+    for name in _handlers:
+        _register(library, name)
 
     capped = "" if chosen == runnable[-1] else f" (JFFT_KERNELS={CAP}; {runnable[-1]} would run)"
     return Kernels(chosen + capped, chosen, library)
+
+
+def _register(library: ctypes.CDLL, name: str) -> None:
+    jax.ffi.register_ffi_target(name, jax.ffi.pycapsule(getattr(library, name)), platform="cpu")
+    jax.ffi.register_ffi_target_as_batch_partitionable(name)

@@ -21,8 +21,11 @@ import numpy as np
 from jax import lax
 
 from jfft._kernels.call import call_kernel
+from jfft._kernels.loader import declare_handler
 from jfft._primitives.define import Target, define_linear
 from jfft._primitives.dft import Dft, Kind
+
+_HANDLER = declare_handler("jfft_cosine_v1")
 
 _KERNEL_MAX_LENGTH = 2**28
 
@@ -69,7 +72,7 @@ def _native(target: Target, x: jax.Array, *, cosine: Cosine, in_place: bool) -> 
     axis = x.ndim - 1 if target.is_partitioned else cosine.axis
     x = jnp.moveaxis(x, cosine.axis, axis)
     y = call_kernel(
-        "cosine",
+        _HANDLER,
         jax.ShapeDtypeStruct(x.shape, x.dtype),
         x,
         batch_rank=axis,

@@ -33,6 +33,8 @@ from jfft._primitives.arrays import by_parts
 from jfft._primitives.define import Target, define_linear
 from jfft._primitives.dft_routing import xla_is_faster
 
+_HANDLER = loader.declare_handler("jfft_dft_v1")
+
 _XLA_MAX_RANK = 3
 _KERNEL_MAX_LENGTH = 2**30
 
@@ -113,7 +115,7 @@ def _native(target: Target, x: jax.Array, *, dft: Dft, in_place: bool) -> jax.Ar
 
     result = _result(jax.typeof(x), dft=dft)
     return call_kernel(
-        "dft",
+        _HANDLER,
         jax.ShapeDtypeStruct(result.shape, result.dtype),
         x,
         batch_rank=batch_rank,

@@ -18,9 +18,13 @@ from jax import lax
 
 from jfft._core import compat
 from jfft._kernels.call import call_kernel
+from jfft._kernels.loader import declare_handler
 from jfft._primitives.arrays import by_parts, pad_last
 from jfft._primitives.batches import align_batches, batch_aligned, with_core
 from jfft._primitives.define import Target, bind, define_bilinear
+
+_FILTER_HANDLER = declare_handler("jfft_fir_v1")
+_LAGS_HANDLER = declare_handler("jfft_correlate_v1")
 
 # The portable lowering applies this many taps of each phase in one pass over the signal.
 _TAPS_PER_PASS = 16
@@ -209,7 +213,7 @@ def run_kernel(
     if x.dtype not in (np.float32, np.float64):
         return _portable(target, h, x, fir=fir)
     return call_kernel(
-        "fir",
+        _FILTER_HANDLER,
         jax.ShapeDtypeStruct((*x.shape[:-1], fir.outputs), x.dtype),
         x,
         jnp.broadcast_to(h, (*x.shape[:-1], fir.taps)) if target.is_partitioned else h,
@@ -223,7 +227,7 @@ def _lags_native(target: Target, y: jax.Array, x: jax.Array, *, fir: Fir) -> jax
         return _lags_portable(target, y, x, fir=fir)
     parts = fir.outputs // _SAMPLES_PER_PARTIAL_SUM + 1
     return call_kernel(
-        "correlate",
+        _LAGS_HANDLER,
         jax.ShapeDtypeStruct((*x.shape[:-1], parts, fir.taps), x.dtype),
         *(x, y),
         batch_rank=x.ndim - 1,

@@ -18,12 +18,15 @@ from jax import lax
 
 from jfft._core import compat
 from jfft._kernels.call import call_kernel
+from jfft._kernels.loader import Handler, declare_handler
 from jfft._primitives.arrays import pad_last
 from jfft._primitives.batches import batch_leading, with_core, zeros_last
 from jfft._primitives.define import Target, bind, define_bilinear
 from jfft._primitives.dft import Dft, Kind
 from jfft._primitives.strided import pair
 from jfft._primitives.strided.view import View
+
+_HANDLER = declare_handler("jfft_short_time_v2")
 
 # The kernel puts frames in the lanes of a vector, and so needs enough of them, and room in cache.
 _KERNEL_LEAST_FRAMES = 8
@@ -97,7 +100,7 @@ class ShortTime:
         return self.framing.frames >= _KERNEL_LEAST_FRAMES and self.n <= _KERNEL_MAX_LENGTH
 
     def call_kernel(
-        self, kernel: str, target: Target, result: Any, *operands: jax.Array, **attributes: int
+        self, handler: Handler, target: Target, result: Any, *operands: jax.Array, **attributes: int
     ) -> jax.Array:
         """The operands start with the data and the window, which may differ for each row."""
         data, window, *others = operands
@@ -105,17 +108,22 @@ class ShortTime:
         # The partitioner wants the batch axes on every operand.
         if target.is_partitioned and window.ndim == 1:
             window = lax.broadcast(window, batch)
-        _, _, hop, frames, start = dataclasses.astuple(self.framing)
-        line = self.n, self.sign, self.interior_weight
+        layout = {
+            "n": self.n,
+            "sign": self.sign,
+            "interior_weight": self.interior_weight,
+            "frames": self.framing.frames,
+            "hop": self.framing.hop,
+            "start": self.framing.start,
+            "shift": self.shift,
+            "trend_terms": self.trend_terms,
+        }
         return call_kernel(
-            kernel,
+            handler,
             result,
             *(data, window, *others),
             batch_rank=len(batch),
-            attributes={
-                "layout": (*line, frames, hop, start, self.shift, self.trend_terms),
-                **attributes,
-            },
+            attributes={name: np.int64(value) for name, value in (layout | attributes).items()},
         )
 
 
@@ -167,7 +175,7 @@ def _native(target: Target, *operands: jax.Array, transform: ShortTime) -> jax.A
     if not transform.suits_kernel:
         return _steps(*operands, transform=transform)
     result = _result(*map(jax.typeof, operands), transform=transform)
-    return transform.call_kernel("short_time", target, result, *operands)
+    return transform.call_kernel(_HANDLER, target, result, *operands)
 
 
 short_time_p: Any = define_bilinear(

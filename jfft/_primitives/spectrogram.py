@@ -9,11 +9,14 @@ import numpy as np
 from jax import lax
 
 from jfft._core import compat
+from jfft._kernels.loader import declare_handler
 from jfft._primitives.batches import batch_leading, with_core
 from jfft._primitives.define import Target, bind, define_fused
 from jfft._primitives.polar import radius_of
 from jfft._primitives.scaling import magnitude_gain, power_gain
 from jfft._primitives.short_time import ShortTime
+
+_HANDLER = declare_handler("jfft_spectrogram_v2")
 
 # The kernel sums runs of this many frames, which keeps threads apart and rounding errors small.
 _POOLED_FRAMES = 256
@@ -111,7 +114,7 @@ def _native(
     shape = _result(*map(jax.typeof, (x, window, *fused)), spectrogram=spectrogram).shape
     shape = (*shape, -(-transform.framing.frames // pooled)) if pooled else shape
     levels = transform.call_kernel(
-        "spectrogram",
+        _HANDLER,
         target,
         jax.ShapeDtypeStruct(shape, x.dtype),
         *(x, weights, *fused),

@@ -13,8 +13,11 @@ import jax.numpy as jnp
 from jax.interpreters import ad
 
 from jfft._kernels.call import call_kernel
+from jfft._kernels.loader import declare_handler
 from jfft._primitives.define import Rule, Target, bind, define_fused
 from jfft._primitives.recurrence.sharing import batch_cascade
+
+_HANDLER = declare_handler("jfft_pullback_v2")
 
 _CORES = 1, 3, 2
 
@@ -53,7 +56,7 @@ def define_derivative(name: str, count: int, steps: Rule) -> Rule:
         sections, *state = (values.astype(float) for values in operands[1:count])
         final = [values.astype(float) for values in operands[count + 1 :]]
         gradients = call_kernel(
-            "pullback",
+            _HANDLER,
             [x, sections, *state],
             *(cotangent, x, sections, *state, *final),
             batch_rank=x.ndim - 1,

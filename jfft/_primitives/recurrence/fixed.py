@@ -20,6 +20,7 @@ from jax import lax
 
 from jfft._core.dtypes import to_complex, to_precision
 from jfft._kernels.call import call_kernel
+from jfft._kernels.loader import declare_handler
 from jfft._primitives.arrays import by_parts, pad_last, reversed_if
 from jfft._primitives.batches import align_batches, zeros_last
 from jfft._primitives.define import Target, bind, define_recurrence, nonzero
@@ -28,6 +29,8 @@ from jfft._primitives.recurrence.biquads import filter_biquads
 from jfft._primitives.recurrence.by_chunks import filter_by_chunks
 from jfft._primitives.recurrence.derivative import are_real_biquads, define_derivative
 from jfft._primitives.recurrence.sharing import are_shared, batch_cascade, distinct
+
+_HANDLER = declare_handler("jfft_cascade_v2")
 
 
 def from_rest(sections: jax.Array, x: jax.Array) -> jax.Array:
@@ -117,7 +120,7 @@ def run_kernel(
         return _portable(target, x, others[0], is_shared=is_shared, is_backwards=is_backwards)
     sections, *state = (values.astype(float) for values in others)
     y, *final = call_kernel(
-        "cascade",
+        _HANDLER,
         [x, *state],
         *(x, sections, *state),
         batch_rank=x.ndim - 1,

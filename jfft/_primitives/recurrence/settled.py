@@ -13,12 +13,15 @@ import numpy as np
 from jax.interpreters import ad
 
 from jfft._kernels.call import call_kernel
+from jfft._kernels.loader import declare_handler
 from jfft._primitives.arrays import by_parts, reversed_if
 from jfft._primitives.batches import align_batches
 from jfft._primitives.define import Target, bind, define_fused
 from jfft._primitives.recurrence.sharing import are_shared, batch_cascade
 from jfft._primitives.recurrence.stateful import from_state
 from jfft._primitives.recurrence.steady import steady_state
+
+_HANDLER = declare_handler("jfft_settled_v1")
 
 
 def from_steady(sections: jax.Array, x: jax.Array, is_backwards: bool = False) -> jax.Array:
@@ -38,7 +41,7 @@ def _steps(x: jax.Array, sections: jax.Array, *, is_shared: bool, is_backwards: 
 
 def _native(target: Target, x: jax.Array, sections: jax.Array, **params: Any) -> jax.Array:
     doubles, attributes = sections.astype(float), {"is_backwards": params["is_backwards"]}
-    return call_kernel("settled", x, x, doubles, batch_rank=x.ndim - 1, attributes=attributes)
+    return call_kernel(_HANDLER, x, x, doubles, batch_rank=x.ndim - 1, attributes=attributes)
 
 
 def _transpose(cotangent: Any, x: Any, sections: jax.Array, **params: Any) -> list[Any]:

@@ -13,10 +13,13 @@ from jax import lax
 from jax.interpreters import ad
 
 from jfft._kernels.call import call_kernel
+from jfft._kernels.loader import declare_handler
 from jfft._primitives.arrays import by_parts, pad_last, reversed_if
 from jfft._primitives.batches import align_batches, batch_aligned
 from jfft._primitives.define import Target, bind, define_recurrence
 from jfft._primitives.recurrence.by_chunks import filter_by_chunks
+
+_HANDLER = declare_handler("jfft_varying_v1")
 
 
 def solve(a: jax.Array, x: jax.Array) -> jax.Array:
@@ -70,7 +73,7 @@ def _native(target: Target, x: jax.Array, a: jax.Array, *, is_backwards: bool) -
     if jnp.iscomplexobj(x):
         return _portable(target, x, a, is_backwards=is_backwards)
     attributes = {"is_backwards": is_backwards}
-    return call_kernel("varying", x, x, a, batch_rank=x.ndim - 1, attributes=attributes)
+    return call_kernel(_HANDLER, x, x, a, batch_rank=x.ndim - 1, attributes=attributes)
 
 
 varying_p: Any = define_recurrence(

@@ -19,11 +19,14 @@ from jax import lax
 from jfft._core import compat
 from jfft._core.twofloat import TwoFloat
 from jfft._kernels.call import call_kernel
+from jfft._kernels.loader import declare_handler
 from jfft._primitives import phases
 from jfft._primitives.batches import align_batches, with_core
 from jfft._primitives.define import Target, bind, define_linear
 from jfft._primitives.spread import portable
 from jfft._primitives.spread.bump import polynomials
+
+_HANDLER = declare_handler("jfft_spread_v1")
 
 
 class Grid(NamedTuple):
@@ -88,7 +91,7 @@ def _native(
         axes = (*range(points[0].ndim - 2), len(batch), len(batch) + 1)
         points = tuple(lax.broadcast_in_dim(y, (*batch, *y.shape[-2:]), axes) for y in points)
     return call_kernel(
-        "spread",
+        _HANDLER,
         jax.ShapeDtypeStruct(result.shape, result.dtype),
         *(x, *points, lax.broadcast(table, batch if target.is_partitioned else ())),
         batch_rank=len(batch),

@@ -1,0 +1,53 @@
+// The XLA handlers of the finite filter and of its adjoint in the taps.
+#include "fir/fir.h"
+#include "support/handler.h"
+
+namespace jfft {
+namespace {
+
+Fir fir_of(const Input& taps, const Input& x, const Input& y, int64_t up, int64_t down,
+           int64_t offset) {
+  const auto length = [](const Input& buffer) { return buffer.dimensions().back(); };
+  return {size_of(x, 0, -1),
+          taps.dimensions().size() > 1,
+          length(taps),
+          length(x),
+          length(y),
+          up,
+          down,
+          offset};
+}
+
+ffi::Error fir(ffi::ThreadPool pool, Input input, Input taps, Output output, int64_t up,
+               int64_t down, int64_t offset, int64_t block) {
+  return guarded("finite filter", input, [&](auto scalar) {
+    const Fir filter = fir_of(taps, input, *output, up, down, offset);
+    const auto *h = data(scalar, taps), *x = data(scalar, input);
+    block > 0 ? run_blocks(filter, block, h, x, data(scalar, *output), workers_on(pool))
+              : run_fir(filter, h, x, data(scalar, *output), workers_on(pool));
+  });
+}
+
+ffi::Error lags(ffi::ThreadPool pool, Input x, Input y, Output sums, int64_t offset) {
+  return guarded("correlation", x, [&](auto scalar) {
+    correlate(fir_of(*sums, x, y, 1, 1, offset), size_of(*sums, -2, -1), data(scalar, y),
+              data(scalar, x), data(scalar, *sums), workers_on(pool));
+  });
+}
+
+}  // namespace
+
+JFFT_HANDLER(jfft_fir_v1, fir,
+             with_pool()
+                 .Arg<Input>()
+                 .Arg<Input>()
+                 .Ret<ffi::AnyBuffer>()
+                 .Attr<int64_t>("up")
+                 .Attr<int64_t>("down")
+                 .Attr<int64_t>("offset")
+                 .Attr<int64_t>("block"));
+
+JFFT_HANDLER(jfft_correlate_v1, lags,
+             with_pool().Arg<Input>().Arg<Input>().Ret<ffi::AnyBuffer>().Attr<int64_t>("offset"));
+
+}  // namespace jfft
