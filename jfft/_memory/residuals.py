@@ -1,4 +1,4 @@
-"""What a backward pass keeps."""
+"""Lists the arrays that a backward pass keeps."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 import jax
-from jax.extend.core import Var, primitives
 
+from jfft._core import compat
 from jfft._core.arrays import as_operand
 from jfft._core.public import public
 from jfft._dispatch.placement import spec_of
@@ -46,15 +46,5 @@ def saved_for_backward(fn: Callable[..., Any], *args: Any) -> list[jax.ShapeDtyp
         x if isinstance(x, jax.ShapeDtypeStruct) else spec_of(as_operand("an argument", x))
         for x in operands
     )
-    jaxpr = jax.make_jaxpr(pullback)(*specs).jaxpr
-    kept: list[Any] = [var for var in jaxpr.outvars if not _is_literal(var, jaxpr)]
-    return [jax.ShapeDtypeStruct(var.aval.shape, var.aval.dtype) for var in dict.fromkeys(kept)]
-
-
-def _is_literal(atom: Any, jaxpr: Any) -> bool:
-    """A literal is part of the program and holds no memory, also if an inner jit returns it."""
-    for equation in jaxpr.eqns:
-        if equation.primitive is primitives.jit_p and any(atom is v for v in equation.outvars):
-            inner = equation.params["jaxpr"].jaxpr
-            return _is_literal(inner.outvars[equation.outvars.index(atom)], inner)
-    return not isinstance(atom, Var)
+    kept = compat.stored_outputs(jax.make_jaxpr(pullback)(*specs))
+    return [jax.ShapeDtypeStruct(aval.shape, aval.dtype) for aval in kept]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import jax
 from jax.extend.core import Primitive
-from jax.interpreters import ad, batching, mlir
+from jax.interpreters import ad, mlir
 
 from jfft._core import compat
 from jfft._kernels import loader
@@ -50,11 +50,8 @@ def define(
         several: whether it has a list of results, and not one.
         uses_doubles: whether its lowerings compute in double precision even with x64 off.
     """
-    primitive = Primitive(name)
-    primitive.multiple_results = several
-    primitive.def_impl(functools.partial(compat.apply_primitive, primitive))
-    primitive.def_abstract_eval(result)
-    batching.primitive_batchers[primitive] = batch
+    primitive = compat.new_primitive(name, result, several=several)
+    compat.define_batch_rule(primitive, batch)
 
     def lower(is_cpu: bool, context: compat.LoweringContext, *operands: Any, **params: Any) -> Any:
         target = Target(is_cpu, compat.is_partitioned(context), compat.is_manual(context))

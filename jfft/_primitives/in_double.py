@@ -6,7 +6,6 @@ instead, and binds the primitive again. The operands and results are in single p
 concrete double can enter whole as a pair of integers.
 """
 
-import functools
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
@@ -14,8 +13,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jax.extend.core import Primitive
-from jax.interpreters import ad, batching, mlir
+from jax.interpreters import ad, mlir
 
 from jfft._core import compat
 from jfft._primitives.define import bind, jvp_in, nonzero
@@ -117,11 +115,8 @@ def _batch(
     return results, [0] * len(results)
 
 
-_in_double_p = Primitive("jfft_in_double")
-_in_double_p.multiple_results = True
-_in_double_p.def_impl(functools.partial(compat.apply_primitive, _in_double_p))
-_in_double_p.def_abstract_eval(_results)
+_in_double_p = compat.new_primitive("jfft_in_double", _results, several=True)
 ad.primitive_jvps[_in_double_p] = _jvp
 ad.primitive_transposes[_in_double_p] = _transpose
-batching.primitive_batchers[_in_double_p] = _batch
+compat.define_batch_rule(_in_double_p, _batch)
 mlir.register_lowering(_in_double_p, _lower)

@@ -10,8 +10,7 @@ from typing import Any, Protocol, Self
 
 import jax
 import jax.numpy as jnp
-from jax.extend.core import Primitive
-from jax.interpreters import ad, batching, mlir
+from jax.interpreters import ad, mlir
 
 from jfft._core import compat
 from jfft._primitives.define import bind
@@ -89,10 +88,8 @@ def _batch(
     return bind(_parametric_p, *leading, operator=operator, mapped=(level, *mapped)), 0
 
 
-_parametric_p = Primitive("jfft_parametric")
-_parametric_p.def_impl(functools.partial(compat.apply_primitive, _parametric_p))
-_parametric_p.def_abstract_eval(_result)
+_parametric_p = compat.new_primitive("jfft_parametric", _result)
 ad.primitive_jvps[_parametric_p] = _jvp
 ad.primitive_transposes[_parametric_p] = _transpose
-batching.primitive_batchers[_parametric_p] = _batch
+compat.define_batch_rule(_parametric_p, _batch)
 mlir.register_lowering(_parametric_p, mlir.lower_fun(_steps, multiple_results=False))

@@ -14,7 +14,6 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 from jax import lax
-from jax.experimental.jet import jet
 
 from jfft._core import compat
 from jfft._primitives.define import define_fused
@@ -76,7 +75,7 @@ def _radius_series(primals: Sequence[jax.Array], series: Sequence[Any]) -> tuple
     radius = radius_of(z)
     point = jnp.where(is_zero(radius), 1, _over(z.real, radius)), _over(z.imag, radius)
     motion = [_over(t.real, radius) for t in terms], [_over(t.imag, radius) for t in terms]
-    _, relative = jet(lambda x, y: lax.sqrt(x * x + y * y), point, motion, factorial_scaled=False)
+    relative = compat.taylor_series(lambda x, y: lax.sqrt(x * x + y * y), point, motion)
     return radius, [radius * term for term in relative]
 
 

@@ -1,13 +1,11 @@
 """An identity that JAX takes to depend on a second array, though nothing reads that array."""
 
-import functools
 from collections.abc import Sequence
 from typing import Any
 
 import jax
 import numpy as np
-from jax.extend.core import Primitive
-from jax.interpreters import ad, batching, mlir
+from jax.interpreters import ad, mlir
 
 from jfft._core import compat
 
@@ -30,11 +28,9 @@ def _transpose(cotangent: Any, value: Any, anchor: Any) -> list[Any]:
     return [cotangent if ad.is_undefined_primal(value) else None, None]
 
 
-tie_p = Primitive("jfft_tie")
-tie_p.def_impl(functools.partial(compat.apply_primitive, tie_p))
-tie_p.def_abstract_eval(lambda value, anchor: value)
+tie_p = compat.new_primitive("jfft_tie", lambda value, anchor: value)
 ad.primitive_jvps[tie_p] = _jvp
 ad.primitive_transposes[tie_p] = _transpose
-batching.primitive_batchers[tie_p] = lambda operands, axes: (tie(*operands), axes[0])
+compat.define_batch_rule(tie_p, lambda operands, axes: (tie(*operands), axes[0]))
 compat.define_taylor_rule(tie_p, _jvp)
 mlir.register_lowering(tie_p, lambda context, value, anchor: [value])

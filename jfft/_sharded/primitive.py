@@ -11,7 +11,6 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.extend.core import Primitive
 from jax.interpreters import ad, mlir
 
 from jfft._core import compat
@@ -72,9 +71,7 @@ def _open(x: jax.Array, *, route: Route, batch: Layout, is_transposed: bool) -> 
     return jax.linear_transpose(mapped, signal)(x)[0]
 
 
-route_p = Primitive("jfft_route")
-route_p.def_impl(functools.partial(compat.apply_primitive, route_p))
-route_p.def_abstract_eval(_result)
+route_p = compat.new_primitive("jfft_route", _result)
 ad.deflinear2(route_p, _transpose)
 compat.define_mapped_rule(route_p, _batch)
 mlir.register_lowering(route_p, mlir.lower_fun(_open, multiple_results=False))

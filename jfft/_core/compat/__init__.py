@@ -1,0 +1,73 @@
+"""The only package that knows JAX's versions, or uses JAX names that may change without notice.
+
+Other modules import the package, and write `compat.name`.
+"""
+
+from jfft._core.compat.execution import compiled_entry, take_over
+from jfft._core.compat.jaxprs import edit_dead_operands, stored_outputs
+from jfft._core.compat.lowering import (
+    LoweringContext,
+    batch_attributes,
+    is_for_export,
+    is_manual,
+    is_partitioned,
+    lower_with_x64,
+)
+from jfft._core.compat.primitives import (
+    apply_primitive,
+    define_batch_rule,
+    define_mapped_rule,
+    new_primitive,
+)
+from jfft._core.compat.sharding import (
+    Aval,
+    broadcast,
+    current_mesh,
+    partitions,
+    varying_axes,
+    with_partitions,
+)
+from jfft._core.compat.taylor import define_taylor_rule, taylor_series
+from jfft._core.compat.tracing import (
+    INLINE,
+    is_concrete,
+    is_traced,
+    is_transforming,
+    outside_transformations,
+    runs_at_once,
+    shapes_of,
+    value_behind,
+)
+
+__all__ = [
+    "INLINE",
+    "Aval",
+    "LoweringContext",
+    "apply_primitive",
+    "batch_attributes",
+    "broadcast",
+    "compiled_entry",
+    "current_mesh",
+    "define_batch_rule",
+    "define_mapped_rule",
+    "define_taylor_rule",
+    "edit_dead_operands",
+    "is_concrete",
+    "is_for_export",
+    "is_manual",
+    "is_partitioned",
+    "is_traced",
+    "is_transforming",
+    "lower_with_x64",
+    "new_primitive",
+    "outside_transformations",
+    "partitions",
+    "runs_at_once",
+    "shapes_of",
+    "stored_outputs",
+    "take_over",
+    "taylor_series",
+    "value_behind",
+    "varying_axes",
+    "with_partitions",
+]

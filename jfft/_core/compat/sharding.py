@@ -1,0 +1,40 @@
+"""Reads and sets the sharding that is part of an array's type."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+
+from jfft._core.compat.tracing import is_transforming
+
+Aval = jax.core.ShapedArray
+
+
+def current_mesh() -> Any:
+    """That of `jax.set_mesh`, with its devices where JAX tells them. It may be empty."""
+    return jax.sharding.get_abstract_mesh() if is_transforming() else jax.sharding.get_mesh()
+
+
+def varying_axes(x: jax.Array) -> frozenset[str]:
+    """The mesh axes over which x varies, inside `shard_map`."""
+    return jax.typeof(x).manual_axis_type.varying
+
+
+def partitions(x: Any) -> tuple[Any, ...]:
+    """For each axis of an array or aval, the explicit mesh axes that it is split over, or None."""
+    aval = x if isinstance(x, Aval) else jax.typeof(x)
+    return tuple(aval.sharding.spec.partitions)
+
+
+def with_partitions(sharding: jax.NamedSharding, parts: Sequence[Any]) -> jax.NamedSharding:
+    return sharding.update(spec=sharding.spec.update(partitions=tuple(parts)))
+
+
+def broadcast(x: Any, shape: Sequence[int], sharding: jax.NamedSharding | None) -> jax.Array:
+    """x with more leading axes, and stretched where it has size 1, on an explicit mesh or none."""
+    axes = tuple(range(len(shape) - x.ndim, len(shape)))
+    if sharding is None or not any(sharding.spec.partitions):
+        return jax.lax.broadcast_in_dim(x, shape, axes)
+    # With no mesh set, JAX 0.12 ignores the sharding if x itself is on none.
+    with jax.sharding.use_abstract_mesh(sharding.mesh.abstract_mesh):
+        return jax.lax.broadcast_in_dim(x, shape, axes, out_sharding=sharding)

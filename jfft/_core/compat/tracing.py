@@ -1,0 +1,54 @@
+"""Tells traced values from concrete ones, and whether a transformation is running."""
+
+from collections.abc import Sequence
+from typing import Any, TypeGuard
+
+import jax
+from jax.extend.core import get_opaque_trace_state
+
+# The value of jit's `inline` that merges the body into the caller's jaxpr while tracing.
+INLINE: Any = jax.Inline.JAX_EARLY if hasattr(jax, "Inline") else True
+
+outside_transformations = jax.core.eval_context
+
+with outside_transformations():
+    _EAGER = get_opaque_trace_state()
+
+
+def is_transforming() -> bool:
+    """Whether this runs under jit, grad, vmap or the like, with or without a tracer at hand."""
+    return get_opaque_trace_state() != _EAGER
+
+
+def is_traced(value: object) -> bool:
+    return isinstance(value, jax.core.Tracer)
+
+
+def is_concrete(value: object) -> TypeGuard[jax.Array]:
+    """Whether it is a JAX array with memory of its own."""
+    return isinstance(value, jax.Array) and not isinstance(value, jax.core.Tracer)
+
+
+def value_behind(tracer: Any) -> Any:
+    """The array that an eager derivative is tracing, or None."""
+    return tracer.to_concrete_value()
+
+
+def shapes_of(operands: Sequence[Any]) -> tuple[Any, ...]:
+    """Return the shapes that a program is compiled for, which include the axes of an eager vmap."""
+    return tuple([getattr(_unwrapped(x), "shape", ()) for x in operands])
+
+
+def runs_at_once(operands: Sequence[Any]) -> bool:
+    """Return whether a call is a program of its own: in eager code, or an eager grad or vmap."""
+    traced = [_unwrapped(x) for x in operands if is_traced(x)]
+    return not any(map(is_traced, traced)) if traced else not is_transforming()
+
+
+def _unwrapped(x: Any) -> Any:
+    """Return what lies inside any tracers of vmap and of derivatives."""
+    while isinstance(x, jax.core.Tracer):
+        if (inner := getattr(x, "val" if hasattr(x, "batch_dim") else "primal", None)) is None:
+            break
+        x = inner
+    return x
