@@ -42,7 +42,7 @@ ROUTES = {
 def _small_caches(monkeypatch):
     monkeypatch.setattr(run, "_PROGRAMS", run.Programs(capacity=2))
     monkeypatch.setattr(PROGRAMS, "_programs", ProgramCache(capacity=2))
-    monkeypatch.setattr(compat, "_PRIMITIVES", ProgramCache(capacity=2))
+    monkeypatch.setattr(compat.primitives, "_PRIMITIVES", ProgramCache(capacity=2))
 
 
 @pytest.mark.usefixtures("_small_caches")
