@@ -3,7 +3,7 @@
 import functools
 import itertools
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import jax
 from jax.extend.core import Primitive
@@ -14,12 +14,21 @@ from jfft._kernels import loader
 from jfft._primitives.tie import zero_tangent
 
 Rule = Callable[..., Any]
+Platform = Literal["cpu", "gpu", "tpu", "other"]
+
+# The names under which JAX looks up a lowering. None is for the platforms that are not listed.
+_JAX_PLATFORMS: dict[Platform, tuple[str | None, ...]] = {
+    "cpu": ("cpu",),
+    "gpu": ("cuda", "rocm"),
+    "tpu": ("tpu",),
+    "other": (None,),
+}
 
 
 class Target(NamedTuple):
     """What a lowering may need to know about the program that it is written into."""
 
-    is_cpu: bool
+    platform: Platform  # The one that is compiled for, which need not be the default backend.
     is_partitioned: bool  # The compiler may yet split the operation over devices.
     is_manual: bool = False  # It is inside `shard_map`.
 
@@ -30,6 +39,9 @@ def define(
     result: Rule,
     batch: Rule,
     portable: Rule,
+    cpu: Rule | None = None,
+    gpu: Rule | None = None,
+    tpu: Rule | None = None,
     native: Rule | None = None,
     several: bool = False,
     uses_doubles: bool = False,
@@ -44,19 +56,25 @@ def define(
         result: `(*avals) -> aval`. It must derive the result with `aval.update`, which keeps the
             sharding and the mesh axes that the value varies over.
         batch: `(operands, axes) -> (result, axis)`.
-        portable: `(target, *operands) -> result` in plain JAX, for any backend.
-        native: the same, for when the CPU kernels are loaded. It calls `portable` itself for the
-            shapes where that is faster.
+        portable: `(target, *operands) -> result` in plain JAX, for any platform.
+        cpu, gpu, tpu: rules of the same form that replace `portable` on one platform. "gpu" stands
+            for both CUDA and ROCm. An export for several platforms holds the rule of each.
+        native: a rule of the same form that may call a kernel. It is preferred on a CPU if the
+            kernels are loaded, except in an export. It has to fall back on plain JAX itself for
+            the shapes where that is faster.
         several: whether it has a list of results, and not one.
         uses_doubles: whether its lowerings compute in double precision even with x64 off.
     """
     primitive = compat.new_primitive(name, result, several=several)
     compat.define_batch_rule(primitive, batch)
+    by_platform = {"cpu": cpu, "gpu": gpu, "tpu": tpu}
 
-    def lower(is_cpu: bool, context: compat.LoweringContext, *operands: Any, **params: Any) -> Any:
-        target = Target(is_cpu, compat.is_partitioned(context), compat.is_manual(context))
+    def lower(
+        platform: Platform, context: compat.LoweringContext, /, *operands: Any, **params: Any
+    ) -> Any:
+        target = Target(platform, compat.is_partitioned(context), compat.is_manual(context))
         # An export has to load where jfft is not installed.
-        wants_kernel = is_cpu and not compat.is_for_export(context)
+        wants_kernel = platform == "cpu" and not compat.is_for_export(context)
         if (mesh := _explicit_mesh(context)) is not None:
             rule = _on_each_shard(
                 functools.partial(bind, primitive, **params), mesh, context, several
@@ -64,13 +82,15 @@ def define(
         elif native and wants_kernel and loader.load().library:
             rule = functools.partial(native, target, **params)
         else:
-            rule = functools.partial(portable, target, **params)
+            rule = functools.partial(by_platform.get(platform) or portable, target, **params)
         if uses_doubles:
             return compat.lower_with_x64(rule, context, operands, several)
         return mlir.lower_fun(rule, multiple_results=several)(context, *operands)
 
-    mlir.register_lowering(primitive, functools.partial(lower, False))
-    mlir.register_lowering(primitive, functools.partial(lower, True), platform="cpu")
+    for platform, jax_names in _JAX_PLATFORMS.items():
+        lowering = functools.partial(lower, platform)
+        for jax_name in jax_names:
+            mlir.register_lowering(primitive, lowering, platform=jax_name)
     return primitive
 
 

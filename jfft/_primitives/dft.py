@@ -167,7 +167,7 @@ def _row_major(target: Target, x: jax.Array) -> jax.Array:
     """
     has_collectives = target.is_manual or target.is_partitioned
     is_symbolic = any(map(jax.export.is_symbolic_dim, x.shape))  # It would stay so in the barrier.
-    if is_symbolic or not (target.is_cpu and has_collectives):
+    if is_symbolic or not (target.platform == "cpu" and has_collectives):
         return x
     return lax.optimization_barrier(x.ravel()).reshape(x.shape)
 
@@ -186,11 +186,11 @@ def _real_to_half(x: jax.Array, lengths: tuple[int, ...], dft: Dft) -> jax.Array
 
 def _half_to_real(x: jax.Array, lengths: tuple[int, ...], dft: Dft, target: Target) -> jax.Array:
     x = x if dft.sign > 0 else lax.conj(x)
-    if not target.is_cpu:
+    if target.platform != "cpu":
         x = _hermitian_part(x, lengths)
     # XLA's inverse divides by the size, and already counts interior bins twice.
     scale, weight = dft.scale * math.prod(lengths), dft.interior_weight / 2
-    if target.is_cpu and weight == 1:  # No pass before it could take the scale along.
+    if target.platform == "cpu" and weight == 1:  # No pass before it could take the scale along.
         return _times(lax.fft(x, lax.FftType.IRFFT, lengths), scale)
     return lax.fft(_weigh(x, dft.n, scale, weight), lax.FftType.IRFFT, lengths)
 

@@ -141,7 +141,7 @@ def _without_padding(fir: Fir, t: Any, products: jax.Array) -> jax.Array:
 
 def _portable(target: Target, h: jax.Array, x: jax.Array, *, fir: Fir) -> jax.Array:
     by_taps = functools.partial(_by_taps, fir=fir)
-    if not (target.is_cpu and _needs_check_of_taps(target, h, fir)):
+    if target.platform != "cpu" or not _needs_check_of_taps(target, h, fir):
         return by_taps(h, x)
     # Dropping the padding halves a CPU's speed, and finite taps do not need it.
     plain = functools.partial(by_taps, drops_padding=False)

@@ -13,7 +13,6 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import lax
 
 from jfft._primitives.batches import align_batches, with_core
 from jfft._primitives.damage import Product, has_batch
@@ -68,10 +67,7 @@ def _portable(target: Target, x: jax.Array, h: jax.Array, *, form: ByLimbs) -> j
     # XLA's FFT may gather a batch that is split over an automatic mesh.
     if target.is_partitioned and has_batch(x, len(form.lengths)):
         return form.direct(x, h)
-    if target.is_cpu:
-        return _by_fft(x, h, form)
-    # A TPU has no FFT in double precision.
-    return lax.platform_dependent(x, h, tpu=form.direct, default=lambda x, h: _by_fft(x, h, form))
+    return _by_fft(x, h, form)
 
 
 def _batch(operands: Sequence[Any], axes: Sequence[Any], *, form: ByLimbs) -> tuple[jax.Array, int]:
@@ -84,4 +80,5 @@ _limbs_p = define(
     result=lambda x, h, *, form: with_core(x, len(form.outputs), form.outputs, x.dtype),
     batch=_batch,
     portable=_portable,
+    tpu=lambda target, x, h, *, form: form.direct(x, h),  # It has no FFT in double precision.
 )

@@ -11,9 +11,7 @@ def stored(table: jax.Array) -> jax.Array:
     return _stored_p.bind(table)
 
 
-def _portable(target: Target, x: jax.Array) -> jax.Array:
-    if not target.is_cpu:
-        return lax.optimization_barrier(x)
+def _on_cpu(target: Target, x: jax.Array) -> jax.Array:
     # Before JAX 0.12, a CPU fuses through a barrier, though not into a branch.
     return lax.cond(lax.optimization_barrier(True), lambda: x, lambda: -x)
 
@@ -22,5 +20,6 @@ _stored_p = define(
     "jfft_stored",
     result=lambda x: x,
     batch=lambda operands, axes: (stored(*operands), axes[0]),
-    portable=_portable,
+    portable=lambda target, x: lax.optimization_barrier(x),
+    cpu=_on_cpu,
 )

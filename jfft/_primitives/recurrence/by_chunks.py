@@ -36,7 +36,7 @@ def filter_by_chunks(target: Target, b: jax.Array, a: jax.Array, x: jax.Array) -
     size = _chunk_size(target, order, length)
     chunks = -(-length // size)
     # On a GPU each step is a launch, unless it is unrolled. Pairs of doubles compile too slowly.
-    unroll = 1 if target.is_cpu or jnp.finfo(a.dtype).bits == 64 else 4
+    unroll = 1 if target.platform == "cpu" or jnp.finfo(a.dtype).bits == 64 else 4
 
     def by_step(values: jax.Array) -> jax.Array:
         if values.shape[-1] == 1 < length:
@@ -72,7 +72,7 @@ def filter_by_chunks(target: Target, b: jax.Array, a: jax.Array, x: jax.Array) -
 def _chunk_size(target: Target, order: int, length: int) -> int:
     if order <= _LOW_ORDER:
         return min(_LOW_ORDER_CHUNK, length)
-    if order > (_HIGHEST_ORDER_ON_CPU if target.is_cpu else _HIGHEST_ORDER):
+    if order > (_HIGHEST_ORDER_ON_CPU if target.platform == "cpu" else _HIGHEST_ORDER):
         return length
     # This makes the fewest steps, counting three passes over a chunk and one over the chunks.
     return min(max(math.isqrt(length // 3), order), length)
