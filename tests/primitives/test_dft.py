@@ -27,7 +27,7 @@ from tests.helpers import (
     noise,
 )
 
-ACCELERATOR = Target(is_cpu=False, is_partitioned=False)
+ACCELERATOR = Target("gpu", is_partitioned=False)
 
 
 @st.composite

@@ -125,7 +125,7 @@ def test_a_gpu_takes_chunks_at_orders_where_a_cpu_does_not(x64):
     b = np.eye(1, 27, dtype=np.float32)[0]
 
     def on_gpu(b, a, x):
-        return filter_by_chunks(Target(False, False), b[:, None], a[:, None], x)
+        return filter_by_chunks(Target("gpu", False), b[:, None], a[:, None], x)
 
     assert_meets_the_bar(on_gpu, scipy.signal.lfilter, b, a, x)
 
