@@ -1,8 +1,8 @@
 """Calls a kernel from a lowering written in plain JAX.
 
-`jax.ffi.ffi_call` cannot say which axes are batches, and so has sharded input gathered onto every
-device. The primitive here is the same custom call with that said. It exists only inside lowerings,
-after all transformations, and so needs no other rules.
+`jax.ffi.ffi_call` cannot declare batch axes, so the partitioner gathers its sharded input onto
+every device. The primitive here is the same custom call with the batch axes declared. It exists
+only inside lowerings, after all transformations, and so needs no other rules.
 """
 
 import itertools
@@ -31,9 +31,9 @@ def call_kernel(
     Args:
         handler: what `declare_handler` returned for the kernel.
         result: the shape and dtype that the kernel writes, or a list of several.
-        operands: what it reads.
+        operands: the arrays that it reads.
         batch_rank: how many leading axes, common to operands and result, may be split over devices.
-            Only a program that is partitioned reads it.
+            It matters only in a program that is partitioned.
         in_place: whether the result takes the first operand's memory. The partitioner may drop
             this, so a kernel has to accept separate buffers too.
         attributes: hashable static arguments. Tuples arrive as arrays of 64-bit integers.
@@ -51,7 +51,10 @@ def call_kernel(
 
 
 def _sharding_rule(shapes: Sequence[tuple[int, ...]], batch_rank: int, count: int) -> str:
-    """Shardy's rule for `count` operands, and then results, that share only leading axes."""
+    """Write Shardy's rule for arrays that share only their leading `batch_rank` axes.
+
+    The first `count` shapes are those of the operands, and the rest are those of the results.
+    """
     names = itertools.chain("ijklmnopqrstuvwxyz", (f"z_{i}" for i in itertools.count(1)))
     batch = {next(names): size for size in shapes[0][:batch_rank]}
     cores = [{next(names): size for size in shape[batch_rank:]} for shape in shapes]

@@ -95,7 +95,10 @@ def _load() -> Kernels:
 
 
 def _directories() -> list[Path]:
-    """This directory, then its installed twin: a checkout shadows that, and has no libraries."""
+    """Return the directories to search for libraries: this one, and then the installed package.
+
+    A checkout has no libraries, but Python imports it in preference to the installed package.
+    """
     try:
         installed = importlib.metadata.distribution("jfft").locate_file("jfft/_kernels")
     except importlib.metadata.PackageNotFoundError:

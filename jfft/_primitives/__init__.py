@@ -1,1 +1,1 @@
-"""The primitives, a family to a file, with their rules and lowerings."""
+"""The primitives, with their rules and lowerings. Each family has a file or a folder."""

@@ -1,4 +1,4 @@
-"""Padding, cropping and taking apart, which lowerings and transforms share."""
+"""Array helpers that lowerings and transforms share: padding, cropping and complex parts."""
 
 from collections.abc import Callable, Mapping
 
@@ -8,7 +8,7 @@ import numpy as np
 
 
 def resize(x: jax.Array, lengths: Mapping[int, int]) -> jax.Array:
-    """Crop each of those axes at its end, or pad it there with zeros."""
+    """Crop or zero-pad the end of each axis in `lengths` to its given length."""
     growth = [lengths.get(axis, size) - size for axis, size in enumerate(x.shape)]
     if all(amount == 0 for amount in growth):
         return x
@@ -16,7 +16,7 @@ def resize(x: jax.Array, lengths: Mapping[int, int]) -> jax.Array:
 
 
 def pad_last(x: jax.Array, before: int, after: int) -> jax.Array:
-    """With zeros, on the last axis. A negative amount crops, even past the other end."""
+    """Pad the last axis with zeros. A negative amount crops, even past the other end."""
     n, length = x.shape[-1], before + x.shape[-1] + after
     first = min(max(-before, 0), n)
     x = x[..., first : max(first, n + min(after, 0))]
@@ -26,12 +26,12 @@ def pad_last(x: jax.Array, before: int, after: int) -> jax.Array:
 
 
 def reversed_if(is_reversed: bool, x: jax.Array) -> jax.Array:
-    """Reverse the last axis, or leave it as it is."""
+    """Reverse the last axis if `is_reversed` is true."""
     return x[..., ::-1] if is_reversed else x
 
 
 def by_parts(function: Callable[[jax.Array], jax.Array], x: jax.Array) -> jax.Array:
-    """A real linear function, extended to complex arrays."""
+    """Apply a real linear function to x, or to both parts of x if it is complex."""
     return (
         jax.lax.complex(function(x.real), function(x.imag)) if jnp.iscomplexobj(x) else function(x)
     )

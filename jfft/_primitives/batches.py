@@ -1,4 +1,7 @@
-"""Helpers for primitives whose operands have leading batch axes, and then a core."""
+"""Helpers for primitives whose operands have leading batch axes.
+
+The trailing axes, on which the primitive acts, are called the core.
+"""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -14,9 +17,9 @@ from jfft._primitives.define import Rule, bind, vary_alike
 
 
 def batch_leading(primitive: Callable[[], Primitive], steps: Rule) -> Rule:
-    """The batching rule for a first operand with leading batch axes, and others that all share.
+    """Make the batching rule of a primitive in which only the first operand has batch axes.
 
-    If one of those others is mapped, the primitive gives way to `steps`, which compute the same.
+    If another operand is mapped, the rule maps `steps`, which computes the same in plain JAX.
     """
 
     def batch(
@@ -31,9 +34,10 @@ def batch_leading(primitive: Callable[[], Primitive], steps: Rule) -> Rule:
 
 
 def align_batches(*pairs: tuple[jax.Array, int], keeps_cores: bool = False) -> list[jax.Array]:
-    """Arrays, each with the rank of its core, broadcast to the same batch shape and sharding.
+    """Broadcast arrays to the same batch shape and sharding.
 
-    Cores are gathered, unless they are to keep their own sharding.
+    Each pair is an array and the rank of its core. A sharded core is gathered, unless `keeps_cores`
+    is true.
     """
     shape = jnp.broadcast_shapes(*(x.shape[: x.ndim - core] for x, core in pairs))
     parts, mesh = [None] * len(shape), None
@@ -59,7 +63,7 @@ def align_batches(*pairs: tuple[jax.Array, int], keeps_cores: bool = False) -> l
 
 
 def batch_aligned(primitive: Callable[[], Primitive], cores: Sequence[int]) -> Rule:
-    """The batching rule for operands with the same batch axes, and cores of these ranks."""
+    """Make the batching rule for operands with equal batch axes, and cores of these ranks."""
 
     def batch(operands: Sequence[Any], axes: Sequence[Any], **params: Any) -> tuple[Any, Any]:
         pairs = zip(operands, axes, strict=True)
@@ -71,7 +75,7 @@ def batch_aligned(primitive: Callable[[], Primitive], cores: Sequence[int]) -> R
 
 
 def with_core(x: compat.Aval, rank: int, core: Sequence[int], dtype: Any) -> compat.Aval:
-    """x with its last `rank` axes, which are not sharded, replaced by others."""
+    """Return the type of x with its last `rank` axes, which are not sharded, replaced by `core`."""
     batch = x.ndim - rank
     parts = *compat.partitions(x)[:batch], *[None] * len(core)
     sharding = compat.with_partitions(x.sharding, parts)
@@ -81,12 +85,12 @@ def with_core(x: compat.Aval, rank: int, core: Sequence[int], dtype: Any) -> com
 
 
 def zeros_last(like: jax.Array, length: int) -> jax.Array:
-    """Zeros with the dtype, batch axes and sharding of an array, and that long a last axis."""
+    """Return zeros with the dtype, batch axes and sharding of `like`, and a new last axis."""
     return zeros_core(like, 1, [length])
 
 
 def zeros_core(like: jax.Array, rank: int, core: Sequence[int]) -> jax.Array:
-    """The same, with other axes in place of the last `rank`."""
+    """Return zeros of the type of `like`, with its last `rank` axes replaced by `core`."""
     aval = with_core(jax.typeof(like), rank, core, like.dtype)
     zeros = compat.broadcast(np.zeros((), like.dtype), aval.shape, aval.sharding)
     return vary_alike(zeros, like)[0]

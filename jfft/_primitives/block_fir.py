@@ -1,4 +1,7 @@
-"""The finite filter at rates of 1, by overlap-save. Each block's start wraps, and is dropped."""
+"""The finite filter at rates of 1, by overlap-save.
+
+Each block is convolved circularly, and its first outputs, which wrap around, are dropped.
+"""
 
 import functools
 from typing import Any
@@ -21,7 +24,7 @@ _KERNEL_MAX_BLOCK = 2**16
 def convolve_by_blocks(
     h: jax.Array, x: jax.Array, outputs: int, offset: int, block: int
 ) -> jax.Array:
-    """As `apply_fir`, for real arrays and FFTs whose length is a multiple of 16."""
+    """Compute `apply_fir` for real arrays, by FFTs of length `block`, a multiple of 16."""
     fir = Fir(h.shape[-1], x.shape[-1], outputs, offset)
     return bind(block_fir_p, *direct.shared_or_aligned(h, x), fir=fir, block=block)
 

@@ -35,7 +35,7 @@ _LONGEST_CONSTANT = 2**15
 
 @dataclasses.dataclass(frozen=True)
 class Cosine:
-    """One of the maps above. Call it on a real array."""
+    """One of the transforms that the module describes. Call it on a real array."""
 
     type: int
     is_sine: bool
@@ -98,8 +98,8 @@ def _portable(target: Target, x: jax.Array, *, cosine: Cosine, in_place: bool = 
 
 def _cosine_1(x: jax.Array, input_edge: float, output_edge: float) -> jax.Array:
     edges = [0, x.shape[-1] - 1]
-    x = _weigh(x, edges, 2 * input_edge)
-    return _weigh(_rfft(_join(x, x[..., -2:0:-1])).real / 2, edges, output_edge)
+    x = _weigh_edges(x, edges, 2 * input_edge)
+    return _weigh_edges(_rfft(_join(x, x[..., -2:0:-1])).real / 2, edges, output_edge)
 
 
 def _sine_1(x: jax.Array) -> jax.Array:
@@ -109,17 +109,17 @@ def _sine_1(x: jax.Array) -> jax.Array:
 
 def _cosine_2(x: jax.Array, edge: float) -> jax.Array:
     n = x.shape[-1]
-    half = _turn(_rfft(_join(_every_other(x, 0), _every_other(x, 1)[..., ::-1])), 1, 0, 4 * n)
-    return _join(_weigh(half.real, [0], edge), -half.imag[..., 1 : (n + 1) // 2][..., ::-1])
+    half = _twiddle(_rfft(_join(_every_other(x, 0), _every_other(x, 1)[..., ::-1])), 1, 0, 4 * n)
+    return _join(_weigh_edges(half.real, [0], edge), -half.imag[..., 1 : (n + 1) // 2][..., ::-1])
 
 
 def _cosine_3(x: jax.Array, edge: float) -> jax.Array:
     n = x.shape[-1]
     # The inverse real transform counts interior bins twice, so the other two are doubled as well:
     # the first by its weight, and the last by appearing in both parts.
-    real = _weigh(x[..., : n // 2 + 1], [0], 2 * edge)
+    real = _weigh_edges(x[..., : n // 2 + 1], [0], 2 * edge)
     imag = _join(jnp.zeros_like(x[..., :1]), x[..., (n + 1) // 2 :][..., ::-1])
-    half = _turn(lax.complex(real, -imag), -1, 0, 4 * n)
+    half = _twiddle(lax.complex(real, -imag), -1, 0, 4 * n)
     line = Dft(Kind.HALF_TO_REAL, (x.ndim - 1,), n, +1, 1 / n, 2)(half) * (n / 2)
     return _interleave(line[..., : (n + 1) // 2], line[..., (n + 1) // 2 :][..., ::-1])
 
@@ -128,8 +128,8 @@ def _cosine_4(x: jax.Array) -> jax.Array:
     n = x.shape[-1]
     if n % 2:
         return _every_other(_cosine_2(_join(x, jnp.zeros_like(x)), 1), 1)
-    z = _turn(lax.complex(_every_other(x, 0), _every_other(x, 1)[..., ::-1]), 4, 1, 8 * n)
-    z = _turn(Dft(Kind.COMPLEX, (x.ndim - 1,), n // 2, -1)(z), 1, 0, 2 * n)
+    z = _twiddle(lax.complex(_every_other(x, 0), _every_other(x, 1)[..., ::-1]), 4, 1, 8 * n)
+    z = _twiddle(Dft(Kind.COMPLEX, (x.ndim - 1,), n // 2, -1)(z), 1, 0, 2 * n)
     return _interleave(z.real, -z.imag[..., ::-1])
 
 
@@ -137,8 +137,8 @@ def _rfft(x: jax.Array) -> jax.Array:
     return Dft(Kind.REAL_TO_HALF, (x.ndim - 1,), x.shape[-1], -1)(x)
 
 
-def _turn(z: jax.Array, step: int, first: int, period: int) -> jax.Array:
-    """z[k] exp(-2 pi i (first + step k) / period). The angles stay within a quarter turn."""
+def _twiddle(z: jax.Array, step: int, first: int, period: int) -> jax.Array:
+    """Multiply z[k] by exp(-2 pi i (first + step k) / period), an angle within a quarter turn."""
     numpy: Any = np if z.shape[-1] <= _LONGEST_CONSTANT else jnp
     k = numpy.arange(z.shape[-1], dtype=float if numpy is np else z.real.dtype)
     angle = (first + step * k) * (-2 * np.pi / period)
@@ -150,12 +150,14 @@ def _positions(x: jax.Array) -> jax.Array:
     return lax.broadcast_to_rank(lax.iota(np.uint32, x.shape[-1]), x.ndim)
 
 
-def _weigh(x: jax.Array, edges: list[int], weight: float) -> jax.Array:
+def _weigh_edges(x: jax.Array, edges: list[int], weight: float) -> jax.Array:
+    """Multiply the entries at `edges` of the last axis by `weight`."""
     is_edge = functools.reduce(jnp.logical_or, (_positions(x) == edge for edge in edges))
     return x if weight == 1 else jnp.where(is_edge, x * weight, x)
 
 
 def _alternate(x: jax.Array) -> jax.Array:
+    """Negate the odd entries of the last axis."""
     return jnp.where(_positions(x) & 1, -x, x)
 
 

@@ -29,7 +29,7 @@ _RATIOS = {np.dtype(np.float32): (2.0**14, 2.0**10), np.dtype(np.float64): (2.0*
 # Layer 0 is the ordinary samples. Outliers of up to three sizes follow, then NaN and infinity.
 _NOT_FINITE = 4
 
-# How many products `in_layers` takes if one operand has every layer.
+# The number of convolutions that `in_layers` computes if one operand has every layer.
 PRODUCTS_IN_LAYERS = 2 * (_NOT_FINITE + 1)
 
 
@@ -68,9 +68,10 @@ def _largest(*arrays: jax.Array) -> Sequence[jax.Array]:
 
 
 def _has_damage(peaks: jax.Array) -> jax.Array:
-    """Judge each example by the peaks of its runs. The result has shape (..., 1).
+    """Return whether each example has damage, given the peaks of its runs, with shape (..., 1).
 
-    It has an outlier if a loud run towers over its neighbour, or the loud runs over all the others.
+    An example has an outlier if a loud run is far louder than its neighbour, or if the loud runs
+    are far louder than all the others.
     """
     outlier_ratio, layer_ratio = _RATIOS[peaks.dtype]
     previous = pad_last(peaks, 1, -1)
@@ -146,4 +147,5 @@ def _direction(x: jax.Array) -> jax.Array:
 
 
 def has_batch(x: jax.Array, rank: int) -> bool:
+    """Return whether the axes before the last `rank` hold anything but exactly one example."""
     return math.prod(x.shape[: x.ndim - rank]) != 1

@@ -1,4 +1,4 @@
-"""The registration that every primitive goes through."""
+"""Defines a primitive from its rules, and chooses among its lowerings."""
 
 import functools
 import itertools
@@ -29,8 +29,8 @@ class Target(NamedTuple):
     """What a lowering may need to know about the program that it is written into."""
 
     platform: Platform  # The one that is compiled for, which need not be the default backend.
-    is_partitioned: bool  # The compiler may yet split the operation over devices.
-    is_manual: bool = False  # It is inside `shard_map`.
+    is_partitioned: bool  # The compiler may still split the operation over devices.
+    is_manual: bool = False  # The operation is inside `shard_map`.
 
 
 def define(
@@ -62,7 +62,7 @@ def define(
         native: a rule of the same form that may call a kernel. It is preferred on a CPU if the
             kernels are loaded, except in an export. It has to fall back on plain JAX itself for
             the shapes where that is faster.
-        several: whether it has a list of results, and not one.
+        several: whether it returns a list of results.
         uses_doubles: whether its lowerings compute in double precision even with x64 off.
     """
     primitive = compat.new_primitive(name, result, several=several)
@@ -97,13 +97,13 @@ def define(
 def define_linear(
     name: str, *, linear_operands: int = 1, transpose: Rule, **rules: Any
 ) -> Primitive:
-    """A primitive that is linear in its leading operands, and so is its own derivative.
+    """Make a primitive that is linear in its leading operands, and so is its own derivative.
 
     Args:
         name, rules: as for `define`.
         linear_operands: how many operands it is jointly linear in. Any others are constants.
-        transpose: `(cotangent, *operands) -> a cotangent for each linear operand`. Of those
-            operands it may use only `.aval`.
+        transpose: `(cotangent, *operands) -> a cotangent for each linear operand`. It may use
+            only the `.aval` of those operands.
     """
     primitive = define(name, **rules)
 
@@ -139,12 +139,12 @@ def define_linear(
 
 
 def define_bilinear(name: str, *, transposes: tuple[Rule, Rule], **rules: Any) -> Primitive:
-    """A primitive of two operands that is linear in each, as a product is.
+    """Make a primitive of two operands that is linear in each, as a product is.
 
     Args:
         name, rules: as for `define`.
-        transposes: for each operand, `(cotangent, *operands) -> its cotangent`. Of that operand it
-            may use only `.aval`.
+        transposes: for each operand, `(cotangent, *operands) -> its cotangent`. It may use only
+            the `.aval` of that operand.
     """
     primitive = define(name, **rules)
 
@@ -175,12 +175,14 @@ def define_bilinear(name: str, *, transposes: tuple[Rule, Rule], **rules: Any) -
 
 
 def define_recurrence(name: str, *, jvp: Rule, transpose: Rule, **rules: Any) -> Primitive:
-    """A primitive of a signal, in which it is linear and whose type it keeps, and of coefficients.
+    """Make a primitive of a signal and coefficients.
+
+    It is linear in the signal, and its result has the signal's shape and dtype.
 
     Args:
         name, rules: as for `define`.
         jvp: `(signal, coefficients, *their tangents) -> (result, tangent)`, for when the
-            coefficients move. The signal's tangent may be `ad.Zero`.
+            coefficients have a tangent. The signal's may be `ad.Zero`.
         transpose: `(cotangent, coefficients) -> the signal's cotangent`.
     """
     primitive = define(
@@ -204,9 +206,9 @@ def define_recurrence(name: str, *, jvp: Rule, transpose: Rule, **rules: Any) ->
 
 
 def define_fused(name: str, *, steps: Rule, **rules: Any) -> Primitive:
-    """A primitive that stands for `steps(*operands)`, and is differentiated as those steps are.
+    """Make a primitive that computes `steps(*operands)`, and is differentiated as `steps` is.
 
-    A kernel can then run them as one where no derivative needs what lies between them.
+    A kernel can then fuse the steps wherever no derivative needs their intermediate values.
     """
     primitive = define(
         name, portable=lambda target, *args, **params: steps(*args, **params), **rules
@@ -219,11 +221,12 @@ def define_fused(name: str, *, steps: Rule, **rules: Any) -> Primitive:
 
 
 def nonzero(tangents: Sequence[Any]) -> dict[int, jax.Array]:
+    """Return the tangents that are not symbolic zeros, by position."""
     return {i: tangent for i, tangent in enumerate(tangents) if not isinstance(tangent, ad.Zero)}
 
 
 def jvp_in(function: Rule, primals: Sequence[Any], tangents: dict[int, Any]) -> tuple[Any, Any]:
-    """`jax.jvp`, in the arguments at those positions alone."""
+    """Run `jax.jvp` with respect to only the arguments whose positions are keys of `tangents`."""
 
     def of_moving(moving: dict[int, jax.Array]) -> Any:
         return function(*(dict(enumerate(primals)) | moving).values())
@@ -232,11 +235,12 @@ def jvp_in(function: Rule, primals: Sequence[Any], tangents: dict[int, Any]) -> 
 
 
 def bind(primitive: Primitive, *operands: jax.Array, **params: Any) -> Any:
+    """Bind a primitive, after making its operands vary over the same mesh axes."""
     return primitive.bind(*vary_alike(*operands), **params)
 
 
 def vary_alike(*arrays: jax.Array) -> list[jax.Array]:
-    """The arrays, cast to vary over the same mesh axes.
+    """Cast the arrays so that they vary over the same mesh axes.
 
     Inside `shard_map`, these casts transpose into the sum over devices. Without them, a primitive's
     values are right and the gradient of a replicated operand is silently wrong.
@@ -250,13 +254,13 @@ def vary_alike(*arrays: jax.Array) -> list[jax.Array]:
 
 
 def _explicit_mesh(context: compat.LoweringContext) -> Any:
-    """The mesh with explicit axes that any operand is on, or None."""
+    """Return the mesh with explicit axes that any operand is on, or None."""
     avals: Sequence[Any] = context.avals_in
     return next((aval.sharding.mesh for aval in avals if aval.sharding.mesh.explicit_axes), None)
 
 
 def _on_each_shard(function: Rule, mesh: Any, context: Any, several: bool) -> Rule:
-    """Keep the work local. Left to the partitioner, XLA's FFT gathers its input before JAX 0.12."""
+    """Wrap a function in `shard_map`, because XLA's FFT gathers its input before JAX 0.12."""
     results = [aval.sharding.spec for aval in context.avals_out]
     return jax.shard_map(
         function,

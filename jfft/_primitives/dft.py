@@ -50,7 +50,7 @@ class Kind(enum.Enum):
 
 @dataclasses.dataclass(frozen=True)
 class Dft:
-    """One of the linear maps above. Call it on an array of exactly the right shape and dtype."""
+    """One of the module's three maps. Call it on an array of exactly its shape and dtype."""
 
     kind: Kind
     axes: tuple[int, ...]  # Distinct, not negative and not sharded. The last is the real one.
@@ -60,17 +60,17 @@ class Dft:
     interior_weight: int = 1
 
     def __call__(self, x: jax.Array, *, is_spent: bool = False) -> jax.Array:
-        """`is_spent` says that x is a temporary which nothing else reads."""
+        """Transform x. If `is_spent`, nothing else reads x, and it may be overwritten."""
         return dft_p.bind(x, dft=self, in_place=is_spent and self.kind is Kind.COMPLEX)
 
 
 def free_scale(size: int, sign: int) -> float:
-    """The scale that XLA's FFT applies anyway, and that so costs no pass of its own."""
+    """Return the scale that XLA's FFT applies anyway, which therefore costs no extra pass."""
     return 1 / size if sign > 0 else 1.0
 
 
 def negate_indices(x: jax.Array, axes: tuple[int, ...]) -> jax.Array:
-    """x[-k], with indices taken modulo the length, along each of the axes."""
+    """Return x[-k] along each of the axes, with indices taken modulo the length."""
     return jnp.roll(jnp.flip(x, axes), (1,) * len(axes), axes) if axes else x
 
 
@@ -130,7 +130,7 @@ def _native(target: Target, x: jax.Array, *, dft: Dft, in_place: bool) -> jax.Ar
 
 
 def _portable(target: Target, x: jax.Array, *, dft: Dft, in_place: bool = False) -> jax.Array:
-    """XLA transforms up to three innermost axes, so more are taken in groups."""
+    """Lower to XLA's FFT. It takes at most three innermost axes, so more go in groups."""
     if 0 in x.shape:
         result = _result(jax.typeof(x), dft=dft)
         return jnp.zeros_like(x, result.dtype, result.shape)
@@ -161,12 +161,12 @@ def _portable(target: Target, x: jax.Array, *, dft: Dft, in_place: bool = False)
 
 
 def _row_major(target: Target, x: jax.Array) -> jax.Array:
-    """Between two collectives, XLA's CPU FFT can be given their layout, and then fails to run.
+    """Force a row-major layout on a CPU, by passing x through a flat array.
 
-    No layout spreads through a flat array.
+    Between two collectives, XLA may give their layout to its CPU FFT, which then fails to run.
     """
     has_collectives = target.is_manual or target.is_partitioned
-    is_symbolic = any(map(jax.export.is_symbolic_dim, x.shape))  # It would stay so in the barrier.
+    is_symbolic = any(map(jax.export.is_symbolic_dim, x.shape))  # A barrier would not refine it.
     if is_symbolic or not (target.platform == "cpu" and has_collectives):
         return x
     return lax.optimization_barrier(x.ravel()).reshape(x.shape)
@@ -190,13 +190,13 @@ def _half_to_real(x: jax.Array, lengths: tuple[int, ...], dft: Dft, target: Targ
         x = _hermitian_part(x, lengths)
     # XLA's inverse divides by the size, and already counts interior bins twice.
     scale, weight = dft.scale * math.prod(lengths), dft.interior_weight / 2
-    if target.platform == "cpu" and weight == 1:  # No pass before it could take the scale along.
+    if target.platform == "cpu" and weight == 1:  # No earlier pass can absorb the scale.
         return _times(lax.fft(x, lax.FftType.IRFFT, lengths), scale)
     return lax.fft(_weigh(x, dft.n, scale, weight), lax.FftType.IRFFT, lengths)
 
 
 def _hermitian_part(x: jax.Array, lengths: tuple[int, ...]) -> jax.Array:
-    """Drop what no real signal has at the zero and Nyquist bins. cuFFT leaves that undefined."""
+    """Make the zero and Nyquist bins Hermitian. cuFFT's result is undefined if they are not."""
     others = tuple(range(x.ndim - len(lengths), x.ndim - 1))
 
     def symmetric(edge: jax.Array) -> jax.Array:
@@ -210,6 +210,7 @@ def _hermitian_part(x: jax.Array, lengths: tuple[int, ...]) -> jax.Array:
 
 
 def _weigh(half: jax.Array, n: int, scale: float, interior_weight: float) -> jax.Array:
+    """Multiply a half spectrum by `scale`, and its interior bins also by `interior_weight`."""
     if interior_weight == 1:
         return _times(half, scale)
     bins = lax.broadcast_to_rank(lax.iota(np.uint32, half.shape[-1]), half.ndim)
@@ -220,7 +221,7 @@ def _weigh(half: jax.Array, n: int, scale: float, interior_weight: float) -> jax
 
 
 def _times(z: jax.Array, factor: float) -> jax.Array:
-    """A product with each part, since a complex one would turn an infinity into NaN."""
+    """Scale each part of z separately, since a complex product turns an infinity into NaN."""
     if math.isclose(factor, 1, rel_tol=1e-15):
         return z
     return by_parts(lambda part: part * factor, z)

@@ -11,23 +11,23 @@ _BATCH_FOR_XLA = 16
 # The kernel takes the axes of a tiny plane one at a time, and so leaves most lanes empty.
 _TINY_PLANE = 36
 
-# So it does in planes of so few columns, unless those are long enough to be split among the lanes.
-# On a small array, XLA's larger overhead outweighs that.
+# It also leaves lanes empty in planes with few columns, unless the columns are long enough to be
+# split among the lanes. On a small array it still wins, because XLA's overhead is larger.
 _FEW_COLUMNS, _LONG_COLUMN, _SMALL_ARRAY = 7, 10_000, 100_000
 
 # From these lengths XLA wins: on odd real lines, which the kernel transforms as complex ones, and
-# on any line, against 128-bit vectors.
+# on any line if the kernel has only 128-bit vectors.
 _LONG_ODD_REAL = {"baseline": 200, "avx2": 1000, "avx512": 8000}
 _LONG = {"baseline": 500}
 
-# With a prime factor above this, the kernel's lead outweighs both.
+# With a prime factor above this, the kernel wins even in those cases.
 _LARGE_PRIME = 100
 
 
 def xla_is_faster(
     instruction_set: str, shape: tuple[int, ...], axes: tuple[int, ...], *, is_real: bool
 ) -> bool:
-    """`shape` is the signal's, at full length on a real axis."""
+    """Return whether to use XLA's FFT. `shape` is that of the signal, not of a half spectrum."""
     batch_rank = len(shape) - len(axes)
     if min(axes) < batch_rank or (is_real and axes[-1] != len(shape) - 1):
         return False

@@ -34,6 +34,8 @@ _SAMPLES_PER_PARTIAL_SUM = 2**16
 
 @dataclasses.dataclass(frozen=True)
 class Fir:
+    """The lengths of h, x and y, and the offset and rates of the form above."""
+
     taps: int
     inputs: int
     outputs: int
@@ -43,7 +45,7 @@ class Fir:
 
     @property
     def adjoint(self) -> "Fir":
-        """It takes the taps in reverse."""
+        """The filter that maps y to x, when it is given the taps in reverse."""
         offset = self.taps - 1 - self.offset
         return Fir(self.taps, self.outputs, self.inputs, offset, self.down, self.up)
 
@@ -51,7 +53,10 @@ class Fir:
 def apply_fir(
     h: jax.Array, x: jax.Array, outputs: int, offset: int = 0, up: int = 1, down: int = 1
 ) -> jax.Array:
-    """Along the last axes, which are not sharded. The others broadcast, and precisions agree."""
+    """Filter the last axis of x with the taps h.
+
+    The last axes are not sharded, the other axes broadcast, and both arrays have one precision.
+    """
     fir = Fir(h.shape[-1], x.shape[-1], outputs, offset, up, down)
     h, x = shared_or_aligned(h, x)
 
@@ -65,7 +70,7 @@ def apply_fir(
 
 
 def shared_or_aligned(h: jax.Array, x: jax.Array) -> list[jax.Array]:
-    """Taps that all examples share on one axis, and any others with the batch axes of x."""
+    """Make h one-dimensional if all examples share it, or else give h and x the same batch axes."""
     if all(size == 1 for size in h.shape[:-1]):
         return [h.reshape(-1), lax.broadcast_to_rank(x, max(x.ndim, h.ndim))]
     return align_batches((h, 1), (x, 1))
@@ -81,6 +86,7 @@ def _transpose_input(cotangent: jax.Array, h: jax.Array, x: Any, *, fir: Fir) ->
 
 
 def mapped_first(operands: Sequence[jax.Array], axes: Sequence[Any]) -> list[jax.Array]:
+    """Move the axis that `vmap` maps to the front of h and x."""
     (h, x), (h_axis, x_axis) = operands, axes
     x = x[None] if x_axis is None else jnp.moveaxis(x, x_axis, 0)
     if h_axis is not None:
@@ -95,11 +101,15 @@ def _period(fir: Fir) -> int:
 
 
 def _phases(fir: Fir, x: jax.Array) -> tuple[np.ndarray, Callable[[Any], jax.Array]]:
-    """Output q up + p is the sum over t of h[phases[p] + up t] samples(t)[q, p]."""
+    """Return the phase of each output in a round, and a function that gives their samples.
+
+    Output q up + p is the sum over t of h[phases[p] + up t] samples(t)[q, p].
+    """
     count = min(fir.up, fir.outputs)
     newest, phases = np.divmod(fir.offset + fir.down * np.arange(count), fir.up)
     depth, rounds = -(-fir.taps // fir.up), -(-fir.outputs // fir.up)
-    # The newest samples of one round are at most `down` apart; one that is so far has wrapped.
+    # The newest samples of one round are at most `down` apart. One that is exactly `down` after
+    # the first lies in the next round.
     places = newest - newest[0]
     # A single round may be far shorter than `down`.
     step = fir.down if rounds > 1 else int(places[-1]) + 1
@@ -239,7 +249,7 @@ def result_of(length: str, other: Any, x: compat.Aval, *, fir: Fir) -> compat.Av
     return with_core(x, 1, [getattr(fir, length)], x.dtype)
 
 
-# Of (h, x). The taps have one axis, or else the batch axes of x too.
+# The filter takes (h, x). The taps have one axis, or else they also have the batch axes of x.
 fir_p: Any = define_bilinear(
     "jfft_fir",
     result=functools.partial(result_of, "outputs"),
@@ -249,7 +259,7 @@ fir_p: Any = define_bilinear(
     native=_native,
 )
 
-# Of (y, x), with taps for each example.
+# The correlation takes (y, x), and returns taps for each example.
 lags_p: Any = define_bilinear(
     "jfft_lags",
     result=functools.partial(result_of, "taps"),

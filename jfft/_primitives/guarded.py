@@ -30,11 +30,14 @@ _ROLES = "xhy"
 
 @dataclasses.dataclass(frozen=True)
 class Guarded:
-    """Call it on x and h, which have the same rank and precision, and batches that broadcast."""
+    """A guarded convolution.
+
+    Call it on x and h, which have the same rank and precision, and batch axes that broadcast.
+    """
 
     fast: Product
     direct: Product | None  # Without it, damaged operands go through `fast` in layers.
-    shapes: tuple[tuple[int, ...], ...]  # Those of x, h and y on the convolved axes.
+    shapes: tuple[tuple[int, ...], ...]  # The shapes of x, h and y on the convolved axes.
 
     @property
     def rank(self) -> int:
@@ -58,6 +61,7 @@ class Guarded:
 
 
 def _given(wanted: str) -> str:
+    """Return the roles of the two operands, given the role of the result."""
     return _ROLES.replace(wanted, "")
 
 
@@ -71,7 +75,7 @@ def _bind(form: Guarded, wanted: str, **arrays: jax.Array) -> jax.Array:
 
 
 def _result(*operands: compat.Aval, form: Guarded, wanted: str) -> compat.Aval:
-    batched = operands[wanted == "x"]  # It is not the kernel.
+    batched = operands[wanted == "x"]  # This picks an operand other than the kernel.
     return with_core(batched, form.rank, form.shapes[_ROLES.index(wanted)], batched.dtype)
 
 

@@ -28,7 +28,7 @@ def in_double(function: Function, *operands: jax.Array, linear: Collection[int] 
     """Return the list `function(*operands)`, rounded to single precision.
 
     Args:
-        function: it is traced with x64 on, and closes over no arrays.
+        function: the function to trace with x64 on. It must not close over arrays.
         operands: its arguments.
         linear: the positions of operands that it is jointly linear in. The backward pass keeps
             none of those, unless another operand is differentiated too.
@@ -41,7 +41,10 @@ def in_double(function: Function, *operands: jax.Array, linear: Collection[int] 
 
 
 def packed(doubles: np.ndarray) -> np.ndarray:
-    """View doubles as 32-bit integers, on two more axes: one for the parts, one for halves."""
+    """View doubles as 32-bit integers.
+
+    The result has two more axes: the real and imaginary parts, and the two halves of a double.
+    """
     return doubles.ravel().view(np.uint32).reshape(*doubles.shape, doubles.itemsize // 8, 2)
 
 
@@ -81,7 +84,7 @@ def _jvp(
 
 
 def _zeros_like(x: jax.Array, tangent: jax.Array) -> jax.Array:
-    """Packed doubles have no tangent, so their zeros must not seem to depend on one."""
+    """Return a zero tangent. For packed doubles, which have none, return constant zeros."""
     is_packed = jnp.issubdtype(x.dtype, np.integer)
     return jnp.zeros_like(x) if is_packed else zero_tangent(jax.typeof(x), tangent)
 
@@ -89,7 +92,7 @@ def _zeros_like(x: jax.Array, tangent: jax.Array) -> jax.Array:
 def _transpose(
     cotangents: Sequence[Any], *operands: Any, function: Function, linear: tuple[int, ...]
 ) -> list[Any]:
-    """A linear function is its own derivative at zero."""
+    """Transpose by a VJP at zero, since a linear function is its own derivative."""
     if all(isinstance(cotangent, ad.Zero) for cotangent in cotangents):
         return [None] * len(operands)
     avals = {i: x.aval for i, x in enumerate(operands) if ad.is_undefined_primal(x)}

@@ -24,10 +24,10 @@ _BITS_OF_NORMS = 44
 
 @dataclasses.dataclass(frozen=True)
 class ByLimbs:
-    """Call it on integers of one dtype and rank, whose leading axes broadcast."""
+    """An exact convolution. Call it on integers of one dtype and rank, whose batches broadcast."""
 
     direct: Product  # The same convolution, for where this method cannot run.
-    lengths: tuple[int, ...]  # Those of the FFT on the convolved axes.
+    lengths: tuple[int, ...]  # The lengths of the FFT on the convolved axes.
     starts: tuple[int, ...]
     outputs: tuple[int, ...]
 
@@ -80,5 +80,5 @@ _limbs_p = define(
     result=lambda x, h, *, form: with_core(x, len(form.outputs), form.outputs, x.dtype),
     batch=_batch,
     portable=_portable,
-    tpu=lambda target, x, h, *, form: form.direct(x, h),  # It has no FFT in double precision.
+    tpu=lambda target, x, h, *, form: form.direct(x, h),  # A TPU has no double-precision FFT.
 )

@@ -20,7 +20,7 @@ _Mapped = tuple[tuple[int | None, ...], ...]
 
 
 class Operator(Protocol):
-    """It is hashable. Its tables are a function of the parameter, and are not differentiated."""
+    """A hashable linear map. Its tables depend on the parameter, and are not differentiated."""
 
     @property
     def transposed(self) -> Self: ...
@@ -30,7 +30,7 @@ class Operator(Protocol):
     def varied(
         self, at: Callable[[jax.Array], jax.Array], x: jax.Array, change: jax.Array, /
     ) -> tuple[jax.Array, jax.Array]:
-        """`at(x)`, which is the map, and its derivative for that change in the parameter."""
+        """Return the map's value `at(x)`, and its derivative for that change in the parameter."""
 
 
 def apply_at(

@@ -19,7 +19,7 @@ TURNS_PER_RADIAN = Fraction("0.15915494309189533576888376337251436")
 
 
 def split(value: Fraction, dtype: np.dtype) -> np.ndarray:
-    """The high and the low part, on the host."""
+    """Split an exact value into a high and a low float, on the host."""
     high = float(dtype.type(value))
     return np.array([high, value - Fraction(high)], dtype)
 
@@ -34,13 +34,13 @@ def in_turns(radians: TwoFloat) -> TwoFloat:
 
 
 def whole(count: jax.Array, dtype: np.dtype) -> TwoFloat:
-    """Integers, which one float32 holds exactly only up to 2^24."""
+    """Convert integers to two floats, since one float32 is exact only up to 2^24."""
     high = count.astype(dtype)
     return TwoFloat(high, (count - high.astype(count.dtype)).astype(dtype))
 
 
 def multiple(turns: TwoFloat, count: jax.Array) -> TwoFloat:
-    """`turns * count` modulo one, for integers that broadcast with it."""
+    """Return `turns * count` modulo one, where `count` holds integers that broadcast."""
     factor = whole(count, turns.high.dtype)
     # The product with each part is exact, so no digit is spent on whole turns.
     high, low = (TwoFloat.of(lax.broadcast_to_rank(x, count.ndim)).times(factor) for x in turns)
@@ -48,11 +48,11 @@ def multiple(turns: TwoFloat, count: jax.Array) -> TwoFloat:
 
 
 def fraction(turns: TwoFloat) -> TwoFloat:
-    """The same angle, with its whole turns taken out."""
+    """Remove the whole turns from an angle."""
     return exact_sum(*(part - jnp.round(part) for part in turns))
 
 
 def phasor(turns: TwoFloat) -> jax.Array:
-    """exp(2 pi i turns), for a `fraction`."""
+    """Return exp(2 pi i turns), for an angle that `fraction` has reduced."""
     angle = 2 * np.pi * turns.high
     return stored(lax.complex(jnp.cos(angle), jnp.sin(angle)))

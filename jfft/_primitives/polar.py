@@ -33,11 +33,15 @@ def angle_of(z: jax.Array, eps: jax.Array) -> jax.Array:
 
 
 def is_zero(radius: jax.Array) -> jax.Array:
-    """Subnormal numbers count: their reciprocals overflow, and most backends flush them anyway."""
+    """Return where the radius is zero or subnormal.
+
+    The reciprocal of a subnormal number overflows, and most backends flush it to zero anyway.
+    """
     return radius < jnp.finfo(radius.dtype).tiny
 
 
-def _over(x: jax.Array, radius: jax.Array) -> jax.Array:
+def _divide(x: jax.Array, radius: jax.Array) -> jax.Array:
+    """Return `x / radius`, or zero where the radius is zero."""
     at_origin = is_zero(radius)
     return jnp.where(at_origin, 0, x / jnp.where(at_origin, 1, radius))
 
@@ -45,14 +49,14 @@ def _over(x: jax.Array, radius: jax.Array) -> jax.Array:
 @jax.custom_jvp
 def _polar(x: jax.Array, y: jax.Array) -> _Triple:
     radius = lax.abs(lax.complex(x, y))
-    return radius, _over(x, radius), _over(y, radius)
+    return radius, _divide(x, radius), _divide(y, radius)
 
 
 @_polar.defjvp
 def _polar_jvp(parts: _Pair, tangents: _Pair) -> tuple[_Triple, _Triple]:
     dx, dy = tangents
     radius, cos, sin = _polar(*parts)
-    turn = _over(cos * dy - sin * dx, radius)
+    turn = _divide(cos * dy - sin * dx, radius)
     return (radius, cos, sin), (cos * dx + sin * dy, -sin * turn, cos * turn)
 
 
@@ -66,15 +70,15 @@ def _angle_jvp(primals: _Triple, tangents: _Triple) -> _Pair:
     (x, y, eps), (dx, dy, _) = primals, tangents
     radius, cos, sin = _polar(x, y)
     radius = jnp.where(radius <= eps, 0, radius)
-    return _angle(*primals), _over(cos, radius) * dy - _over(sin, radius) * dx
+    return _angle(*primals), _divide(cos, radius) * dy - _divide(sin, radius) * dx
 
 
 def _radius_series(primals: Sequence[jax.Array], series: Sequence[Any]) -> tuple[jax.Array, Any]:
     """Expand the root of a sum of squares, in units of the radius so that they stay in range."""
     (z,), (terms,) = primals, series
     radius = radius_of(z)
-    point = jnp.where(is_zero(radius), 1, _over(z.real, radius)), _over(z.imag, radius)
-    motion = [_over(t.real, radius) for t in terms], [_over(t.imag, radius) for t in terms]
+    point = jnp.where(is_zero(radius), 1, _divide(z.real, radius)), _divide(z.imag, radius)
+    motion = [_divide(t.real, radius) for t in terms], [_divide(t.imag, radius) for t in terms]
     relative = compat.taylor_series(lambda x, y: lax.sqrt(x * x + y * y), point, motion)
     return radius, [radius * term for term in relative]
 

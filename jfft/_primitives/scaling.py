@@ -12,10 +12,11 @@ from jax import lax
 # Values within this factor of 1 can be transformed, squared and summed with room to spare.
 _SAFE_LEVEL = 2.0**24
 
-# If a sum or mean of powers fits, its terms miss the range by far less than the square of this.
+# If a sum or mean of powers fits in the dtype, its terms are out of range by a factor far smaller
+# than the square of this, so no larger gain is needed.
 _POWER_GAIN_LIMIT = 2.0**16
 
-# That leaves so much slack that this many samples tell the level of a signal well enough.
+# The gain can be rough, so the level of a signal is estimated from about this many samples.
 _POWER_SAMPLES = 512
 
 

@@ -45,15 +45,16 @@ class Framing:
 
     @property
     def reach(self) -> int:
+        """The number of samples from the start of the first frame to the end of the last."""
         return (self.frames - 1) * self.hop + self.size
 
     def cut(self, x: jax.Array) -> jax.Array:
-        """From (..., length) to (..., frames, size)."""
+        """Cut a signal (..., length) into frames (..., frames, size)."""
         x = pad_last(x, -self.start, self.start + self.reach - self.length)
         return pair.read(x, self._view(x))
 
     def add(self, frames: jax.Array) -> jax.Array:
-        """The transpose of `cut`."""
+        """Overlap and add the frames, which is the transpose of `cut`."""
         zeros = zeros_last(frames[..., 0, :], self.reach)
         x = pair.write(zeros, frames, self._view(zeros), mode="add")
         return pad_last(x, self.start, self.length - self.start - self.reach)
@@ -64,7 +65,7 @@ class Framing:
 
 @dataclasses.dataclass(frozen=True)
 class ShortTime:
-    """The maps above. Their operands have the same precision, and the window has one axis."""
+    """Analysis and synthesis. The data and the 1-D window have the same precision."""
 
     framing: Framing
     n: int
@@ -83,12 +84,12 @@ class ShortTime:
         return remove_trend(self.framing.cut(x), self.trend_terms)
 
     def spectra_of(self, segments: jax.Array, kind: Kind = Kind.REAL_TO_HALF) -> jax.Array:
-        """From windowed segments (..., frames, size) to (..., bins, frames)."""
+        """Transform windowed segments (..., frames, size) into spectra (..., bins, frames)."""
         lines = jnp.roll(pad_last(segments, 0, self.n - self.framing.size), self.shift, -1)
         return self._dft(kind, lines.ndim)(lines).mT
 
     def segments_of(self, spectra: jax.Array, kind: Kind = Kind.HALF_TO_REAL) -> jax.Array:
-        """The transpose of `spectra_of`."""
+        """Apply the transpose of `spectra_of`."""
         lines = self._dft(kind, spectra.ndim)(spectra.mT)
         return jnp.roll(lines, -self.shift, -1)[..., : self.framing.size]
 
@@ -102,7 +103,10 @@ class ShortTime:
     def call_kernel(
         self, handler: Handler, target: Target, result: Any, *operands: jax.Array, **attributes: int
     ) -> jax.Array:
-        """The operands start with the data and the window, which may differ for each row."""
+        """Call a short-time kernel on the data, the window and any further operands.
+
+        The window may differ for each row.
+        """
         data, window, *others = operands
         batch = data.shape[: -2 if jnp.iscomplexobj(data) else -1]
         # The partitioner wants the batch axes on every operand.
@@ -128,7 +132,7 @@ class ShortTime:
 
 
 def remove_trend(x: jax.Array, terms: int) -> jax.Array:
-    """x less its least-squares polynomial of that many terms, at most 2, along the last axis."""
+    """Remove nothing, the mean or the least-squares line from the last axis: 0, 1 or 2 terms."""
     if terms == 0:
         return x
     n = x.shape[-1]

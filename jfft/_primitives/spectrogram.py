@@ -24,7 +24,7 @@ _POOLED_FRAMES = 256
 
 @dataclasses.dataclass(frozen=True)
 class Spectrogram:
-    """|S| or |S|^2 of shape (..., bins, frames), with the interior bins times a gain.
+    """Computes |S| or |S|^2 of shape (..., bins, frames), with the interior bins times a gain.
 
     That may then be summed over the frames, or else multiplied by filters of shape (bands, bins).
     A result that fits in its dtype is right even where the squares on the way to it would not fit.
@@ -34,26 +34,26 @@ class Spectrogram:
     exponent: int = 2
     interior_gain: int = 1
     is_summed: bool = False
-    divisor: int = 1  # Of the sum over the frames.
+    divisor: int = 1  # The sum over the frames is divided by this.
 
     def __call__(self, x: jax.Array, window: jax.Array, *filters: jax.Array) -> jax.Array:
         return bind(spectrogram_p, x, window, *filters, spectrogram=self)
 
 
 def root(power: jax.Array) -> jax.Array:
-    """The square root, with a derivative of zero at zero."""
+    """Return the square root, with a derivative of zero at zero."""
     is_zero = power < jnp.finfo(power.dtype).tiny
     return jnp.where(is_zero, 0, jnp.sqrt(jnp.where(is_zero, 1, power)))
 
 
 def inverse_root(power: jax.Array) -> jax.Array:
-    """One over the square root, or zero where that would make a derivative overflow."""
+    """Return one over the square root, or zero where that would make a derivative overflow."""
     is_zero = power < jnp.finfo(power.dtype).tiny ** 0.5
     return jnp.where(is_zero, 0, lax.rsqrt(jnp.where(is_zero, 1, power)))
 
 
 def weigh_interior(spectra: jax.Array, n: int, gain: float) -> jax.Array:
-    """Scales the bins, on the axis before the last, that stand for two frequencies."""
+    """Scale the bins that stand for two frequencies. Bins are on the axis before the last."""
     if gain == 1:
         return spectra
     bins = lax.broadcast_to_rank(lax.iota(np.uint32, n // 2 + 1)[:, None], spectra.ndim)

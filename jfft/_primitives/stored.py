@@ -1,4 +1,4 @@
-"""An identity that makes XLA compute a table once, and not again for each entry that it meets."""
+"""An identity that makes XLA compute a table once, and not again for each use of an entry."""
 
 import jax
 from jax import lax
@@ -7,7 +7,7 @@ from jfft._primitives.define import Target, define
 
 
 def stored(table: jax.Array) -> jax.Array:
-    """For values that are not differentiated."""
+    """Return the table, computed once and kept in memory. It cannot be differentiated."""
     return _stored_p.bind(table)
 
 

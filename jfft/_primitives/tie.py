@@ -11,12 +11,12 @@ from jfft._core import compat
 
 
 def tie(value: jax.typing.ArrayLike, anchor: jax.Array) -> jax.Array:
-    """`value`. If `anchor` is a donated argument, JAX no longer drops it as unused."""
+    """Return `value`. If `anchor` is a donated argument, JAX no longer drops it as unused."""
     return tie_p.bind(value, anchor)
 
 
 def zero_tangent(aval: Any, beside: jax.Array) -> jax.Array:
-    """Zeros that are made along with another tangent, and so are not kept as a residual."""
+    """Return zeros that seem to depend on the tangent `beside`, so that no residual holds them."""
     return compat.broadcast(tie(np.zeros((), aval.dtype), beside), aval.shape, aval.sharding)
 
 

@@ -1,1 +1,1 @@
-"""Work along sharded axes, on arguments that are already checked."""
+"""Transforms along sharded axes, on arguments that are already checked."""

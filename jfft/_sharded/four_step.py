@@ -25,12 +25,12 @@ EXCHANGES = 3
 
 
 def can_split(size: int, n: int, devices: int) -> bool:
-    """For an axis of that size, which is cropped or padded to n."""
+    """Return whether this method suits an axis of that size, cropped or padded to n."""
     return size > 0 and math.gcd(size, n) % devices**2 == 0
 
 
 def four_step(x: jax.Array, dft: Dft, names: tuple[str, ...]) -> jax.Array:
-    """Inside `shard_map`, a complex DFT over one axis, which those mesh axes split."""
+    """Compute a complex DFT along an axis that the mesh axes `names` split, inside `shard_map`."""
     (axis,), devices = dft.axes, group_size(names)
     width = math.gcd(x.shape[axis], dft.n // devices)
     rows = dft.n // width
@@ -51,7 +51,10 @@ def four_step(x: jax.Array, dft: Dft, names: tuple[str, ...]) -> jax.Array:
 
 
 def _twiddled(x: jax.Array, dft: Dft, device: jax.Array) -> jax.Array:
-    """Times w_n^(c u). With c in two digits, the factors are two small tables and not a shard."""
+    """Multiply by the twiddle factors w_n^(c u).
+
+    Writing c as two digits makes them two small tables, where one would be as large as a shard.
+    """
     (axis,) = dft.axes
     rows, width = x.shape[axis : axis + 2]
     base = next(d for d in range(math.isqrt(width), 0, -1) if width % d == 0)

@@ -1,4 +1,4 @@
-"""Makes axes whole on every device."""
+"""Gathers the sharded axes of an array onto every device."""
 
 from collections.abc import Collection
 
@@ -8,7 +8,7 @@ from jfft._core import compat
 
 
 def gather_axes(x: jax.Array, axes: Collection[int]) -> jax.Array:
-    """x with none of the axes split over an explicit mesh. An automatic mesh needs no help."""
+    """Gather those axes of x on an explicit mesh. On an automatic mesh, the compiler does it."""
     sharding = jax.typeof(x).sharding
     parts = compat.partitions(x)
     whole = tuple(None if axis in axes else part for axis, part in enumerate(parts))

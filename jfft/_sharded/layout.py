@@ -34,16 +34,17 @@ def names_in(layout: Layout) -> tuple[str, ...]:
 
 
 def restricted(layout: Layout, kept: Sequence[str]) -> Layout:
+    """Return the layout with only the mesh axes in `kept`."""
     return tuple(tuple(name for name in names if name in kept) for names in layout)
 
 
 def shares(names: Sequence[str], sizes: Mapping[str, int]) -> int:
-    """Into how many parts those mesh axes split an axis."""
+    """Return the number of parts into which those mesh axes split an array axis."""
     return math.prod(sizes[name] for name in names)
 
 
 def placed(x: jax.Array, mesh: Any, layout: Layout) -> jax.Array:
-    """x in that layout, on a mesh whose axes are explicit, automatic or some of each."""
+    """Give x that layout, on a mesh whose axes are explicit, automatic or some of each."""
     if mesh.explicit_axes:
         wanted = jax.NamedSharding(mesh, partition_spec(restricted(layout, mesh.explicit_axes)))
         x = jax.reshard(x, wanted)
@@ -54,7 +55,7 @@ def placed(x: jax.Array, mesh: Any, layout: Layout) -> jax.Array:
 
 
 def placements(layout: Layout, names: Sequence[str], takers: Sequence[int]) -> Iterator[Layout]:
-    """Every way to add the mesh axes at the minor ends of some array axes, leading ones first."""
+    """List the ways to append the mesh axes to the array axes `takers`, leading axes first."""
     found = (
         tuple(
             (*kept, *(name for name, taker in zip(order, chosen, strict=True) if taker == axis))
@@ -67,7 +68,7 @@ def placements(layout: Layout, names: Sequence[str], takers: Sequence[int]) -> I
 
 
 def neighbours(layout: Layout) -> Iterator[Layout]:
-    """The layouts that are one exchange away."""
+    """Yield the layouts that are one exchange away."""
     for cuts in itertools.product(*(range(len(names), -1, -1) for names in layout)):
         kept = tuple(names[:cut] for names, cut in zip(layout, cuts, strict=True))
         if moved := [name for name in names_in(layout) if name not in names_in(kept)]:
@@ -76,7 +77,9 @@ def neighbours(layout: Layout) -> Iterator[Layout]:
 
 
 def exchange(x: jax.Array, shape: Sequence[int], source: Layout, target: Layout) -> jax.Array:
-    """Inside `shard_map`, this device's part of an array of that shape, in another layout.
+    """Move an array from one layout to another, inside `shard_map`.
+
+    x and the result are this device's parts, and `shape` is that of the whole array.
 
     An axis that does not divide evenly is padded while it is split, and cropped when it is joined.
     """
@@ -107,5 +110,5 @@ def exchange(x: jax.Array, shape: Sequence[int], source: Layout, target: Layout)
 
 
 def group_size(names: Sequence[str]) -> int:
-    """As `shares`, inside `shard_map`."""
+    """Return the number of devices along those mesh axes, inside `shard_map`."""
     return math.prod(map(lax.axis_size, names))

@@ -1,7 +1,7 @@
-"""A route as one linear primitive, which opens into `shard_map` only when it is lowered.
+"""A route as one linear primitive, which becomes a `shard_map` only when it is lowered.
 
-`shard_map` could be differentiated and mapped as it is. But under `vmap` it gathers a sharded
-batch, and its backward pass keeps the four-step algorithm's tables.
+JAX could differentiate and map the `shard_map` itself. But under `vmap` it would gather a sharded
+batch, and its backward pass would keep the four-step algorithm's tables.
 """
 
 import functools
@@ -20,14 +20,14 @@ from jfft._sharded.route import Route
 
 
 def follow(route: Route, x: jax.Array) -> jax.Array:
-    """The transform of x, which has the dtype that it takes."""
+    """Transform x along the route. x already has the dtype that the transform takes."""
     x = placed(x, route.mesh, route.first)
     y = route_p.bind(x, route=route, batch=(), is_transposed=False)
     return y if route.target == route.last else placed(y, route.mesh, route.target)
 
 
 def _result(x: compat.Aval, *, route: Route, batch: Layout, is_transposed: bool) -> compat.Aval:
-    """`batch` is the layout of the leading axes that `vmap` has added."""
+    """Return the result's type. `batch` is the layout of the leading axes that `vmap` has added."""
     problem = route.problem
     if is_transposed:
         shape, layout, is_real = problem.shape, route.first, problem.kind is Kind.REAL_TO_HALF
@@ -61,7 +61,7 @@ def _batch(
     return route_p.bind(x, batch=(names, *batch), **params), 0
 
 
-def _open(x: jax.Array, *, route: Route, batch: Layout, is_transposed: bool) -> jax.Array:
+def _as_shard_map(x: jax.Array, *, route: Route, batch: Layout, is_transposed: bool) -> jax.Array:
     on_shard = functools.reduce(lambda function, _: jax.vmap(function), batch, route.on_shard)
     first, last = (partition_spec((*batch, *layout)) for layout in (route.first, route.last))
     mapped = jax.shard_map(on_shard, mesh=route.mesh, in_specs=first, out_specs=last)
@@ -74,4 +74,4 @@ def _open(x: jax.Array, *, route: Route, batch: Layout, is_transposed: bool) -> 
 route_p = compat.new_primitive("jfft_route", _result)
 ad.deflinear2(route_p, _transpose)
 compat.define_mapped_rule(route_p, _batch)
-mlir.register_lowering(route_p, mlir.lower_fun(_open, multiple_results=False))
+mlir.register_lowering(route_p, mlir.lower_fun(_as_shard_map, multiple_results=False))

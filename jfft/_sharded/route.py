@@ -18,18 +18,21 @@ class Problem(NamedTuple):
     shape: tuple[int, ...]
     kind: Kind
     axes: tuple[int, ...]  # The last is the real one.
-    lengths: tuple[int, ...]  # Of the whole signal, to which the input is cropped or padded.
+    lengths: tuple[int, ...]  # The input is cropped or padded to these lengths of the signal.
     sign: int
     norm_power: float  # The result is divided by the size to this power.
 
     def over(self, axes: tuple[int, ...]) -> "Problem":
-        """The factor of the transform that acts on some of its axes."""
+        """Return the factor of the transform that acts on some of its axes."""
         kind = self.kind if self.axes[-1] in axes else Kind.COMPLEX
         lengths = tuple(self.lengths[self.axes.index(axis)] for axis in axes)
         return self._replace(kind=kind, axes=axes, lengths=lengths)
 
     def sizes(self, half_kind: Kind) -> dict[int, int]:
-        """Of the transformed axes, on the side that is a half spectrum for that kind."""
+        """Return the size of each transformed axis.
+
+        The real axis has the size of a half spectrum if the transform is of the kind `half_kind`.
+        """
         sizes = dict(zip(self.axes, self.lengths, strict=True))
         if self.kind is half_kind:
             sizes[self.axes[-1]] = self.lengths[-1] // 2 + 1
@@ -46,7 +49,7 @@ class Problem(NamedTuple):
         return Dft(self.kind, self.axes, self.lengths[-1], self.sign, scale, weight)
 
     def __call__(self, x: jax.Array, *, is_spent: bool = False) -> jax.Array:
-        """For an array in which the transformed axes are whole."""
+        """Transform an array whose transformed axes are not split."""
         return self.dft(resize(x, self.sizes(Kind.HALF_TO_REAL)), is_spent=is_spent)
 
 

@@ -28,7 +28,7 @@ _FOR_A_REAL_LINE = "Use the complex transform, or gather it with out_sharding=ja
 
 
 class CannotSplit(ValueError):
-    """Its message names the sizes that can be split."""
+    """The array cannot be transformed with this sharding. The message suggests sizes that can."""
 
 
 class _State(NamedTuple):
@@ -38,7 +38,10 @@ class _State(NamedTuple):
 
 @functools.lru_cache(maxsize=256)
 def find_route(problem: Problem, mesh: Any, source: Layout, target: Layout | None) -> Route:
-    """Without a target, the result lies like the input, as far as a half axis lets it."""
+    """Find the best route from `source` to `target`.
+
+    Without a target, the result keeps the input's layout, as far as a half-spectrum axis allows.
+    """
     if not all(isinstance(size, int) for size in problem.shape):
         raise CannotSplit(
             f"x has the symbolic shape {problem.shape}, which JAX cannot exchange. Export it with "
@@ -95,7 +98,7 @@ def _search(
 
 
 def _ready(problem: Problem, layout: Layout, done: tuple[int, ...]) -> tuple[int, ...]:
-    """The axes that each device can now transform by itself."""
+    """Return the axes that each device can now transform by itself."""
     pending = tuple(axis for axis in problem.axes if axis not in done)
     whole = tuple(axis for axis in pending if not layout[axis])
     if problem.kind is Kind.REAL_TO_HALF and not done and problem.axes[-1] not in whole:
@@ -108,7 +111,11 @@ def _ready(problem: Problem, layout: Layout, done: tuple[int, ...]) -> tuple[int
 def _moves(
     problem: Problem, state: _State, sizes: Mapping[str, int], padding: Fraction
 ) -> Iterator[tuple[int, Fraction, Step, _State]]:
-    """Each next step, with its count of exchanges and the real numbers that a device sends."""
+    """Yield each possible next step.
+
+    A tuple holds the number of exchanges, how many real numbers a device sends, the step, and the
+    state after it.
+    """
     layout, done = state
     shape = problem.shape_after(done)
     awaits_real = problem.kind is Kind.REAL_TO_HALF and not done
@@ -142,7 +149,7 @@ def _can_take(size: int, parts: int, padding: Fraction) -> bool:
 
 
 def _like_the_input(problem: Problem, source: Layout, sizes: Mapping[str, int]) -> list[Layout]:
-    """The input's layout. If that splits a half axis unevenly, each way to move that split."""
+    """Return the input's layout, or the alternatives if it splits a half-spectrum axis unevenly."""
     shape = problem.shape_after(problem.axes)
     if problem.kind is not Kind.REAL_TO_HALF:
         return [source]
@@ -190,7 +197,7 @@ def _check_even(
 
 
 def _no_route(problem: Problem, layout: Layout, sizes: Mapping[str, int]) -> CannotSplit:
-    """The mesh axes that are stuck could move if one other axis were long enough."""
+    """Make the error for a transform with no route. Another long axis would give it one."""
     split = [axis for axis in problem.axes if layout[axis]]
     if not split:
         return CannotSplit(

@@ -7,7 +7,7 @@ import jax
 
 
 def take_over(consumed: Any, result: jax.Array) -> bool:
-    """Make a consumed array stand for the result that replaced it. Return whether JAX could."""
+    """Point a donated array at the result that replaced it. Return whether JAX allowed that."""
     try:
         consumed._replace_with(result)
     except (AttributeError, RuntimeError, ValueError):

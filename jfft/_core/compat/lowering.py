@@ -32,7 +32,7 @@ def is_for_export(context: LoweringContext) -> bool:
 
 
 def is_partitioned(context: LoweringContext) -> bool:
-    """Whether the compiler may yet split this operation over several devices."""
+    """Return whether the compiler may still split this operation over several devices."""
     axes = context.module_context.axis_context
     if isinstance(axes, mlir.SPMDAxisContext):
         return any(
@@ -42,12 +42,12 @@ def is_partitioned(context: LoweringContext) -> bool:
 
 
 def is_manual(context: LoweringContext) -> bool:
-    """Whether this is inside `shard_map`."""
+    """Return whether this operation is inside `shard_map`."""
     return isinstance(context.module_context.axis_context, mlir.SPMDAxisContext)
 
 
 def batch_attributes(batch_rank: int, sharding_rule: str) -> Mapping[str, Any]:
-    """What tells the partitioner that a custom call's leading axes are independent."""
+    """Return the attributes that declare a custom call's leading axes to be batch axes."""
     return {
         "mhlo.frontend_attributes": mlir.ir_attribute({"num_batch_dims": str(batch_rank)}),
         "sdy.sharding_rule": mlir.ir.Attribute.parse(f"#sdy.op_sharding_rule<{sharding_rule}>"),

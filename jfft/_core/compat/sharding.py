@@ -11,17 +11,20 @@ Aval = jax.core.ShapedArray
 
 
 def current_mesh() -> Any:
-    """That of `jax.set_mesh`, with its devices where JAX tells them. It may be empty."""
+    """Return the mesh of `jax.set_mesh`, which may be empty.
+
+    Under a transformation JAX gives only the abstract mesh, which has no devices.
+    """
     return jax.sharding.get_abstract_mesh() if is_transforming() else jax.sharding.get_mesh()
 
 
 def varying_axes(x: jax.Array) -> frozenset[str]:
-    """The mesh axes over which x varies, inside `shard_map`."""
+    """Return the mesh axes over which x varies, inside `shard_map`."""
     return jax.typeof(x).manual_axis_type.varying
 
 
 def partitions(x: Any) -> tuple[Any, ...]:
-    """For each axis of an array or aval, the explicit mesh axes that it is split over, or None."""
+    """Return, for each axis of an array or aval, the explicit mesh axes that split it, or None."""
     aval = x if isinstance(x, Aval) else jax.typeof(x)
     return tuple(aval.sharding.spec.partitions)
 
@@ -31,7 +34,7 @@ def with_partitions(sharding: jax.NamedSharding, parts: Sequence[Any]) -> jax.Na
 
 
 def broadcast(x: Any, shape: Sequence[int], sharding: jax.NamedSharding | None) -> jax.Array:
-    """x with more leading axes, and stretched where it has size 1, on an explicit mesh or none."""
+    """Broadcast x to a shape. The sharding is on an explicit mesh, or is None."""
     axes = tuple(range(len(shape) - x.ndim, len(shape)))
     if sharding is None or not any(sharding.spec.partitions):
         return jax.lax.broadcast_in_dim(x, shape, axes)

@@ -16,7 +16,7 @@ with outside_transformations():
 
 
 def is_transforming() -> bool:
-    """Whether this runs under jit, grad, vmap or the like, with or without a tracer at hand."""
+    """Return whether jit, grad, vmap or the like is running, even if no argument is traced."""
     return get_opaque_trace_state() != _EAGER
 
 
@@ -25,12 +25,12 @@ def is_traced(value: object) -> bool:
 
 
 def is_concrete(value: object) -> TypeGuard[jax.Array]:
-    """Whether it is a JAX array with memory of its own."""
+    """Return whether the value is a JAX array that is not traced."""
     return isinstance(value, jax.Array) and not isinstance(value, jax.core.Tracer)
 
 
 def value_behind(tracer: Any) -> Any:
-    """The array that an eager derivative is tracing, or None."""
+    """Return the concrete value of a tracer of an eager derivative, or else None."""
     return tracer.to_concrete_value()
 
 
@@ -40,13 +40,13 @@ def shapes_of(operands: Sequence[Any]) -> tuple[Any, ...]:
 
 
 def runs_at_once(operands: Sequence[Any]) -> bool:
-    """Return whether a call is a program of its own: in eager code, or an eager grad or vmap."""
+    """Return whether a call runs now: in eager code, or under a grad or vmap with no jit."""
     traced = [_unwrapped(x) for x in operands if is_traced(x)]
     return not any(map(is_traced, traced)) if traced else not is_transforming()
 
 
 def _unwrapped(x: Any) -> Any:
-    """Return what lies inside any tracers of vmap and of derivatives."""
+    """Return the value inside any tracers of vmap and of derivatives."""
     while isinstance(x, jax.core.Tracer):
         if (inner := getattr(x, "val" if hasattr(x, "batch_dim") else "primal", None)) is None:
             break

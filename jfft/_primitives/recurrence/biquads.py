@@ -37,7 +37,7 @@ def filter_biquads(
     """Return the output, and the final state if an initial one is given.
 
     `sections` is (..., sections, 2, 3), and its batch axes may have size 1. `state` is SciPy's, of
-    shape (..., sections, 2). The results have their dtype, which may be wider than that of x.
+    shape (..., sections, 2). The results have the dtype of the sections, which may be wider than x.
     """
     joined = functools.partial(_filter_joined, is_single=jnp.finfo(x.dtype).bits == 32)
     x, count = x.astype(sections.dtype), sections.shape[-3]
@@ -149,7 +149,7 @@ def _tables(
     powers = _raised(far.map(lambda m: m[0]), far, np.arange(1 << _GROUP_BITS))
     over_tail = _raised(a, near, np.array([tail - 1]))[:, :, 0]
     response = jnp.concatenate([d.high[0], (c.high[0, :, None] * into_state).sum(0)[:-1]])
-    # A coefficient that is not finite spoils the output, whatever `rounded` makes of it.
+    # A coefficient that is not finite spoils the output, even though `rounded` hides its NaNs.
     response += 0 * system.high.sum((0, 1))[None]
 
     scales = _scales(squares.high, b.high[:, 0], sections.dtype).astype(response.dtype)

@@ -57,14 +57,14 @@ class Blocks(NamedTuple):
 
     @staticmethod
     def of(x: jax.Array, has_levels: jax.Array | None = None) -> "Blocks":
-        """Cut x up. A level is the value nearest to zero in its block, so no sample grows."""
+        """Cut x into blocks. A block's level is its value nearest zero, so no sample grows."""
         length = x.shape[-1]
         padded = jnp.concatenate([x, jnp.repeat(x[..., -1:], -length % BLOCK, -1)], -1)
         grid = _grouped(padded[..., None], BLOCK)
         if has_levels is None:
             return Blocks(grid, jnp.zeros_like(grid[..., :1]), length)
         levels = jnp.clip(0, grid.real.min(-1, keepdims=True), grid.real.max(-1, keepdims=True))
-        levels = jnp.where(_beside(has_levels, grid), levels, 0).astype(x.dtype)
+        levels = jnp.where(_for_each_block(has_levels, grid), levels, 0).astype(x.dtype)
         return Blocks(grid - levels, levels, length)
 
 
@@ -78,10 +78,12 @@ def filter_by_blocks(
     """
     grid, levels, length = blocks
     ends = product(grid, tables.into_state)
-    steps = _after(start, ends) + (_after(before, levels) - levels) * _beside(tables.steady, grid)
+    steps = _delayed(start, ends) + (_delayed(before, levels) - levels) * _for_each_block(
+        tables.steady, grid
+    )
     starts = _accumulated(tables.powers, steps)
     y = product(grid, _toeplitz(tables.response[..., None, None]))
-    y += product(starts, tables.from_state) + levels * _beside(tables.gain, grid)
+    y += product(starts, tables.from_state) + levels * _for_each_block(tables.gain, grid)
     return lax.collapse(y, -2)[..., :length], starts[..., -1, :]
 
 
@@ -100,16 +102,16 @@ def keeping_the_past(function: Callable[[jax.Array], Any], x: jax.Array) -> Any:
 
 
 def product(a: jax.Array, b: jax.Array) -> jax.Array:
-    """A matrix product that a GPU may not round to TF32, which would cost three digits."""
+    """Multiply matrices at full precision. A GPU's default, TF32, would cost three digits."""
     return jnp.matmul(a, b, precision=lax.Precision.HIGHEST)
 
 
-def _beside(values: jax.Array, grid: jax.Array) -> jax.Array:
-    """Give values that all blocks share the axes of the grid."""
+def _for_each_block(values: jax.Array, grid: jax.Array) -> jax.Array:
+    """Add axes to values that all blocks share, so that they broadcast with the grid."""
     return lax.broadcast_to_rank(values[..., None, :], grid.ndim)
 
 
-def _after(first: jax.Array | None, rows: jax.Array) -> jax.Array:
+def _delayed(first: jax.Array | None, rows: jax.Array) -> jax.Array:
     """Move each row one block later, after a first row that is zero by default."""
     head = jnp.zeros_like(rows[..., :1, :]) if first is None else first[..., None, :]
     return jnp.concatenate([head, rows[..., :-1, :]], -2)

@@ -47,7 +47,7 @@ def filter_by_chunks(target: Target, b: jax.Array, a: jax.Array, x: jax.Array) -
     b, a, inputs = by_step(b), by_step(-a), by_step(x)
 
     def advance(state: Wide, t: Any, x: jax.Array | None) -> tuple[Wide, jax.Array]:
-        """The state is (order, columns, ..., chunks)."""
+        """Advance by one sample. The state has shape (order, columns, ..., chunks)."""
         feedforward, feedback = (widened(c[t if len(c) > 1 else 0][:, None]) for c in (b, a))
         state = state.map(lambda z: jnp.concatenate([z, jnp.zeros_like(z[:1])]))
         if x is not None:

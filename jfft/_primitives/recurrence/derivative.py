@@ -27,13 +27,13 @@ def are_real_biquads(sections: jax.Array) -> bool:
 
 
 def define_derivative(name: str, count: int, steps: Rule) -> Rule:
-    """`steps`, as a function that binds a primitive.
+    """Define the pair of primitives, and return a function that binds the tangent one.
 
     Args:
-        name: that of the cascade's primitive.
-        count: of its operands. Its results are like the signal and the state.
+        name: the name of the cascade's primitive.
+        count: the number of its operands. Its results have the types of the signal and the state.
         steps: `(operands, tangents) -> the results' tangents`. `tangents` has an entry for the
-            position of each operand that moves.
+            position of each operand that is differentiated.
     """
     cores = _CORES[:count]
 
@@ -106,12 +106,14 @@ def define_derivative(name: str, count: int, steps: Rule) -> Rule:
 
 
 def _pull_at_zero(function: Rule, operands: Sequence[Any], cotangents: list[Any]) -> list[Any]:
-    """The transpose of a function that is linear in the undefined operands, though not visibly."""
-    known = dict(enumerate(operands))
+    """Transpose a function that is linear in its undefined operands, though JAX cannot see it."""
+    by_position = dict(enumerate(operands))
     zeros = {
         i: ad.instantiate_zeros(ad.Zero(x.aval))
-        for i, x in known.items()
+        for i, x in by_position.items()
         if ad.is_undefined_primal(x)
     }
-    (pulled,) = jax.vjp(lambda linear: function(*(known | linear).values()), zeros)[1](cotangents)
-    return [pulled.get(i) for i in known]
+    (pulled,) = jax.vjp(lambda linear: function(*(by_position | linear).values()), zeros)[1](
+        cotangents
+    )
+    return [pulled.get(i) for i in by_position]

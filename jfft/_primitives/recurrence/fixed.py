@@ -42,7 +42,7 @@ def from_rest(sections: jax.Array, x: jax.Array) -> jax.Array:
 
 
 def feedback_only(a: jax.Array) -> jax.Array:
-    """The section 1 / a, from a of shape (..., order + 1)."""
+    """Return the section 1 / a, for a of shape (..., order + 1)."""
     unit = pad_last(jnp.ones_like(a[..., :1]), 0, a.shape[-1] - 1)
     return jnp.stack([unit, a], -2)[..., None, :, :]
 
@@ -63,7 +63,7 @@ def _jvp(x: jax.Array, sections: jax.Array, *tangents: Any, **params: Any) -> tu
 def _by_sections(
     operands: Sequence[jax.Array], tangents: dict[int, jax.Array], **params: bool
 ) -> tuple[jax.Array, jax.Array]:
-    """The result and its tangent."""
+    """Return the result and its tangent, computed one section at a time."""
     (signal, sections), d_sections = operands, tangents[1]
     x, dx = jax.tree.map(lambda x: to_precision(x, sections), (signal, tangents.get(0)))
 
@@ -115,7 +115,7 @@ def _portable(
 def run_kernel(
     target: Target, x: jax.Array, *others: jax.Array, is_shared: bool, is_backwards: bool = False
 ) -> Any:
-    """The others are the sections and perhaps a state, which the kernel takes as doubles."""
+    """Run the kernel on x, the sections and an optional state. It takes the last two as doubles."""
     if jnp.iscomplexobj(x):
         return _portable(target, x, others[0], is_shared=is_shared, is_backwards=is_backwards)
     sections, *state = (values.astype(float) for values in others)

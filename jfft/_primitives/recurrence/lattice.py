@@ -39,13 +39,16 @@ def lattice_tables(sections: np.ndarray, length: int) -> tuple[np.ndarray, ...]:
 
 
 def is_stable(a: np.ndarray) -> bool:
-    """Whether all roots of a real polynomial are inside the unit circle, free of rounding."""
+    """Return whether a real polynomial's roots are all inside the unit circle, free of rounding."""
     with _enough_digits(len(a)):
         return len(list(_lowered(_exact(a.astype(float))))) == len(a)
 
 
 def _enough_digits(order: int) -> "decimal._ContextManager":
-    """Each pole of a cluster can cancel as many digits as a double has, and then as many again."""
+    """Return a decimal context with enough digits for a filter of that order.
+
+    Each pole of a cluster can cancel twice as many digits as a double has.
+    """
     return decimal.localcontext(decimal.Context(prec=32 * (order + 1)))
 
 

@@ -20,7 +20,7 @@ def are_shared(sections: jax.Array) -> bool:
 
 
 def batch_cascade(primitive: Callable[[], Primitive], cores: Sequence[int]) -> Rule:
-    """The rule of `batch_aligned`. Sections that are mapped are no longer shared."""
+    """Make the rule of `batch_aligned`, which also clears `is_shared` for mapped sections."""
 
     def batch(operands: Sequence[Any], axes: Sequence[Any], is_shared: bool, **params: Any) -> Any:
         rule = batch_aligned(primitive, cores)
@@ -34,5 +34,5 @@ def distinct(target: Target, sections: jax.Array, is_shared: bool) -> jax.Array:
     if is_shared and not target.is_partitioned:  # The first example may be on another device.
         batch = sections.ndim - 3
         sections = lax.slice(sections, [0] * sections.ndim, [*[1] * batch, *sections.shape[-3:]])
-    # If the compiler knew the coefficients, it would simplify the rounding errors away.
+    # If the compiler saw constant coefficients, it would simplify the rounding errors away.
     return lax.optimization_barrier(sections)

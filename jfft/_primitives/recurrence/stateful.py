@@ -24,7 +24,7 @@ from jfft._primitives.tie import zero_tangent
 def from_state(
     sections: jax.Array, x: jax.Array, state: jax.Array, is_shared: bool = False
 ) -> list[jax.Array]:
-    """The result and the final state, which is SciPy's, of shape (..., sections, order)."""
+    """Return the output and the final state. A state is SciPy's: (..., sections, order)."""
     params = {"is_shared": is_shared or are_shared(sections)}
     x, sections, state = align_batches((x, 1), (sections, 3), (state, 2))
     if jnp.iscomplexobj(sections):
@@ -36,7 +36,7 @@ def from_state(
 
 
 def overhang(taps: jax.Array, x: jax.Array, count: int) -> jax.Array:
-    """The samples of a convolution that lie past the end of x."""
+    """Return the first `count` samples of a convolution that lie past the end of x."""
     tail = x[..., max(x.shape[-1] - count, 0) :]
     return apply_fir(taps, tail, count, offset=tail.shape[-1])
 
@@ -44,7 +44,11 @@ def overhang(taps: jax.Array, x: jax.Array, count: int) -> jax.Array:
 def _steps(
     signal: jax.Array, sections: jax.Array, state: jax.Array, **params: Any
 ) -> list[jax.Array]:
-    """A state acts as an input to the feedback alone, and what is left over is the next state."""
+    """Filter from a state, using only filters that start at rest.
+
+    The state acts as an input to the feedback alone. What remains past the end of the signal is the
+    final state.
+    """
     length, order = signal.shape[-1], state.shape[-1]
 
     def one(x: jax.Array, step: tuple[jax.Array, jax.Array]) -> tuple[jax.Array, jax.Array]:
@@ -91,7 +95,7 @@ def _jvp(primals: Sequence[Any], tangents: Sequence[Any], **params: Any) -> tupl
 
 
 def _transpose(cotangents: Sequence[Any], *operands: Any, **params: Any) -> list[Any]:
-    """Being linear, the filter is its own derivative at zero."""
+    """Transpose the derivative at zero, which equals the filter because the filter is linear."""
     at = [
         ad.instantiate_zeros(ad.Zero(x.aval)) if ad.is_undefined_primal(x) else x for x in operands
     ]

@@ -1,4 +1,4 @@
-"""Where a cascade settles on a constant input. The sections may be JAX or NumPy arrays."""
+"""The steady state of a cascade for a constant input. Sections may be JAX or NumPy arrays."""
 
 import functools
 import operator

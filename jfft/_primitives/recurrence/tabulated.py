@@ -69,7 +69,7 @@ def _portable(
         return filter_by_blocks(tables, Blocks.of(x, has_levels), before=before)[0]
 
     def causal(x: jax.Array) -> list[jax.Array]:
-        """The transpose of a causal filter is causal too, once time is reversed."""
+        """Apply the filter or its transpose, which is also causal once time is reversed."""
         if is_transposed:
             return [jax.linear_transpose(filtered, x)(x[..., ::-1])[0][..., ::-1]]
         return [filtered(x, blocks_offsets)]

@@ -23,7 +23,10 @@ _HANDLER = declare_handler("jfft_varying_v1")
 
 
 def solve(a: jax.Array, x: jax.Array) -> jax.Array:
-    """For a (..., T, order) and x (..., T). Batch axes broadcast, and the precisions agree."""
+    """Run the recurrence for a of shape (..., T, order) and x of shape (..., T).
+
+    Batch axes broadcast, and both arrays have one precision.
+    """
     x, a = align_batches((x, 1), (a, 2))
     if jnp.iscomplexobj(a):
         return _solve(a, x.astype(a.dtype), False)
@@ -31,7 +34,7 @@ def solve(a: jax.Array, x: jax.Array) -> jax.Array:
 
 
 def shifted(x: jax.Array, steps: int) -> jax.Array:
-    """Later in time by that many samples, with zeros coming in."""
+    """Delay x by that many samples, filling with zeros."""
     return pad_last(x, steps, -steps)
 
 
@@ -40,7 +43,7 @@ def _solve(a: jax.Array, x: jax.Array, is_backwards: bool) -> jax.Array:
 
 
 def _by_source(a: jax.Array, is_backwards: bool) -> list[jax.Array]:
-    """Each band, indexed by the sample that it reads and not by the one that it writes."""
+    """Return each band, indexed by the sample that it reads and not the one that it writes."""
     direction = 1 if is_backwards else -1
     return [shifted(band, direction * lag) for lag, band in enumerate(jnp.unstack(a, axis=-1), 1)]
 

@@ -44,7 +44,7 @@ def matmul(a: Wide, b: Wide) -> Wide:
 
 
 def identity(size: int, like: jax.Array) -> Wide:
-    """An identity matrix on two new leading axes, for each entry of `like`."""
+    """Return an identity matrix, on two new leading axes, for each entry of `like`."""
     blank = jnp.zeros_like(like)[None, None]
     eye = jax.lax.expand_dims(jnp.eye(size, dtype=like.dtype), range(2, blank.ndim))
     return widened(eye + blank)

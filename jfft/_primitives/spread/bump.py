@@ -29,7 +29,9 @@ def _bump(z: np.ndarray, width: int) -> np.ndarray:
 
 @functools.cache
 def polynomials(width: int) -> np.ndarray:
-    """Column i is the weight of a point's i-th cell, as a polynomial with its highest power first.
+    """Return the polynomials that give the weights of the cells around a point.
+
+    Column i is the polynomial of the point's i-th cell, with its highest power first.
 
     The variable runs from -1 to 1 as the point crosses one cell, and the first cell is the first
     that lies less than `width / 2` before the point.
@@ -42,7 +44,7 @@ def polynomials(width: int) -> np.ndarray:
 
 @functools.lru_cache(maxsize=32)
 def deconvolution(width: int, cells: int, highest: int) -> np.ndarray:
-    """The reciprocal of the bump's spectrum, for the modes from 0 to `highest`."""
+    """Return the reciprocal of the bump's spectrum, for the modes from 0 to `highest`."""
     z, weights = np.polynomial.legendre.leggauss(2 * (width + 12))
     angles = np.pi * width / cells * np.arange(highest + 1)
     terms = zip(z[z > 0], (width * weights * _bump(z, width))[z > 0], strict=True)

@@ -34,7 +34,10 @@ class Grid(NamedTuple):
     width: int
 
     def locate(self, turns: TwoFloat, dtype: Any) -> tuple[jax.Array, jax.Array]:
-        """Cells and offsets, for positions in periods. One that is not finite has a NaN offset."""
+        """Return the cells and offsets of points, whose positions are given in periods.
+
+        A position that is not finite gets a NaN offset.
+        """
         sizes = lax.optimization_barrier(jnp.array(self.shape))[:, None]
         position = phases.fraction(turns).times(phases.whole(sizes, turns.high.dtype))
         whole = jnp.floor(position.high)

@@ -27,7 +27,7 @@ _IN_BOUNDS = lax.GatherScatterMode.PROMISE_IN_BOUNDS
 def spread(
     values: jax.Array, cells: jax.Array, offsets: jax.Array, *, shape: tuple[int, ...], width: int
 ) -> jax.Array:
-    """For one set of points: `cells` and `offsets` have shape (rank, points)."""
+    """Spread one set of points, whose `cells` and `offsets` have shape (rank, points)."""
     batch, rank = values.shape[:-1], len(shape)
     axes = tuple(range(len(batch), len(batch) + rank))
     padded = (*batch, *(n + width - 1 for n in shape), 2)
@@ -78,12 +78,12 @@ def _parts(z: jax.Array) -> jax.Array:
 
 
 def _size(shape: tuple[int, ...]) -> int:
-    """At least 1, and without any symbolic axes."""
+    """Return the product of the sizes, in which a symbolic or zero size counts as 1."""
     return math.prod(max(n, 1) for n in shape if isinstance(n, int))
 
 
 def _chunks(batch: tuple[int, ...], width: int, *arrays: jax.Array) -> list[jax.Array]:
-    """The arrays, of which the first is the cells, with their points cut into equal chunks."""
+    """Cut the last axis of each array into equal chunks. The first array holds the cells."""
     rank, points = arrays[0].shape
     per_point = 2 * width**rank * _size(batch)
     count = max(-(-points // max(_NUMBERS_PER_CHUNK // per_point, _FEWEST_POINTS_PER_CHUNK)), 1)
@@ -93,7 +93,10 @@ def _chunks(batch: tuple[int, ...], width: int, *arrays: jax.Array) -> list[jax.
 
 
 def _weights(offsets: jax.Array, width: int, batch_rank: int) -> jax.Array:
-    """Of shape (points, 1 for each batch axis, width for each axis of the grid, 1)."""
+    """Return the weight of each cell that each point covers.
+
+    The shape is (points, 1 for each batch axis, width for each axis of the grid, 1).
+    """
     rank, points = offsets.shape
     highest, *others = polynomials(width).astype(offsets.dtype)[:, None, None]
     lines = jnp.broadcast_to(highest, (rank, points, width))

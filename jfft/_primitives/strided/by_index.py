@@ -30,7 +30,7 @@ def _table(view: View, rank: int, position: jax.Array | None) -> _Table:
 
 
 def read(x: jax.Array, view: View, position: jax.Array | None) -> jax.Array:
-    """A position out of range reads zeros."""
+    """Read the view. A position that is out of range reads zeros."""
     if position is not None and _is_shared(position):
         (axis,), position = view.axes, position.reshape(())
         found = lax.dynamic_index_in_dim(x, position, axis, keepdims=False)
@@ -47,7 +47,7 @@ def read(x: jax.Array, view: View, position: jax.Array | None) -> jax.Array:
 def write(
     base: jax.Array, src: jax.Array, view: View, position: jax.Array | None, *, keep_base: bool
 ) -> jax.Array:
-    """As `by_slices.write`. A position out of range writes nothing."""
+    """Write the view as `by_slices.write` does. A position that is out of range writes nothing."""
     if position is not None and _is_shared(position):
         (axis,), position = view.axes, position.reshape(())
         old = lax.dynamic_index_in_dim(base, position, axis, keepdims=False)

@@ -23,7 +23,7 @@ _MOST_SLICES = 16
 # How much larger than the view or its extent an intermediate array may be.
 _MOST_WASTE = 2
 
-# The share of the base up to which a write works on a copy of the part that it reaches.
+# A write that spans at most this fraction of the base works on a copy of that part.
 _LARGEST_COPY = 0.25
 
 
@@ -47,7 +47,11 @@ def _framings(view: View) -> list[_Framing]:
 
 
 def is_regular(view: View) -> bool:
-    """Boxes and sliding windows are. Frames of a view like strides (1001, 1000) are mostly gaps."""
+    """Return whether slices can read the view without much waste.
+
+    They can for boxes and sliding windows. With strides such as (1001, 1000), the frames would be
+    mostly gaps.
+    """
     frames, largest = 1, 1
     for framing in _framings(view):
         frames *= framing.frames
@@ -62,7 +66,10 @@ def read(x: jax.Array, view: View) -> jax.Array:
 
 
 def write(base: jax.Array, src: jax.Array, view: View, *, keep_base: bool) -> jax.Array:
-    """Each place in the view gets the sum of what `src` has for it, plus its own if `keep_base`."""
+    """Write `src` to the view, summing the entries that share a place.
+
+    If `keep_base` is true, the sums are added to the base. Otherwise they replace it.
+    """
     (axis,), (offset,) = view.axes, view.offsets
     src = _to_sorted(src, view)
     length = base.shape[axis]
@@ -88,7 +95,7 @@ def write(base: jax.Array, src: jax.Array, view: View, *, keep_base: bool) -> ja
 
 
 def as_box(view: View, length: int) -> list[int] | None:
-    """A shape for the axis in which the view is a box, if there is one."""
+    """Return a shape into which the axis can be split so that the view is a box, or None."""
     bounds = [length, *(dimension.stride for dimension in view.dimensions), 1]
     if not view.may_be_box or any(outer % inner for outer, inner in itertools.pairwise(bounds)):
         return None
@@ -102,7 +109,7 @@ def as_box(view: View, length: int) -> list[int] | None:
 
 
 def _corner(offset: Any, radices: Sequence[int]) -> list[Any]:
-    """`np.unravel_index`, for an offset that may be traced."""
+    """Compute `np.unravel_index` for an offset that may be traced."""
     return [offset // math.prod(radices[i + 1 :]) % radix for i, radix in enumerate(radices)]
 
 
@@ -142,7 +149,7 @@ def _to_sorted(src: jax.Array, view: View) -> jax.Array:
 
 
 def _frame(x: jax.Array, axis: int, view: View) -> jax.Array:
-    """From the view's extent to the sorted layout."""
+    """Cut the stretch of the axis that the view spans into the sorted layout."""
     for skip, frames, hop, length in _framings(view):
         # A frame is `blocks` consecutive blocks of `hop` elements, cropped.
         blocks = -(-length // hop)
@@ -155,7 +162,7 @@ def _frame(x: jax.Array, axis: int, view: View) -> jax.Array:
 
 
 def _overlap_add(frames: jax.Array, axis: int, view: View) -> jax.Array:
-    """The adjoint of `_frame`."""
+    """Apply the adjoint of `_frame`."""
     if frames.dtype == bool:
         return _overlap_add(frames.astype(np.int32), axis, view) > 0
     trailing = frames.shape[axis + len(view.dimensions) + 1 :]
@@ -165,7 +172,7 @@ def _overlap_add(frames: jax.Array, axis: int, view: View) -> jax.Array:
 
 
 def _hankel(x: jax.Array, axis: int, rows: int, columns: int) -> jax.Array:
-    """y[i, j] = x[i + j]."""
+    """Return y with y[i, j] = x[i + j], on two axes in place of `axis`."""
     if rows < columns:
         return jnp.swapaxes(_hankel(x, axis, columns, rows), axis, axis + 1)
     if columns <= _MOST_SLICES:
@@ -179,7 +186,10 @@ def _hankel(x: jax.Array, axis: int, rows: int, columns: int) -> jax.Array:
 
 
 def _every(x: jax.Array, axis: int, step: int) -> jax.Array:
-    """x[::step]. A strided slice transposes to interior padding, which XLA partitions wrongly."""
+    """Return x[::step], without a strided slice.
+
+    A strided slice transposes to interior padding, which XLA partitions wrongly.
+    """
     if step == 1:
         return x
     count = -(-x.shape[axis] // step)

@@ -1,4 +1,4 @@
-"""The two primitives, and their rules.
+"""The primitives that read and write a strided view, and their rules.
 
 With R the matrix that picks a view's elements from the base, and L the mask that keeps the last of
 the elements that share a place,
@@ -33,14 +33,17 @@ Mode: TypeAlias = Literal["set", "add"]
 
 
 def read(x: jax.Array, view: View, *position: jax.Array) -> jax.Array:
-    """The view's elements. It must lie within x, on axes that are not sharded."""
+    """Return the elements of the view, which must lie within x, on axes that are not sharded."""
     return bind(read_p, x, *_follow_batches(position, view, x), view=view)
 
 
 def write(
     base: jax.Array, src: jax.Array, view: View, *position: jax.Array, mode: Mode
 ) -> jax.Array:
-    """The base with `src`, of the same dtype and of the shape that `read` gives, in the view."""
+    """Return the base with `src` written to the view.
+
+    `src` has the dtype of the base, and the shape that `read` returns.
+    """
     src = _resharded(src, compat.partitions(_read_result(jax.typeof(base), view=view)), base)
     return bind(write_p, base, src, *_follow_batches(position, view, base), view=view, mode=mode)
 
@@ -56,7 +59,7 @@ def _follow_batches(positions: Sequence[jax.Array], view: View, base: jax.Array)
 
 
 def _resharded(x: jax.Array, parts: Any, like: jax.Array) -> jax.Array:
-    """x split as `parts` says, over the explicit mesh that it or `like` is on."""
+    """Reshard x as `parts` says, over the explicit mesh that x or `like` is on."""
     if compat.partitions(x) == tuple(parts):
         return x
     own, other = (jax.typeof(array).sharding.mesh for array in (x, like))
@@ -89,6 +92,7 @@ def _write_transpose(
 
 
 def _last_visits(src: jax.Array, view: View) -> jax.Array:
+    """Zero each element of `src` that a later one overwrites."""
     if not view.may_overlap:
         return src
     batches = [axis for axis in range(src.ndim) if not 0 <= axis - view.axes[0] < len(view.shape)]

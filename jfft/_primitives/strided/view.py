@@ -16,11 +16,11 @@ _T = TypeVar("_T")
 class Dimension(NamedTuple):
     stride: int
     size: int
-    position: int  # In the view's shape.
+    position: int  # The index of this dimension in the view's shape.
 
 
 def extent_of(dimensions: Sequence[Dimension]) -> int:
-    """How many elements lie between the first and the last that are reached, inclusive."""
+    """Count the elements from the first to the last that the dimensions reach, inclusive."""
     return 1 + sum((size - 1) * stride for stride, size, _ in dimensions)
 
 
@@ -39,22 +39,22 @@ class View:
     may_be_box: bool = True  # False if a traced position puts it across the end of a row.
 
     def batches(self, of_base: Sequence[_T]) -> tuple[_T, ...]:
-        """From a value for each axis of the base, those of its batch axes."""
+        """Given a value for each axis of the base, return the values of its batch axes."""
         return tuple(value for axis, value in enumerate(of_base) if axis not in self.axes)
 
     def arrange(self, of_base: Sequence[_T], of_view: Sequence[_T]) -> tuple[_T, ...]:
-        """A value for each axis of what is read, such as its size."""
+        """Merge values for the axes of the base and of the view, such as sizes, in result order."""
         batches, first = self.batches(of_base), self.axes[0]
         return (*batches[:first], *of_view, *batches[first:])
 
     @property
     def dimensions(self) -> list[Dimension]:
-        """Those that move through the base, from the longest stride to the shortest."""
+        """The dimensions that move through the base, from the longest stride to the shortest."""
         every = map(Dimension, self.strides, self.shape, range(len(self.shape)))
         return sorted((d for d in every if d.stride > 0 and d.size > 1), reverse=True)
 
     def displacements(self) -> jax.Array:
-        """`sum(i * strides)` for each element: the index table, which regular views do without."""
+        """Return the index table, `sum(i * strides)`. A regular view does not need it."""
         table = jnp.zeros(self.shape, int)
         for stride, _, position in self.dimensions:
             table += stride * lax.broadcasted_iota(table.dtype, self.shape, position)
@@ -65,7 +65,7 @@ class View:
         return self._repeats() != []
 
     def is_last_visit(self) -> jax.Array:
-        """For each element, whether no later one in row-major order has the same place."""
+        """Return, for each element, whether no later one in row-major order has its place."""
         repeats = self._repeats()
         if repeats is None:
             places = self.displacements()
@@ -85,10 +85,11 @@ class View:
         return is_last
 
     def _repeats(self) -> list[dict[int, int]] | None:
-        """The shortest moves forwards that return to the same place, as steps by dimension.
+        """Find the shortest moves forwards that return to the same place.
 
-        They are known if the dimensions nest, singly or in pairs as those of a sliding window do:
-        no move within the inner ones can make up for a move of the outer. Otherwise this is None.
+        Each move is a number of steps for some dimensions. They can be found if the dimensions
+        nest, singly or in pairs as those of a sliding window do, so that no move within the inner
+        ones can make up for a move of an outer one. Otherwise the result is None.
         """
         pairs = enumerate(zip(self.strides, self.shape, strict=True))
         repeats = [{position: 1} for position, (stride, size) in pairs if stride == 0 and size > 1]
