@@ -103,6 +103,13 @@ class Segments {
     return result;
   }
 
+  // Returns s^2 - a2 to the precision of a long double. The result sets the frequency of a pair of
+  // poles, so rounding it to a double would give a phase error that grows with every sample.
+  static long double discriminant(double s, double a2) {
+    const double square = s * s, remainder = std::fma(s, s, -square);
+    return (static_cast<long double>(square) - a2) + remainder;
+  }
+
   // What a segment of silence does to the state. If that overflows, there are to be no segments.
   //
   // With a pair of poles close together, the powers cancel heavily unless they are taken for the
@@ -117,7 +124,7 @@ class Segments {
       for (size_t i = 0; i < n; i += 2) {
         const double* const section = coefficients + 3 * i;
         const long double b0 = section[0], b1 = section[1], b2 = section[2], s = centre_of(i);
-        const long double d = std::fma(centre_of(i), centre_of(i), -section[5]);
+        const long double d = discriminant(centre_of(i), section[5]);
         const long double u = column == i, v = column == i + 1;
         power[i * n + column] = (b1 + 2 * s * b0) * x + s * u + v;
         power[(i + 1) * n + column] = ((b0 * s + b1) * s + b2 + b0 * d) * x + d * u + s * v;
