@@ -53,6 +53,15 @@ def test_segments_lose_no_accuracy_with_poles_close_together(order, cutoff, kind
     assert_close(np.stack([signal.sosfilt(sos, row) for row in x]), exact, 4 * scipys_error)
 
 
+@pytest.mark.parametrize(("radius", "angle"), [(1, 1.0), (1 - 1e-6, 1.0), (1 - 1e-6, 0.3)])
+def test_segments_keep_a_resonator_in_phase(radius, angle):
+    sos = np.array([[1, 0, 0, 1, -2 * radius * np.cos(angle), radius**2]])
+    x = noise(2**20, float)
+    exact = scipy.signal.sosfilt(widened(sos), x)
+    scipys_error = relative_error(scipy.signal.sosfilt(sos, x), exact)
+    assert_close(signal.sosfilt(sos, x), exact, 4 * scipys_error)
+
+
 @pytest.mark.parametrize("is_backwards", [False, True])
 @pytest.mark.parametrize(
     ("shape", "order", "cutoff", "precision"),

@@ -73,3 +73,14 @@ def test_a_program_from_the_persistent_cache_finds_its_kernel(tmp_path, kernels)
         "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
     }
     assert [run_python(script, **settings).strip() for _ in range(2)] == ["False", "True"]
+
+
+def test_a_library_that_lacks_a_declared_handler_is_not_used(kernels):
+    script = """
+        import jfft
+        jfft._kernels.loader.declare_handler("jfft_newer_v1")
+        jfft.show_config()
+    """
+    output = run_python(script)
+    assert "off: they failed to load; reinstall jfft" in output
+    assert "jfft_newer_v1" in output
