@@ -113,7 +113,6 @@ def _pull_at_zero(function: Rule, operands: Sequence[Any], cotangents: list[Any]
         for i, x in by_position.items()
         if ad.is_undefined_primal(x)
     }
-    (pulled,) = jax.vjp(lambda linear: function(*(by_position | linear).values()), zeros)[1](
-        cotangents
-    )
+    _, pull = jax.vjp(lambda linear: function(*(by_position | linear).values()), zeros)
+    (pulled,) = pull(cotangents)
     return [pulled.get(i) for i in by_position]
