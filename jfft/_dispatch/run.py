@@ -139,7 +139,7 @@ def donate(
         return results
     except KeyboardInterrupt as interrupt:
         # The caller never gets the result, so the arrays that it still holds take it over.
-        if finished and all(map(compat.take_over, outs, finished[0])):
+        if finished and all(map(compat.replace_donated, outs, finished[0])):
             interrupt.add_note(with_name("the call had finished, and its out holds the result."))
         raise
 

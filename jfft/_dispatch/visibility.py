@@ -48,5 +48,5 @@ def _whole_sharding(x: Any) -> Any:
         for tracer, sharding in _revealed.get():
             if tracer is x:
                 return sharding
-        x = compat.value_behind(x)
+        x = compat.concrete_value(x)
     return getattr(x, "sharding", None)

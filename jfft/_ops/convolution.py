@@ -17,7 +17,7 @@ from jax import lax
 from jfft._kernels import loader
 from jfft._ops.fourier import FFT, IFFT, IRFFT, RFFT
 from jfft._primitives import block_fir, damage, limbs
-from jfft._primitives.define import vary_alike
+from jfft._primitives.define import unify_varying_axes
 from jfft._primitives.fir import Fir, apply_fir
 from jfft._primitives.guarded import Guarded
 
@@ -183,7 +183,7 @@ def _direct(x: jax.Array, h: jax.Array, spans: Spans, drops_padding: bool) -> ja
     margins = [(s.taps - 1 - s.start, s.start + s.outputs - s.length, 0) for s in spans]
     if drops_padding:
         margins[-1] = (0, 0, 0)
-    x, h = vary_alike(lax.pad(x, np.zeros((), x.dtype), [(0, 0, 0)] * first + margins), h)
+    x, h = unify_varying_axes(lax.pad(x, np.zeros((), x.dtype), [(0, 0, 0)] * first + margins), h)
     shape = [span.taps for span in outer]
 
     @jax.checkpoint

@@ -16,8 +16,8 @@ from jfft._dispatch.writer import OutShapeError
 from jfft._ops.fft_options import FftOptions, Norm
 from jfft._primitives.dft import Kind
 from jfft._sharded.gather import gather_axes
-from jfft._sharded.layout import layout_of, shares
-from jfft._sharded.primitive import follow
+from jfft._sharded.layout import count_parts, layout_of
+from jfft._sharded.primitive import apply_route
 from jfft._sharded.route import Problem, Route
 from jfft._sharded.search import CannotSplit, find_route
 
@@ -63,7 +63,7 @@ class Fourier(NamedTuple):
         if self.route or (sharding := visible_sharding(x)) is None:
             return self
         problem, layout = self.problem(x.shape), layout_of(sharding, x.ndim)
-        if all(shares(layout[axis], sharding.mesh.shape) == 1 for axis in problem.axes):
+        if all(count_parts(layout[axis], sharding.mesh.shape) == 1 for axis in problem.axes):
             return self
         try:
             return self._replace(route=find_route(problem, sharding.mesh, layout, None))
@@ -83,7 +83,7 @@ class Fourier(NamedTuple):
                 f"Pass x.real, or use a complex transform such as jfft.fft."
             )
         if self.route:
-            return follow(self.route, x)
+            return apply_route(self.route, x)
         return problem(gather_axes(x, problem.axes)) if problem.axes else x
 
     def problem(self, shape: tuple[int, ...]) -> Problem:

@@ -69,7 +69,7 @@ class Nufft(NamedTuple):
     def _dft(self, x: jax.Array) -> jax.Array:
         axes = tuple(range(x.ndim - len(self.modes), x.ndim))
         scale = free_scale(math.prod(self.grid.shape), self.sign)  # `_deconvolved` undoes it.
-        return Dft(Kind.COMPLEX, axes, x.shape[-1], self.sign, scale)(x, is_spent=True)
+        return Dft(Kind.COMPLEX, axes, x.shape[-1], self.sign, scale)(x, may_overwrite=True)
 
     def _deconvolved(self, f: jax.Array) -> jax.Array:
         for axis, (n, cells) in enumerate(zip(self.modes, self.grid.shape, strict=True)):

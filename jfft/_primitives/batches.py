@@ -13,7 +13,7 @@ import numpy as np
 from jax.extend.core import Primitive
 
 from jfft._core import compat
-from jfft._primitives.define import Rule, bind, vary_alike
+from jfft._primitives.define import Rule, bind, unify_varying_axes
 
 
 def batch_leading(primitive: Callable[[], Primitive], steps: Rule) -> Rule:
@@ -93,4 +93,4 @@ def zeros_core(like: jax.Array, rank: int, core: Sequence[int]) -> jax.Array:
     """Return zeros of the type of `like`, with its last `rank` axes replaced by `core`."""
     aval = with_core(jax.typeof(like), rank, core, like.dtype)
     zeros = compat.broadcast(np.zeros((), like.dtype), aval.shape, aval.sharding)
-    return vary_alike(zeros, like)[0]
+    return unify_varying_axes(zeros, like)[0]

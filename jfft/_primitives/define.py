@@ -236,10 +236,10 @@ def jvp_in(function: Rule, primals: Sequence[Any], tangents: dict[int, Any]) -> 
 
 def bind(primitive: Primitive, *operands: jax.Array, **params: Any) -> Any:
     """Bind a primitive, after making its operands vary over the same mesh axes."""
-    return primitive.bind(*vary_alike(*operands), **params)
+    return primitive.bind(*unify_varying_axes(*operands), **params)
 
 
-def vary_alike(*arrays: jax.Array) -> list[jax.Array]:
+def unify_varying_axes(*arrays: jax.Array) -> list[jax.Array]:
     """Cast the arrays so that they vary over the same mesh axes.
 
     Inside `shard_map`, these casts transpose into the sum over devices. Without them, a primitive's

@@ -59,9 +59,9 @@ class Dft:
     scale: float = 1.0
     interior_weight: int = 1
 
-    def __call__(self, x: jax.Array, *, is_spent: bool = False) -> jax.Array:
-        """Transform x. If `is_spent`, nothing else reads x, and it may be overwritten."""
-        return dft_p.bind(x, dft=self, in_place=is_spent and self.kind is Kind.COMPLEX)
+    def __call__(self, x: jax.Array, *, may_overwrite: bool = False) -> jax.Array:
+        """Transform x. If `may_overwrite`, nothing else reads x, and it may be overwritten."""
+        return dft_p.bind(x, dft=self, in_place=may_overwrite and self.kind is Kind.COMPLEX)
 
 
 def free_scale(size: int, sign: int) -> float:

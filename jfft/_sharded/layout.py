@@ -38,7 +38,7 @@ def restricted(layout: Layout, kept: Sequence[str]) -> Layout:
     return tuple(tuple(name for name in names if name in kept) for names in layout)
 
 
-def shares(names: Sequence[str], sizes: Mapping[str, int]) -> int:
+def count_parts(names: Sequence[str], sizes: Mapping[str, int]) -> int:
     """Return the number of parts into which those mesh axes split an array axis."""
     return math.prod(sizes[name] for name in names)
 

@@ -19,7 +19,7 @@ from jfft._sharded.layout import Layout, layout_of, partition_spec, placed, rest
 from jfft._sharded.route import Route
 
 
-def follow(route: Route, x: jax.Array) -> jax.Array:
+def apply_route(route: Route, x: jax.Array) -> jax.Array:
     """Transform x along the route. x already has the dtype that the transform takes."""
     x = placed(x, route.mesh, route.first)
     y = route_p.bind(x, route=route, batch=(), is_transposed=False)

@@ -48,9 +48,9 @@ class Problem(NamedTuple):
         weight = 2 if self.kind is Kind.HALF_TO_REAL else 1
         return Dft(self.kind, self.axes, self.lengths[-1], self.sign, scale, weight)
 
-    def __call__(self, x: jax.Array, *, is_spent: bool = False) -> jax.Array:
+    def __call__(self, x: jax.Array, *, may_overwrite: bool = False) -> jax.Array:
         """Transform an array whose transformed axes are not split."""
-        return self.dft(resize(x, self.sizes(Kind.HALF_TO_REAL)), is_spent=is_spent)
+        return self.dft(resize(x, self.sizes(Kind.HALF_TO_REAL)), may_overwrite=may_overwrite)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -87,5 +87,5 @@ class Route(NamedTuple):
 
     def on_shard(self, x: jax.Array) -> jax.Array:
         for i, step in enumerate(self.steps):
-            x = step(x, is_spent=i > 0) if isinstance(step, Problem) else step(x)
+            x = step(x, may_overwrite=i > 0) if isinstance(step, Problem) else step(x)
         return x

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 from jfft._primitives.dft import Kind
 from jfft._sharded import four_step
-from jfft._sharded.layout import Layout, names_in, neighbours, placements, restricted, shares
+from jfft._sharded.layout import Layout, count_parts, names_in, neighbours, placements, restricted
 from jfft._sharded.route import Exchange, FourStep, Problem, Route, Step
 
 # An axis is split unevenly if padding makes it at most this many times as long. The second limit
@@ -122,7 +122,7 @@ def _moves(
     is_real = awaits_real or (problem.kind is Kind.HALF_TO_REAL and problem.axes[-1] in done)
 
     def sent(*layouts: Layout, peers: int) -> Fraction:
-        counts = (max(shares(each[i], sizes) for each in layouts) for i in range(len(shape)))
+        counts = (max(count_parts(each[i], sizes) for each in layouts) for i in range(len(shape)))
         pairs = zip(shape, counts, strict=True)
         piece = math.prod(-(-n // count) for n, count in pairs)
         return Fraction(piece * (peers - 1) * (1 if is_real else 2))
@@ -130,13 +130,13 @@ def _moves(
     for after in neighbours(layout):
         changes = [(n, old, new) for n, old, new in zip(shape, layout, after, strict=True)]
         gains = [(n, new, new[len(old) :]) for n, old, new in changes if len(new) > len(old)]
-        if all(_can_take(n, shares(new, sizes), padding) for n, new, _ in gains):
-            peers = math.prod(shares(gained, sizes) for *_, gained in gains)
+        if all(_can_take(n, count_parts(new, sizes), padding) for n, new, _ in gains):
+            peers = math.prod(count_parts(gained, sizes) for *_, gained in gains)
             step = Exchange(shape, layout, after)
             yield 1, sent(layout, after, peers=peers), step, _State(after, done)
 
     for axis in () if awaits_real else problem.axes:
-        factor, devices = problem.over((axis,)), shares(layout[axis], sizes)
+        factor, devices = problem.over((axis,)), count_parts(layout[axis], sizes)
         is_open = axis not in done and devices > 1 and factor.kind is Kind.COMPLEX
         if is_open and four_step.can_split(shape[axis], factor.lengths[0], devices):
             volume = four_step.EXCHANGES * sent(layout, peers=devices) / devices
@@ -154,7 +154,7 @@ def _like_the_input(problem: Problem, source: Layout, sizes: Mapping[str, int]) 
     if problem.kind is not Kind.REAL_TO_HALF:
         return [source]
     half = problem.axes[-1]
-    if shape[half] % (devices := shares(source[half], sizes)) == 0:
+    if shape[half] % (devices := count_parts(source[half], sizes)) == 0:
         return [source]
     rest = tuple(() if axis == half else names for axis, names in enumerate(source))
     others = [axis for axis in range(len(shape)) if axis != half]
@@ -164,7 +164,9 @@ def _like_the_input(problem: Problem, source: Layout, sizes: Mapping[str, int]) 
     remedy = _FOR_A_REAL_LINE
     if others:
         axis = max(others, key=shape.__getitem__)
-        remedy = f"Give axis {axis} {_lengths(shape[axis], devices * shares(rest[axis], sizes))}"
+        remedy = (
+            f"Give axis {axis} {_lengths(shape[axis], devices * count_parts(rest[axis], sizes))}"
+        )
     raise CannotSplit(
         f"the result has shape {shape}. Its {shape[half]} bins on axis {half} cannot be split "
         f"evenly over {devices} devices, and no other axis can take that split. {remedy}."
@@ -172,7 +174,7 @@ def _like_the_input(problem: Problem, source: Layout, sizes: Mapping[str, int]) 
 
 
 def _is_even(shape: Sequence[int], layout: Layout, sizes: Mapping[str, int]) -> bool:
-    return all(n % shares(names, sizes) == 0 for n, names in zip(shape, layout, strict=True))
+    return all(n % count_parts(names, sizes) == 0 for n, names in zip(shape, layout, strict=True))
 
 
 def _check_even(
@@ -183,7 +185,7 @@ def _check_even(
     half: int | None = None,
 ) -> None:
     for axis, (n, names) in enumerate(zip(shape, layout, strict=True)):
-        if n % (devices := shares(names, sizes)):
+        if n % (devices := count_parts(names, sizes)):
             remedy = f"Give it {_lengths(n, devices)}"
             if axis == half and len(shape) == 1:
                 remedy = _FOR_A_REAL_LINE
@@ -205,7 +207,7 @@ def _no_route(problem: Problem, layout: Layout, sizes: Mapping[str, int]) -> Can
             f"result like x."
         )
     axis = split[-1]
-    devices, everyone = shares(layout[axis], sizes), shares(names_in(layout), sizes)
+    devices, everyone = count_parts(layout[axis], sizes), count_parts(names_in(layout), sizes)
     factor = problem.over((axis,))
     remedy = f"Give x another axis of at least {max(everyone // _MOST_PADDING[-1], 2)} entries"
     if factor.kind is not Kind.COMPLEX and len(layout) == 1:

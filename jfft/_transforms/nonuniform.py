@@ -22,7 +22,7 @@ from jfft._primitives.batches import zeros_core
 from jfft._primitives.spread.bump import width_for
 from jfft._primitives.tie import tie
 from jfft._sharded.gather import gather_axes
-from jfft._sharded.layout import Layout, layout_of, names_in, shares
+from jfft._sharded.layout import Layout, count_parts, layout_of, names_in
 
 # Below these errors, rounding outweighs what a wider spreading kernel gains.
 _LEAST_EPS = {np.dtype(np.float32): 1e-6, np.dtype(np.float64): 1e-13}
@@ -212,6 +212,6 @@ def _group_by_device(x: jax.Array, split: _Split) -> jax.Array:
     mesh, names = split
     batch = compat.partitions(x)[:-1]
     x = jax.reshard(x, jax.NamedSharding(mesh, jax.P(*batch, names)))
-    count = shares(names, mesh.shape)
+    count = count_parts(names, mesh.shape)
     sharding = jax.NamedSharding(mesh, jax.P(*batch, names, None))
     return x.reshape(*x.shape[:-1], count, x.shape[-1] // count, out_sharding=sharding)

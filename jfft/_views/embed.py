@@ -49,7 +49,7 @@ def split_offsets(view: View, length: int, *operands: Any) -> tuple[View, tuple[
     A loop over offsets then compiles once. Under `jit` the view keeps its offsets, from which XLA
     makes a better program. `length` is the base's length along the view's first axis.
     """
-    if 0 in view.shape or length > _LARGEST_OFFSET or not compat.runs_at_once(operands):
+    if 0 in view.shape or length > _LARGEST_OFFSET or not compat.runs_eagerly(operands):
         return view, ()
     is_box = by_slices.as_box(view, length) is not None
     at_origin = View(view.axes, (0,) * len(view.axes), view.shape, view.strides, is_box)

@@ -117,7 +117,7 @@ def select_scatter(
                     f"Pass an index of at least {-length} and below {length}."
                 )
             )
-        if not compat.runs_at_once(operands):
+        if not compat.runs_eagerly(operands):
             return run_scatter(_select_static, *operands, out=out, axis=axis, index=index % length)
         index = past_guard(index)
     # In eager code even a concrete index is an operand, so that a loop over indices compiles once.

@@ -3,7 +3,7 @@
 Other modules import the package, and write `compat.name`.
 """
 
-from jfft._core.compat.execution import compiled_entry, take_over
+from jfft._core.compat.execution import compiled_entry, replace_donated
 from jfft._core.compat.jaxprs import edit_dead_operands, stored_outputs
 from jfft._core.compat.lowering import (
     LoweringContext,
@@ -30,13 +30,13 @@ from jfft._core.compat.sharding import (
 from jfft._core.compat.taylor import define_taylor_rule, taylor_series
 from jfft._core.compat.tracing import (
     INLINE,
+    concrete_value,
     is_concrete,
     is_traced,
     is_transforming,
     outside_transformations,
-    runs_at_once,
+    runs_eagerly,
     shapes_of,
-    value_behind,
 )
 
 __all__ = [
@@ -47,6 +47,7 @@ __all__ = [
     "batch_attributes",
     "broadcast",
     "compiled_entry",
+    "concrete_value",
     "current_mesh",
     "define_batch_rule",
     "define_mapped_rule",
@@ -62,12 +63,11 @@ __all__ = [
     "new_primitive",
     "outside_transformations",
     "partitions",
-    "runs_at_once",
+    "replace_donated",
+    "runs_eagerly",
     "shapes_of",
     "stored_outputs",
-    "take_over",
     "taylor_series",
-    "value_behind",
     "varying_axes",
     "with_partitions",
 ]

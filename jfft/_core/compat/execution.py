@@ -6,7 +6,7 @@ from typing import Any
 import jax
 
 
-def take_over(consumed: Any, result: jax.Array) -> bool:
+def replace_donated(consumed: Any, result: jax.Array) -> bool:
     """Point a donated array at the result that replaced it. Return whether JAX allowed that."""
     try:
         consumed._replace_with(result)

@@ -29,7 +29,7 @@ def is_concrete(value: object) -> TypeGuard[jax.Array]:
     return isinstance(value, jax.Array) and not isinstance(value, jax.core.Tracer)
 
 
-def value_behind(tracer: Any) -> Any:
+def concrete_value(tracer: Any) -> Any:
     """Return the concrete value of a tracer of an eager derivative, or else None."""
     return tracer.to_concrete_value()
 
@@ -39,7 +39,7 @@ def shapes_of(operands: Sequence[Any]) -> tuple[Any, ...]:
     return tuple([getattr(_unwrapped(x), "shape", ()) for x in operands])
 
 
-def runs_at_once(operands: Sequence[Any]) -> bool:
+def runs_eagerly(operands: Sequence[Any]) -> bool:
     """Return whether a call runs now: in eager code, or under a grad or vmap with no jit."""
     traced = [_unwrapped(x) for x in operands if is_traced(x)]
     return not any(map(is_traced, traced)) if traced else not is_transforming()

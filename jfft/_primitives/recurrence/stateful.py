@@ -12,7 +12,7 @@ from jax.interpreters import ad
 from jfft._core.dtypes import to_complex, to_precision
 from jfft._primitives.arrays import pad_last
 from jfft._primitives.batches import align_batches
-from jfft._primitives.define import Target, bind, define, jvp_in, nonzero, vary_alike
+from jfft._primitives.define import Target, bind, define, jvp_in, nonzero, unify_varying_axes
 from jfft._primitives.fir import apply_fir
 from jfft._primitives.recurrence.biquads import filter_biquads
 from jfft._primitives.recurrence.derivative import are_real_biquads, define_derivative
@@ -58,7 +58,7 @@ def _steps(
         y += apply_cascade(feedback_only(a), pad_last(z, 0, length - order), **params)
         return y, overhang(b, x, order) - overhang(a, y, order) + pad_last(z, -length, length)
 
-    x, sections, state = vary_alike(to_precision(signal, sections), sections, state)
+    x, sections, state = unify_varying_axes(to_precision(signal, sections), sections, state)
     y, final = lax.scan(one, x, (jnp.moveaxis(sections, -3, 0), jnp.moveaxis(state, -2, 0)))
     return [y.astype(signal.dtype), jnp.moveaxis(final, 0, -2)]
 

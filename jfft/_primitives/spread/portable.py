@@ -14,7 +14,7 @@ import numpy as np
 from jax import lax
 
 from jfft._primitives.arrays import pad_last
-from jfft._primitives.define import vary_alike
+from jfft._primitives.define import unify_varying_axes
 from jfft._primitives.spread.bump import polynomials
 from jfft._primitives.stored import stored
 
@@ -45,7 +45,7 @@ def spread(
         places = jnp.stack([*cells, jnp.arange(cells.shape[1], dtype=cells.dtype) % copies], -1)
         return lax.scatter_add(grid, places, windows, numbers, mode=_IN_BOUNDS), None
 
-    zeros = vary_alike(jnp.zeros((*padded, copies), offsets.dtype), values)[0]
+    zeros = unify_varying_axes(jnp.zeros((*padded, copies), offsets.dtype), values)[0]
     grid = lax.scan(add, zeros, _chunks(batch, width, cells, offsets, values))[0].sum(-1)
     for axis, n in zip(axes, shape, strict=True):
         body, margin = jnp.split(grid, [n], axis)

@@ -18,7 +18,7 @@ from jfft._ops.doubles import as_unrounded, run_unrounded
 from jfft._ops.signals import signal_last
 from jfft._primitives.arrays import pad_last
 from jfft._primitives.batches import align_batches
-from jfft._primitives.define import vary_alike
+from jfft._primitives.define import unify_varying_axes
 from jfft._primitives.recurrence.varying import shifted, solve
 from jfft._sharded.gather import gather_axes
 from jfft.signal._filter.coefficients import (
@@ -175,7 +175,7 @@ def _sosfilt_varying(sos: jax.Array, signal: jax.Array, zi: jax.Array | None = N
     )
     arrays = align_batches((x, 1), (sections, 4), (state, 2))
     dtype = promote(*arrays)[0].dtype
-    x, sections, state = vary_alike(*(array.astype(dtype) for array in arrays))
+    x, sections, state = unify_varying_axes(*(array.astype(dtype) for array in arrays))
 
     def apply_section(
         x: jax.Array, step: tuple[jax.Array, jax.Array]
