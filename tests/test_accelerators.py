@@ -2,6 +2,7 @@
 
 import collections
 import functools
+import math
 import re
 
 import jax
@@ -101,6 +102,14 @@ def counts(program):
     return *(operations[kind] for kind in COUNTED), max(map(int, ends), default=0)
 
 
+def index_table_sizes(program):
+    """Return the size of each constant array of integers. JAX 0.12 passes large ones as inputs."""
+    table = r"tensor<([\dx]+)xu?i(?:16|32|64)>"
+    shapes = re.findall(rf"stablehlo\.constant .*?: {table}", program)
+    shapes += re.findall(rf"{table} {{[^}}]*jax\.const = true", program)
+    return [math.prod(map(int, shape.split("x"))) for shape in shapes]
+
+
 def programs_of(function, *shapes):
     specs = [jax.ShapeDtypeStruct(shape, jnp.float32) for shape in shapes]
     power = jax.grad(lambda *args: jfft.magnitude(function(*args), 2).sum())
@@ -112,5 +121,11 @@ def test_counts(name):
     for program, limits in zip(programs_of(*PROGRAMS[name]), LIMITS[name], strict=True):
         assert np.less_equal(counts(program), limits).all(), counts(program)
         # No table of indices is anywhere near as large as the signal.
-        sizes = re.findall(r"stablehlo\.constant .*?: tensor<(\d+)[\dx]*xu?i32>", program)
-        assert all(int(size) < 10_000 for size in sizes)
+        assert max(index_table_sizes(program), default=0) < 10_000
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.uint32, np.int64])
+def test_an_index_table_is_measured_along_all_its_axes(dtype, x64):
+    table = np.arange(8 * 2000, dtype=dtype).reshape(8, 2000)
+    program = lowered(lambda x: x[table], jax.ShapeDtypeStruct((table.size,), np.float32))
+    assert max(index_table_sizes(program)) == table.size
