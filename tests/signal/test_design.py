@@ -7,9 +7,9 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 import scipy.signal
-from jax.test_util import check_grads
 
 from jfft import signal
+from tests.derivatives import check_second_derivatives
 from tests.helpers import assert_close, noise
 
 pytestmark = pytest.mark.usefixtures("x64")
@@ -35,7 +35,7 @@ def in_order(result):
 
 @pytest.mark.parametrize("family", RIPPLES)
 @pytest.mark.parametrize("band", EDGES)
-@pytest.mark.parametrize("order", [4, 5])
+@pytest.mark.parametrize("order", [pytest.param(4, marks=pytest.mark.slow), 5])
 def test_classical_designs(family, band, order):
     def designs(module, edges, *ripple):
         design = getattr(module, family)
@@ -52,7 +52,7 @@ def test_classical_designs(family, band, order):
             assert_close(list(map(in_order, result)), expected, ERROR)
 
 
-@pytest.mark.exhaustive
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("design", "args"),
     [
@@ -69,8 +69,8 @@ def test_classical_designs(family, band, order):
         (lambda w, beta: signal.firwin(9, w, window=("kaiser", beta)), (np.array([0.2, 0.5]), 3.0)),
     ],
 )
-def test_parameters_are_differentiable(design, args):
-    check_grads(jax.jit(design), args, 2, eps=1e-6, atol=1e-6, rtol=1e-6)
+def test_parameters_are_differentiable_twice(design, args):
+    check_second_derivatives(design, args)
 
 
 def test_a_gain_too_small_for_single_precision_is_shared_between_sections():

@@ -7,10 +7,10 @@ import pytest
 import scipy.signal
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from jax.test_util import check_grads
 
 from jfft import saved_for_backward, signal
 from tests import references
+from tests.derivatives import check_first_derivatives
 from tests.helpers import assert_close, noise
 
 pytestmark = pytest.mark.usefixtures("x64")
@@ -133,7 +133,7 @@ def test_constant_sections_give_sosfilt_and_its_state():
 )
 def test_signal_coefficients_and_state_are_differentiable(function, coefficients, state):
     args = coefficients, noise(9, float), noise(state, float)
-    check_grads(jax.jit(function), args, 1, eps=1e-6, atol=1e-6, rtol=1e-6)
+    check_first_derivatives(function, args)
 
 
 @pytest.mark.parametrize("has_state", [False, True])

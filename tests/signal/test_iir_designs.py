@@ -62,7 +62,9 @@ def worst_error(actual, expected):
     return np.max(list(map(relative_error, np.asarray(actual), expected)))
 
 
-@pytest.mark.parametrize("order", range(1, 9))
+@pytest.mark.parametrize(
+    "order", [4, *(pytest.param(order, marks=pytest.mark.slow) for order in (1, 2, 3, 5, 6, 7, 8))]
+)
 @pytest.mark.parametrize("form", FILTERS)
 def test_any_design_gives_scipys_result(form, order):
     rng, x, checked = np.random.default_rng([order, len(form)]), recordings(), 0

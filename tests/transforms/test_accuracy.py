@@ -8,7 +8,7 @@ import pytest
 import scipy.fft
 
 import jfft
-from tests.helpers import FFT_ERROR, input_dtype, noise, relative_error, widened
+from tests.helpers import FFT_ERROR, noise, relative_error, widened
 
 # Each butterfly, Rader's algorithm plain and padded, and two large primes together.
 QUICK = [1, 2, 3, 11, 13, 14, 15, 16, 17, 47, 64, 97, 323, 400, 1009, 4096, 6250, 10007, 2**17]
@@ -20,15 +20,23 @@ PRIMES = [521, 1021, 2039, 4099, 8191, 16381, 65537, 131071, 524287, 1048573, 41
 precisions = pytest.mark.parametrize("precision", [np.float32, np.float64])
 
 
+def references(n, batch, precision):
+    """Yield each transform's name, input and result. One slow, wide FFT gives the first three."""
+    z = noise((batch, n), np.promote_types(precision, np.complex64), seed=n)
+    spectrum = scipy.fft.fft(widened(z))
+    mirrored, bins = np.roll(spectrum[:, ::-1], 1, -1), n // 2 + 1
+    yield "fft", z, spectrum
+    yield "ifft", z, mirrored / n
+    yield "rfft", z.real, (spectrum[:, :bins] + mirrored[:, :bins].conj()) / 2
+    yield "irfft", z[:, :bins], scipy.fft.irfft(widened(z[:, :bins]), n)
+
+
 def check_lengths(lengths, precision):
     """One line alone and a batch take different routes through the kernel."""
     inputs, expected = {}, {}
-    for n, name in itertools.product(lengths, ("fft", "ifft", "rfft", "irfft")):
+    for n in lengths:
         batch = 1 if n > 2**16 else max(2, min(19, 2**17 // n))
-        points = n // 2 + 1 if name == "irfft" else n
-        x = noise((batch, points), input_dtype(name, precision), seed=n)
-        y = getattr(scipy.fft, name)(widened(x), n)
-        for rows in {1, batch}:
+        for (name, x, y), rows in itertools.product(references(n, batch, precision), {1, batch}):
             inputs[name, rows, n], expected[name, rows, n] = x[:rows], y[:rows]
 
     def transform(inputs):
@@ -54,12 +62,6 @@ def test_every_short_length(first, precision, x64):
 
 @pytest.mark.slow
 @precisions
-@pytest.mark.parametrize(
-    "n",
-    [
-        pytest.param(n, marks=[pytest.mark.exhaustive] * (n > 2**18 and n not in (2**20, 524287)))
-        for n in POWERS + MIXED + PRIMES
-    ],
-)
+@pytest.mark.parametrize("n", POWERS + MIXED + PRIMES)
 def test_long_lengths(n, precision, x64):
     check_lengths([n], precision)
