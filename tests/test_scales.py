@@ -49,7 +49,8 @@ def row_of(case, scaled):
         return call
 
     signals = tuple(inputs[i] for i in scaled)
-    return Row(of_signals(case.function), of_signals(case.expected), signals, case.steps * 6e-7)
+    error = case.tolerance_factor * 6e-7
+    return Row(of_signals(case.function), of_signals(case.expected), signals, error)
 
 
 # The positions of the arguments that carry units, where that is not just the first. Scaling only
@@ -64,14 +65,16 @@ SCALED = {
 # Three take nothing with units. The last squares its spectra itself, and has other rows below.
 LEFT_OUT = ("sosfilt_zi", "freqz_sos", "db_to_amplitude", "ShortTimeFFT")
 SELECTED = [
-    *spectral_cases.CASES,
-    *filter_cases.CASES,
+    *spectral_cases.PRIMITIVE,
+    *spectral_cases.COMPOSED,
+    *filter_cases.PRIMITIVE,
+    *filter_cases.COMPOSED,
     *(case for case in CASES if case.name in ("phase", "signal.czt", "signal.zoom_fft")),
 ]
 ROWS = {
     case.name: row_of(case, SCALED.get(case.name.split(".")[-1], (0,)))
     for case in SELECTED
-    if not case.name.endswith(LEFT_OUT)
+    if case.id == case.name and not case.name.endswith(LEFT_OUT)
 }
 
 # The contract's signals are short, so these rows add long ones, and the options that square.

@@ -1,76 +1,136 @@
-"""How a public function is described to the contract test."""
+"""How a public function is described to the contract tests."""
 
+import dataclasses
 import functools
 from collections.abc import Callable
-from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import librosa
 import numpy as np
+import scipy.fft
+import scipy.signal
 
 import jfft
 from tests.helpers import FFT_ERROR, assert_close, noise
 
 BATCH = 4
 
+# Where each of jfft's modules finds the references that have the names of its functions.
+LIBRARIES = {"": scipy.fft, "distributed": scipy.fft, "signal": scipy.signal, "audio": librosa}
 
-class Argument(NamedTuple):
+
+@dataclasses.dataclass(frozen=True)
+class Argument:
+    """An array that the tests fill with noise, and then trace, map, shard and differentiate."""
+
     shape: tuple[int, ...]
-    is_complex: bool = False
+    _: dataclasses.KW_ONLY
+    kind: type = float  # Or complex, or int. Each test chooses the precision.
     has_batch: bool = True  # If so, an axis of independent examples goes before `shape`.
-    keyword: str | None = None  # It is passed by that name, after the positional ones.
-    shaped: Callable = lambda noise: noise  # Brings it into the function's domain.
+    into_domain: Callable = lambda noise: noise  # Makes values that the function accepts.
+
+    def sample(self, leading, precision, seed):
+        dtype = np.promote_types(precision, np.complex64) if self.kind is complex else precision
+        values = self.into_domain(noise((*leading, *self.shape), dtype, seed))
+        if self.kind is int:
+            return jnp.asarray(values.astype(f"i{values.itemsize}"))
+        return jnp.asarray(values, dtype)
 
 
-class Case(NamedTuple):
-    name: str  # The path from `jfft`.
-    reference: Callable  # Takes the same arguments, as NumPy arrays.
-    arguments: tuple[Argument, ...]
-    options: dict
-    is_linear: bool = True
-    steps: int = 1  # How many times the error of one FFT it may have.
-    has_axes: bool = False  # Whether its result comes last, after frequencies or times.
-    call: Callable | None = None  # Stands in for a function whose arrays go elsewhere.
-    is_sibling: bool = False  # Another row runs much the same code, so `make test` skips this one.
-    steps_in_double: int | None = None  # For a function that promises less there.
+def unbatched(*shape, **fields):
+    """An argument that all the examples share, such as a window."""
+    return Argument(shape, has_batch=False, **fields)
 
-    @property
-    def public(self):
-        return functools.reduce(getattr, self.name.split("."), jfft)
+
+def near(*values, within):
+    """A scalar or a vector whose entries lie that close to these values."""
+    centre = np.float32(values).squeeze()
+    return unbatched(*centre.shape, into_domain=lambda x: centre + within * np.tanh(x))
+
+
+class Case:
+    """One row of the contract, written like a call with an `Argument` in place of each array.
+
+    Args:
+        name: the function's path from `jfft`.
+        args, keywords: what both it and the reference are called with.
+        label: tells apart the rows of one function.
+        reference: by default, the function of that name in `LIBRARIES`.
+        call: runs in place of the function, where one call does not give arrays to compare.
+        tolerance_factor: the error that is allowed, as a multiple of that of one FFT.
+        tolerance_factor_in_double: the same, for a function that promises less in float64.
+        is_linear: whether the function is linear in all its arrays together.
+        returns_axes: whether frequencies or times come before the result. They are not compared.
+        returns_default_float: whether x64 sets the result's precision, and not the input.
+    """
+
+    def __init__(
+        self,
+        name,
+        /,
+        *args,
+        label=None,
+        reference=None,
+        call=None,
+        tolerance_factor=1,
+        tolerance_factor_in_double=None,
+        is_linear=False,
+        returns_axes=False,
+        returns_default_float=False,
+        **keywords,
+    ):
+        module, _, function = name.rpartition(".")
+        self.name, self.id = name, f"{name}:{label}" if label else name
+        self.public = functools.reduce(getattr, name.split("."), jfft)
+        self.reference = reference or getattr(LIBRARIES[module], function)
+        self.call = call or self.public
+        self.tolerance_factor = tolerance_factor
+        self.tolerance_factor_in_double = tolerance_factor_in_double or tolerance_factor
+        self.is_linear = is_linear
+        self.returns_axes = returns_axes
+        self.returns_default_float = returns_default_float
+        self.is_split = "sharding" in keywords  # It is transformed along a sharded axis.
+        self._leaves, self._structure = jax.tree.flatten((args, keywords))
+        self.arguments = [leaf for leaf in self._leaves if isinstance(leaf, Argument)]
+        self.has_batch = any(argument.has_batch for argument in self.arguments)
+        self.is_differentiable = all(argument.kind is not int for argument in self.arguments)
 
     @property
     def function(self):
-        return functools.partial(self._apply, self.call or self.public)
+        """jfft's function of the arrays. It is a new object each time, which JAX traces afresh."""
+        return functools.partial(self._apply, self.call)
 
     def expected(self, *arrays):
+        """Return the reference's result, computed in double precision."""
         wide = (np.asarray(x, np.promote_types(x.dtype, np.float64)) for x in arrays)
         return self._apply(self.reference, *wide)
 
-    def _apply(self, function, *arrays, **keywords):
-        pairs = list(zip(self.arguments, arrays, strict=True))
-        keywords |= {argument.keyword: x for argument, x in pairs if argument.keyword}
-        positional = [x for argument, x in pairs if not argument.keyword]
-        result = function(*positional, **keywords, **self.options)
-        return result[-1] if self.has_axes else result
+    def _apply(self, function, *arrays, **more):
+        given = iter(arrays)
+        leaves = [next(given) if isinstance(leaf, Argument) else leaf for leaf in self._leaves]
+        args, keywords = jax.tree.unflatten(self._structure, leaves)
+        result = function(*args, **keywords, **more)
+        return result[-1] if self.returns_axes else result
+
+    def inputs(self, precision=np.float32, *, batch=BATCH, leading=(), seed=0):
+        """Return an array for each argument. `leading` is the shape of further axes, for `vmap`."""
+        return tuple(
+            argument.sample((*leading, *(batch,) * argument.has_batch), precision, (seed, position))
+            for position, argument in enumerate(self.arguments)
+        )
 
     def assert_close(self, actual, expected):
         for a, b in zip(jax.tree.leaves(actual), jax.tree.leaves(expected), strict=True):
+            a = np.asarray(a)
+            if np.issubdtype(a.dtype, np.integer):
+                np.testing.assert_array_equal(a, b)
+                continue
             precision = np.finfo(a.dtype).dtype
-            steps = (precision == np.float64 and self.steps_in_double) or self.steps
-            assert_close(a, b, steps * FFT_ERROR[precision])
+            is_double = precision == np.float64
+            factor = self.tolerance_factor_in_double if is_double else self.tolerance_factor
+            assert_close(a, b, factor * FFT_ERROR[precision])
 
-    def inputs(self, precision=np.float32, *, batch=BATCH, leading=(), seed=0):
-        return tuple(
-            jnp.asarray(
-                argument.shaped(
-                    noise(
-                        (*leading, *(batch,) * argument.has_batch, *argument.shape),
-                        np.promote_types(precision, np.complex64)
-                        if argument.is_complex
-                        else precision,
-                        (seed, position),
-                    )
-                )
-            )
-            for position, argument in enumerate(self.arguments)
-        )
+
+# A row for a function that chains several transforms or filters, each with its own rounding.
+chained = functools.partial(Case, tolerance_factor=3)

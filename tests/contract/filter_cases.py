@@ -1,78 +1,97 @@
-"""The rows for filtering, convolution, resampling and streams."""
+"""The rows for filtering, convolution and resampling."""
+
+import functools
 
 import numpy as np
 import scipy.signal
 
 from tests import references
-from tests.contract.case import Argument, Case
+from tests.contract.case import Argument, chained, near, unbatched
 
 
 def stable(noise):
-    """Sections with an a0 of 1, and with their poles well inside the unit circle."""
+    """Make sections with an a0 of 1, and with their poles well inside the unit circle."""
     return np.tanh(noise) * np.float32([1, 1, 1, 0, 0.5, 0.3]) + np.float32([0, 0, 0, 1, 0, 0])
 
 
-def denominator(noise):
-    return np.tanh(noise) / 4 + np.float32([2, 0, 0, 0])
+SIGNAL, LONG_SIGNAL = Argument((40,)), Argument((2100,))
+TAPS = unbatched(5)
+# Their norm is 1. The loss is the sine of each output, and would magnify a large one's rounding.
+LONG_TAPS = unbatched(2000, into_domain=lambda x: x / 2000**0.5)
+SOS = unbatched(2, 6, into_domain=stable)
+DENOMINATOR = near(2, 0, 0, 0, within=0.25)
+MATRICES = unbatched(6, 5), unbatched(2, 3)
+INTEGERS = Argument((600,), kind=int, into_domain=lambda x: 500 * x)
+DESIGN = scipy.signal.butter(2, 0.3, output="sos")
+
+linear = functools.partial(chained, is_linear=True)
 
 
-SIGNAL = Argument((40,))
-TAPS = Argument((5,), has_batch=False)
-SOS = Argument((2, 6), has_batch=False, shaped=stable)
-A = Argument((4,), has_batch=False, shaped=denominator)
-MATRICES = Argument((6, 5), has_batch=False), Argument((2, 3), has_batch=False)
+def sections_case(name, *args, **options):
+    """SciPy refuses an a0 other than 1, and finite differences move it, so it is divided out."""
+
+    def reference(sos, *args, **options):
+        return getattr(scipy.signal, name)(sos / sos[..., 3:4], *args, **options)
+
+    return chained(f"signal.{name}", *args, reference=reference, **options)
 
 
-def with_unit_a0(function):
-    """SciPy refuses any other, and finite differences move it."""
-    return lambda sos, *args, **options: function(sos / sos[..., 3:4], *args, **options)
+def rowwise_case(name, *args, **options):
+    """SciPy's convolution has no `axes`, or does not broadcast, so it gets one row at a time."""
 
-
-def case(name, arguments, reference=None, *, is_linear=False, is_sibling=False, **options):
-    reference = reference or getattr(scipy.signal, name)
-    has_axes = name.startswith("freqz")
-    return Case(
-        f"signal.{name}", reference, arguments, options, is_linear, 3, has_axes, None, is_sibling
-    )
-
-
-def by_rows(name):
-    def reference(x, h, axes, **options):
+    def reference(x, h, axes, method=None):
         pairs = zip(x, np.broadcast_to(h, (len(x), h.shape[-1])), strict=True)
-        return np.stack([getattr(scipy.signal, name)(*pair, **options) for pair in pairs])
+        direct = getattr(scipy.signal, name.removeprefix("oa"))
+        return np.stack([direct(*pair, method="direct") for pair in pairs])
 
-    return reference
+    return chained(f"signal.{name}", *args, axes=-1, reference=reference, **options)
 
 
-CASES = [
-    case("sosfilt", (SOS, SIGNAL), with_unit_a0(scipy.signal.sosfilt)),
-    case("lfilter", (TAPS, A, SIGNAL, Argument((4,), keyword="zi"))),
-    case("sosfiltfilt", (SOS, SIGNAL), with_unit_a0(scipy.signal.sosfiltfilt), is_sibling=True),
-    case("filtfilt", (TAPS, A, SIGNAL), is_sibling=True),
-    case("lfilter_zi", (TAPS, A), is_sibling=True),
-    case("sosfilt_zi", (SOS,), with_unit_a0(scipy.signal.sosfilt_zi), is_sibling=True),
-    case(
-        "allpole", (Argument((40, 2), shaped=lambda x: np.tanh(x) / 3), SIGNAL), references.allpole
+def audio_resample(y, orig_sr, target_sr):
+    """A Kaiser low-pass filter that falls by 106 dB over the last tenth of the band."""
+    taps, beta = scipy.signal.kaiserord(106, 0.1 / orig_sr)
+    h = scipy.signal.firwin(taps | 1, 0.95 / orig_sr, window=("kaiser", beta))
+    return scipy.signal.resample_poly(y, target_sr, orig_sr, -1, h)
+
+
+PRIMITIVE = [
+    sections_case("sosfilt", SOS, SIGNAL),
+    chained("signal.lfilter", TAPS, DENOMINATOR, SIGNAL, zi=Argument((4,))),
+    sections_case("sosfiltfilt", SOS, SIGNAL),
+    # With x64 off, a constant filter runs in double precision, or from tables made on the host.
+    linear("signal.sosfilt", DESIGN, SIGNAL, label="concrete_doubles"),
+    linear("signal.sosfilt", np.float32(DESIGN), SIGNAL, label="concrete_singles"),
+    chained(
+        "signal.allpole",
+        *(Argument((40, 2), into_domain=lambda x: np.tanh(x) / 3), SIGNAL),
+        reference=references.allpole,
     ),
-    case(
-        "sosfilt_varying",
-        (Argument((40, 2, 6), shaped=stable), SIGNAL),
-        references.sosfilt_varying,
-        is_sibling=True,
+    chained("signal.upfirdn", TAPS, SIGNAL, up=3, down=2),
+    rowwise_case("oaconvolve", LONG_SIGNAL, TAPS),
+    # Long operands go by FFTs: guarded against NaNs, or cut into limbs if they are integers.
+    rowwise_case("convolve", Argument((4000,)), LONG_TAPS, label="long"),
+    rowwise_case("convolve", INTEGERS, INTEGERS, method="fft", label="integers"),
+]
+
+COMPOSED = [
+    chained("signal.filtfilt", TAPS, DENOMINATOR, SIGNAL),
+    chained("signal.lfilter_zi", TAPS, DENOMINATOR),
+    sections_case("sosfilt_zi", SOS),
+    chained(
+        "signal.sosfilt_varying",
+        *(Argument((40, 2, 6), into_domain=stable), SIGNAL),
+        reference=references.sosfilt_varying,
     ),
-    case("freqz", (TAPS, A), worN=6, is_sibling=True),
-    case("freqz_sos", (SOS,), with_unit_a0(scipy.signal.freqz_sos), worN=6, is_sibling=True),
-    case("convolve", (SIGNAL, TAPS), by_rows("convolve"), axes=-1, method="direct"),
-    case(
-        "correlate", (SIGNAL, Argument((7,), True)), by_rows("correlate"), axes=-1, is_sibling=True
-    ),
-    case("fftconvolve", (SIGNAL, Argument((7,))), axes=-1, mode="same", is_sibling=True),
-    case("oaconvolve", (Argument((2100,)), TAPS), by_rows("oaconvolve"), axes=-1, is_sibling=True),
-    case("convolve2d", MATRICES, mode="same", boundary="symm", is_sibling=True),
-    case("correlate2d", MATRICES, mode="same", is_sibling=True),
-    case("upfirdn", (TAPS, SIGNAL), up=3, down=2),
-    case("resample_poly", (SIGNAL,), up=2, down=3, axis=1, is_linear=True, is_sibling=True),
-    case("decimate", (SIGNAL,), q=2, n=2, is_linear=True, is_sibling=True),
-    case("resample", (SIGNAL,), num=26, axis=1, is_linear=True, is_sibling=True),
-    case("hilbert", (SIGNAL,), is_linear=True, is_sibling=True),
+    chained("signal.freqz", TAPS, DENOMINATOR, worN=6, returns_axes=True),
+    sections_case("freqz_sos", SOS, worN=6, returns_axes=True),
+    rowwise_case("convolve", SIGNAL, TAPS, method="direct"),
+    rowwise_case("correlate", SIGNAL, Argument((7,), kind=complex)),
+    chained("signal.fftconvolve", SIGNAL, Argument((7,)), axes=-1, mode="same"),
+    chained("signal.convolve2d", *MATRICES, mode="same", boundary="symm"),
+    chained("signal.correlate2d", *MATRICES, mode="same"),
+    linear("signal.resample_poly", SIGNAL, up=2, down=3, axis=1),
+    linear("signal.decimate", SIGNAL, q=2, n=2),
+    linear("signal.resample", SIGNAL, num=26, axis=1),
+    linear("signal.hilbert", SIGNAL),
+    linear("audio.resample", SIGNAL, orig_sr=3, target_sr=2, reference=audio_resample),
 ]

@@ -7,27 +7,23 @@ import numpy as np
 import scipy.signal
 
 import jfft
-from tests.contract.case import Argument, Case
-from tests.references import overlap_add, stft_loss
+from tests import references
+from tests.contract.case import Argument, Case, chained, near, unbatched
 
 SIGNAL = Argument((40,))
-WINDOW = Argument((8,), has_batch=False, keyword="window", shaped=lambda x: 2 + np.tanh(x))
-SPECTRA = Argument((5, 9), is_complex=True)
-LEVELS = Argument((5, 9), shaped=np.exp)
-SCALAR = Argument((), has_batch=False, shaped=lambda x: 1 + np.tanh(x) / 2)
+WINDOW = unbatched(8, into_domain=lambda x: 2 + np.tanh(x))
+SPECTRA = Argument((5, 9), kind=complex)
+LEVELS = Argument((5, 9), into_domain=np.exp)
 
 GRID = {"n_fft": 8, "hop_length": 3}
 MEL = {"sr": 4000, "n_mels": 3, **GRID}
 RESOLUTIONS = {"n_ffts": (8, 12), "hop_lengths": (3, 4), "win_lengths": (8, 7)}
 
-
-def signal_case(name, arguments, is_linear=False, **options):
-    reference = getattr(scipy.signal, name)
-    return Case(f"signal.{name}", reference, arguments, options, is_linear, 3, has_axes=True)
+with_axes = functools.partial(chained, returns_axes=True)
 
 
-def audio_case(name, reference, arguments, steps=3, **options):
-    return Case(f"audio.{name}", reference, arguments, options, False, steps)
+def melspectrogram(y, **options):
+    return librosa.feature.melspectrogram(y=y, dtype=float, **options)
 
 
 def there_and_back(module, x, window):
@@ -36,45 +32,48 @@ def there_and_back(module, x, window):
     return transform.istft(rows * rows, k1=40)
 
 
-CASES = [
-    signal_case("stft", (SIGNAL, WINDOW), nperseg=8, boundary="even", detrend="linear"),
-    signal_case("istft", (SPECTRA, WINDOW), noverlap=5),
-    signal_case("spectrogram", (SIGNAL,), nperseg=8, noverlap=4, mode="magnitude"),
-    signal_case("periodogram", (SIGNAL,)),
-    signal_case("welch", (SIGNAL, WINDOW)),
-    signal_case("csd", (SIGNAL, SIGNAL), nperseg=8),
-    signal_case("coherence", (SIGNAL, SIGNAL), nperseg=8),
-    Case("signal.detrend", scipy.signal.detrend, (SIGNAL,), {"bp": 10}),
-    Case("signal.frame", librosa.util.frame, (SIGNAL,), {"frame_length": 8, "hop_length": 3}),
-    Case("signal.overlap_add", overlap_add, (LEVELS,), {"hop_length": 2}),
+PRIMITIVE = [
+    chained("audio.stft", SIGNAL, window=WINDOW, pad_mode="reflect", **GRID),
+    chained("audio.istft", SPECTRA, length=25, **GRID),
+    chained("audio.melspectrogram", SIGNAL, window=WINDOW, **MEL, reference=melspectrogram),
+    Case("signal.detrend", SIGNAL, bp=range(4, 40, 4), label="many_pieces", is_linear=True),
+]
+
+COMPOSED = [
+    with_axes("signal.stft", SIGNAL, window=WINDOW, nperseg=8, boundary="even", detrend="linear"),
+    with_axes("signal.istft", SPECTRA, window=WINDOW, noverlap=5),
+    with_axes("signal.spectrogram", SIGNAL, nperseg=8, noverlap=4, mode="magnitude"),
+    with_axes("signal.periodogram", SIGNAL),
+    with_axes("signal.welch", SIGNAL, window=WINDOW),
+    with_axes("signal.csd", SIGNAL, SIGNAL, nperseg=8),
+    with_axes("signal.coherence", SIGNAL, SIGNAL, nperseg=8),
+    Case("signal.detrend", SIGNAL, bp=10, is_linear=True),
     Case(
+        "signal.frame",
+        SIGNAL,
+        frame_length=8,
+        hop_length=3,
+        is_linear=True,
+        reference=librosa.util.frame,
+    ),
+    Case("signal.overlap_add", LEVELS, 2, is_linear=True, reference=references.overlap_add),
+    chained(
         "signal.ShortTimeFFT",
-        functools.partial(there_and_back, scipy.signal),
-        (SIGNAL, WINDOW),
-        {},
-        is_linear=False,
-        steps=3,
+        *(SIGNAL, WINDOW),
         call=functools.partial(there_and_back, jfft.signal),
+        reference=functools.partial(there_and_back, scipy.signal),
     ),
-    audio_case("stft", librosa.stft, (SIGNAL,), pad_mode="reflect", **GRID),
-    audio_case("istft", librosa.istft, (SPECTRA,), length=25, **GRID),
-    audio_case(
-        "melspectrogram",
-        lambda y, **options: librosa.feature.melspectrogram(y=y, dtype=float, **options),
-        (SIGNAL, WINDOW),
-        **MEL,
+    chained("audio.mfcc", S=LEVELS, n_mfcc=4, lifter=6, reference=librosa.feature.mfcc),
+    Case("audio.griffinlim", LEVELS, n_iter=2, init=None, **GRID, tolerance_factor=100),
+    Case(
+        "audio.multi_resolution_stft_loss",
+        *(SIGNAL, SIGNAL),
+        **RESOLUTIONS,
+        reference=references.stft_loss,
+        tolerance_factor=10,
     ),
-    audio_case(
-        "mfcc",
-        lambda S, **options: librosa.feature.mfcc(S=S, **options),
-        (LEVELS._replace(keyword="S"),),
-        n_mfcc=4,
-        lifter=6,
-    ),
-    audio_case("griffinlim", librosa.griffinlim, (LEVELS,), 100, n_iter=2, init=None, **GRID),
-    audio_case("multi_resolution_stft_loss", stft_loss, (SIGNAL, SIGNAL), 10, **RESOLUTIONS),
-    audio_case("power_to_db", librosa.power_to_db, (LEVELS,), top_db=None),
-    audio_case("amplitude_to_db", librosa.amplitude_to_db, (LEVELS,), ref=2.0, top_db=None),
-    audio_case("db_to_power", librosa.db_to_power, (LEVELS, SCALAR._replace(keyword="ref"))),
-    audio_case("db_to_amplitude", librosa.db_to_amplitude, (LEVELS,)),
+    chained("audio.power_to_db", LEVELS, top_db=None),
+    chained("audio.amplitude_to_db", LEVELS, ref=2.0, top_db=None),
+    chained("audio.db_to_power", LEVELS, ref=near(1, within=0.5)),
+    chained("audio.db_to_amplitude", LEVELS),
 ]

@@ -1,0 +1,52 @@
+"""The rows for filters, windows and other constants, as functions of their parameters."""
+
+import functools
+
+import librosa
+import numpy as np
+import scipy.signal
+
+from tests.contract.case import Argument, chained, near
+
+EDGE, BAND = near(0.3, within=0.1), near(0.2, 0.6, within=0.1)
+QUALITY = near(4, within=1)
+
+design = functools.partial(chained, returns_default_float=True)
+
+
+def peaking_biquad(kind, frequency, q, gain_db, fs):
+    """Transform the analogue prototype, with the frequency axis warped to keep its centre."""
+    assert kind == "peaking"
+    gain = 10 ** (gain_db / 40)
+    b, a = [1, gain / q, 1], [1, 1 / (gain * q), 1]
+    rates = 0.5 / np.tan(np.pi * frequency / fs)
+    return np.array([np.concatenate(scipy.signal.bilinear(b, a, rate)) for rate in rates])
+
+
+COMPOSED = [
+    design("signal.butter", 3, EDGE, "high"),
+    design("signal.cheby1", 2, near(1, within=0.5), BAND, "band", output="sos"),
+    design("signal.cheby2", 3, near(30, within=5), EDGE),
+    design("signal.iirnotch", EDGE, QUALITY),
+    design("signal.iirpeak", EDGE, QUALITY),
+    design(
+        "signal.biquad",
+        *("peaking", Argument((), into_domain=lambda x: 2 + np.tanh(x))),
+        *(QUALITY, near(5, within=1)),
+        fs=10,
+        reference=peaking_biquad,
+    ),
+    design("signal.firwin", 9, BAND, window=("kaiser", near(3, within=1))),
+    design("signal.get_window", ("gaussian", near(3, within=1)), 9),
+    design(
+        "audio.mel_filters",
+        sr=4000,
+        n_fft=16,
+        n_mels=3,
+        fmin=near(100, within=50),
+        fmax=near(1800, within=100),
+        dtype=float,
+        reference=librosa.filters.mel,
+    ),
+    design("fhtoffset", near(0.5, within=0.1), near(2, within=0.2)),
+]
