@@ -56,5 +56,5 @@ $(VENV)/has-jfft: pyproject.toml $(KERNEL_SOURCES) | $(VENV)/has-pip
 
 .PRECIOUS: $(VENV)/has-%
 $(VENV)/has-%: pyproject.toml | $(VENV)/has-jfft
-	$(BIN)/python -m pip install --quiet --group $*
+	$(BIN)/python -m pip install --quiet --group $* $(PIP_ARGS)
 	@touch $@

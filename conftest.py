@@ -2,6 +2,11 @@
 
 import os
 
+# Test processes run side by side. Each would claim most of a GPU, and the idle threads of its BLAS
+# would spin on the others' cores. NumPy reads its setting when it is imported.
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 import hypothesis
 import jax
 import jax.numpy as jnp
@@ -9,21 +14,55 @@ import pytest
 
 import jfft
 
-# Test processes run side by side, and would each claim most of a GPU.
-os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 jax.config.update("jax_num_cpu_devices", 8)
 
 hypothesis.settings.register_profile(
     "seeded",
     derandomize=True,
     deadline=None,
-    max_examples=25,
+    max_examples=25 if "CI" in os.environ else 10,  # Each example compiles a program or more.
     suppress_health_check=[
         hypothesis.HealthCheck.too_slow,
         hypothesis.HealthCheck.function_scoped_fixture,
     ],
 )
 hypothesis.settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--every-test",
+        action="store_true",
+        help="run the slow tests too, refuse any selection, and count a skip as a failure",
+    )
+
+
+def pytest_configure(config):
+    if config.option.every_test:
+        for name in ("file_or_dir", "keyword", "deselect", "ignore", "ignore_glob"):
+            if value := config.getoption(name):
+                raise pytest.UsageError(f"--every-test allows no selection, but got {value!r}.")
+        config.option.markexpr = ""
+        config.pluginmanager.register(_NoSkips())
+
+
+class _NoSkips:
+    """A plugin that fails each test and each file that is skipped."""
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self):
+        return self._failed_if_skipped((yield))
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_make_collect_report(self):
+        return self._failed_if_skipped((yield))
+
+    def _failed_if_skipped(self, report):
+        if report.skipped:
+            report.outcome = "failed"
+            report.longrepr = f"--every-test allows no skip: {report.longrepr}"
+            vars(report).pop("wasxfail", None)  # With it, pytest would not count the failure.
+        return report
 
 
 @pytest.fixture(autouse=True)
