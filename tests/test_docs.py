@@ -22,7 +22,7 @@ def _strict_promotion():
 
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_examples_run(page):
-    exec(compile("\n".join(examples(page)), page.name, "exec"), {})
+    exec(compile("\n".join(examples(page)), page.name, "exec"), {"__name__": "__main__"})
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
