@@ -10,6 +10,7 @@ from typing import Any
 
 from jfft import signal
 from jfft._core.program_cache import CacheInfo
+from jfft._dispatch.writer import OutShapeError
 from jfft._memory import planner
 from jfft._ops.short_time.grid import Grid
 from jfft.signal._spectral.slices import Slices
@@ -18,6 +19,7 @@ from jfft.stream._chunks import Analysis, Filter, Synthesis
 _MOVED: dict[str, list[Any]] = {
     "jfft._chunks": [Analysis, Filter, Synthesis],
     planner.__name__: [CacheInfo],
+    "jfft._memory.writer": [OutShapeError],
     "jfft.audio._grid": [Grid],
     "jfft.signal._biquads": [signal.biquad, signal.iirnotch, signal.iirpeak],
     "jfft.signal._chirp_z": [signal.czt, signal.zoom_fft],

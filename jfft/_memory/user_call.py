@@ -34,7 +34,8 @@ class UserCall:
         leaves, structure = jax.tree.flatten((args, kwargs))
         positional = len(jax.tree.leaves(args))
         is_operand = [
-            _is_array(leaf) or (i < positional and isinstance(leaf, float | complex | np.inexact))
+            _is_operand_type(leaf)
+            or (i < positional and isinstance(leaf, float | complex | np.inexact))
             for i, leaf in enumerate(leaves)
         ]
         pairs = list(zip(leaves, is_operand, strict=True))
@@ -61,7 +62,7 @@ def check_hashable(name: str, value: object) -> None:
         ) from None
 
 
-def _is_array(leaf: object) -> bool:
+def _is_operand_type(leaf: object) -> bool:
     """Return whether this is an array of any library, a Ref or a spec.
 
     None of those may be static: the cache would find it by its identity, even after a change.

@@ -7,8 +7,10 @@ import jax.numpy as jnp
 from jax import lax
 
 from jfft._core.arguments import one_of
+from jfft._primitives.arrays import resize
 
 # SciPy's filters and spectra have these names for the modes of `extend`. Each accepts a few.
+# Their "constant" repeats the end samples, where NumPy's pads with one value.
 _SCIPY_NAMES = {
     "zeros": "constant",
     "constant": "edge",
@@ -55,9 +57,12 @@ def extend(
 
 def pad_with(x: jax.Array, widths: Sequence[tuple[int, int]], value: jax.Array) -> jax.Array:
     """Pad any axes with a scalar. JAX 0.10 cannot transpose `lax.pad` in that value alone."""
-    shape = [size if any(pair) else 1 for size, pair in zip(x.shape, widths, strict=True)]
-    is_inside = jnp.pad(jnp.ones(shape, bool), widths)
-    return jnp.where(is_inside, jnp.pad(x, widths), value.astype(x.dtype))
+    for axis, pair in enumerate(widths):
+        if any(pair):
+            empty = lax.slice_in_dim(x, 0, 0, axis=axis)  # It gives the margins x's sharding.
+            head, tail = (resize(empty, {axis: width}) + value.astype(x.dtype) for width in pair)
+            x = jnp.concatenate([head, x, tail], axis)
+    return x
 
 
 def _tiled(x: jax.Array, before: int, after: int, mode: str) -> jax.Array:

@@ -4,7 +4,7 @@ Pickles hold the names of these classes and of their fields.
 """
 
 import dataclasses
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import jax
 import jax.numpy as jnp
@@ -21,7 +21,7 @@ from jfft._primitives.batches import zeros_last
 from jfft._primitives.short_time import windowed
 from jfft._sharded.gather import gather_axes
 
-State: TypeAlias = jax.Array | tuple[jax.Array, jax.Array]
+State: TypeAlias = Any  # An array or a tuple of arrays, which a user only passes on.
 
 
 @dataclasses.dataclass(frozen=True)

@@ -59,7 +59,7 @@ class Stream:
         with running_as(self._caller):
             return run(_chunks.init, self._coefficients, as_signal("chunk", chunk), rule=self._rule)
 
-    def step(self, state: ArrayLike, chunk: ArrayLike) -> tuple[State, jax.Array]:
+    def step(self, state: State, chunk: ArrayLike) -> tuple[State, jax.Array]:
         """Process one chunk. The result is differentiable in the stream's taps or window too.
 
         Args:

@@ -1,9 +1,12 @@
 """The decorator that names a public function in errors and warnings."""
 
 import concurrent.futures
+import inspect
 import pickle
 import threading
+import typing
 
+import cloudpickle
 import jax
 import jax.numpy as jnp
 import pytest
@@ -70,3 +73,15 @@ def test_threads_keep_their_own_names():
 def test_jit_finds_static_arguments_by_name_and_pickle_finds_the_function():
     assert jax.jit(jfft.rfft, static_argnames="n")(jnp.ones(4), 8).shape == (5,)
     assert pickle.loads(pickle.dumps(jfft.signal.hilbert)) is jfft.signal.hilbert
+
+
+def test_introspection_sees_through_the_decorator():
+    assert inspect.getfullargspec(jfft.fft).args == ["x", "n", "axis", "norm"]
+    assert (jfft.fft.__defaults__, jfft.fft.__kwdefaults__) == ((None, -1, None), {"out": None})
+    assert typing.get_type_hints(jfft.fft)["return"] is jax.Array
+    assert typing.get_type_hints(jfft.signal.ShortTimeFFT)["win"] is jax.Array
+
+
+def test_cloudpickle_copies_a_class_method():
+    from_window = pickle.loads(cloudpickle.dumps(jfft.signal.ShortTimeFFT.from_window))
+    assert from_window("hann", 1.0, 8, 6).hop == 2

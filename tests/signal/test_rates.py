@@ -7,6 +7,7 @@ import scipy.signal
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import jfft
 from jfft import audio, signal
 from tests.helpers import assert_close, memory_of, noise
 
@@ -192,14 +193,16 @@ def test_bad_arguments_are_named(call, error, message):
 @pytest.mark.parametrize(
     "total",
     [
-        lambda signal, x, value: signal.upfirdn(x[0, :5], x, 3, 2, cval=value).sum(),
+        lambda signal, x, value: signal.upfirdn([1, 2, 3, 4], x, 3, 2, cval=value).sum(),
         lambda signal, x, value: signal.resample_poly(x, 2, 3, -1, cval=value).sum(),
-        lambda signal, x, value: signal.convolve2d(x, x[:2, :3], fillvalue=value).sum(),
-        lambda signal, x, value: signal.correlate2d(x, x[:2, :3], "same", fillvalue=value).sum(),
+        lambda signal, x, value: signal.convolve2d(x, np.eye(3), fillvalue=value).sum(),
+        lambda signal, x, value: signal.correlate2d(x, np.eye(3), "same", fillvalue=value).sum(),
     ],
     ids=["upfirdn", "resample_poly", "convolve2d", "correlate2d"],
 )
-def test_the_value_past_the_ends_is_differentiable_by_itself(total):
-    x = 2 + noise((3, 12))
+def test_the_value_past_the_ends_is_differentiable_and_keeps_no_residual(total):
+    x = 2 + noise((3, 120))
     slope = total(scipy.signal, x.astype(float), 1.0) - total(scipy.signal, x.astype(float), 0.0)
     assert jax.grad(lambda value: total(signal, x, value))(1.0) == pytest.approx(slope, rel=1e-5)
+    kept = jfft.saved_for_backward(lambda x: total(signal, x, 1.0), x)
+    assert max((array.size for array in kept), default=0) < 100

@@ -23,7 +23,7 @@ _KINDS = ("lowpass", "highpass", "bandpass", "notch", "allpass", "peaking", "low
 @public
 def biquad(
     kind: str, frequency: ArrayLike, q: ArrayLike, gain_db: ArrayLike = 0, *, fs: ArrayLike
-) -> jax.Array | np.ndarray:
+) -> jax.Array:
     """Design a filter of Robert Bristow-Johnson's Audio EQ Cookbook, as a row for `sosfilt`.
 
     `frequency`, `q` and `gain_db` broadcast. `sosfilt` takes several rows as one cascade; pass it
@@ -66,9 +66,7 @@ def biquad(
 
 
 @public
-def iirnotch(
-    w0: ArrayLike, Q: ArrayLike, fs: ArrayLike = 2.0
-) -> tuple[jax.Array | np.ndarray, jax.Array | np.ndarray]:
+def iirnotch(w0: ArrayLike, Q: ArrayLike, fs: ArrayLike = 2.0) -> tuple[jax.Array, jax.Array]:
     """Design a second-order filter that removes one frequency, as `scipy.signal.iirnotch`.
 
     Traced parameters are not checked, and one that is out of range can give an unstable filter.
@@ -95,9 +93,7 @@ def iirnotch(
 
 
 @public
-def iirpeak(
-    w0: ArrayLike, Q: ArrayLike, fs: ArrayLike = 2.0
-) -> tuple[jax.Array | np.ndarray, jax.Array | np.ndarray]:
+def iirpeak(w0: ArrayLike, Q: ArrayLike, fs: ArrayLike = 2.0) -> tuple[jax.Array, jax.Array]:
     """Design a second-order filter that keeps only one frequency, as `scipy.signal.iirpeak`.
 
     Traced parameters are not checked, and one that is out of range can give an unstable filter.

@@ -17,9 +17,9 @@ from jfft._ops.formulas import evaluate
 from jfft.signal._design.zeros_and_poles import design
 from jfft.signal._filter.rounding import as_design
 
-Coefficients: TypeAlias = jax.Array | np.ndarray
-Polynomials: TypeAlias = tuple[Coefficients, Coefficients]
-ZerosPolesGain: TypeAlias = tuple[Coefficients, Coefficients, Coefficients]
+# Where float32 cannot hold a design, its arrays are NumPy's, which no type checker can foresee.
+Polynomials: TypeAlias = tuple[jax.Array, jax.Array]
+ZerosPolesGain: TypeAlias = tuple[jax.Array, jax.Array, jax.Array]
 
 _BANDS = {
     **dict.fromkeys(["lowpass", "low", "lp", "l"], "lowpass"),
@@ -55,7 +55,7 @@ def butter(
     analog: bool = ...,
     output: Literal["sos"] = ...,
     fs: ArrayLike | None = ...,
-) -> Coefficients: ...
+) -> jax.Array: ...
 @overload
 def butter(
     N: int,
@@ -64,7 +64,7 @@ def butter(
     analog: bool = ...,
     output: str = ...,
     fs: ArrayLike | None = ...,
-) -> Polynomials | ZerosPolesGain | Coefficients: ...
+) -> Any: ...
 @public
 def butter(
     N: int,
@@ -73,7 +73,7 @@ def butter(
     analog: bool = False,
     output: str = "ba",
     fs: ArrayLike | None = None,
-) -> Polynomials | ZerosPolesGain | Coefficients:
+) -> Polynomials | ZerosPolesGain | jax.Array:
     """Design a Butterworth filter, as `scipy.signal.butter`.
 
     Traced parameters are not checked, and one that is out of range can give an unstable filter. An
@@ -139,7 +139,7 @@ def cheby1(
     analog: bool = ...,
     output: Literal["sos"] = ...,
     fs: ArrayLike | None = ...,
-) -> Coefficients: ...
+) -> jax.Array: ...
 @overload
 def cheby1(
     N: int,
@@ -149,7 +149,7 @@ def cheby1(
     analog: bool = ...,
     output: str = ...,
     fs: ArrayLike | None = ...,
-) -> Polynomials | ZerosPolesGain | Coefficients: ...
+) -> Any: ...
 @public
 def cheby1(
     N: int,
@@ -159,7 +159,7 @@ def cheby1(
     analog: bool = False,
     output: str = "ba",
     fs: ArrayLike | None = None,
-) -> Polynomials | ZerosPolesGain | Coefficients:
+) -> Polynomials | ZerosPolesGain | jax.Array:
     """Design a Chebyshev type I filter, with ripple in its passband, as `scipy.signal.cheby1`.
 
     Traced parameters are not checked, and one that is out of range can give an unstable filter. An
@@ -224,7 +224,7 @@ def cheby2(
     analog: bool = ...,
     output: Literal["sos"] = ...,
     fs: ArrayLike | None = ...,
-) -> Coefficients: ...
+) -> jax.Array: ...
 @overload
 def cheby2(
     N: int,
@@ -234,7 +234,7 @@ def cheby2(
     analog: bool = ...,
     output: str = ...,
     fs: ArrayLike | None = ...,
-) -> Polynomials | ZerosPolesGain | Coefficients: ...
+) -> Any: ...
 @public
 def cheby2(
     N: int,
@@ -244,7 +244,7 @@ def cheby2(
     analog: bool = False,
     output: str = "ba",
     fs: ArrayLike | None = None,
-) -> Polynomials | ZerosPolesGain | Coefficients:
+) -> Polynomials | ZerosPolesGain | jax.Array:
     """Design a Chebyshev type II filter, with ripple in its stopband, as `scipy.signal.cheby2`.
 
     Traced parameters are not checked, and one that is out of range can give an unstable filter. An

@@ -49,12 +49,12 @@ def lfilter(
 @overload
 def lfilter(
     b: ArrayLike, a: ArrayLike, x: ArrayLike, axis: int = ..., zi: ArrayLike = ...
-) -> tuple[jax.Array, jax.Array | np.ndarray]: ...
+) -> tuple[jax.Array, jax.Array]: ...
 @has_poles_in_argument(1)
 @public
 def lfilter(
     b: ArrayLike, a: ArrayLike, x: ArrayLike, axis: int = -1, zi: ArrayLike | None = None
-) -> jax.Array | tuple[jax.Array, jax.Array | np.ndarray]:
+) -> jax.Array | tuple[jax.Array, jax.Array]:
     """Apply the filter `b / a` along one axis, as `scipy.signal.lfilter`.
 
     Concrete double-precision coefficients keep all their digits, even with a float32 signal and
@@ -102,12 +102,12 @@ def sosfilt(sos: ArrayLike, x: ArrayLike, axis: int = ..., zi: None = ...) -> ja
 @overload
 def sosfilt(
     sos: ArrayLike, x: ArrayLike, axis: int = ..., zi: ArrayLike = ...
-) -> tuple[jax.Array, jax.Array | np.ndarray]: ...
+) -> tuple[jax.Array, jax.Array]: ...
 @has_poles_in_argument(0)
 @public
 def sosfilt(
     sos: ArrayLike, x: ArrayLike, axis: int = -1, zi: ArrayLike | None = None
-) -> jax.Array | tuple[jax.Array, jax.Array | np.ndarray]:
+) -> jax.Array | tuple[jax.Array, jax.Array]:
     """Apply a cascade of second-order sections along one axis, as `scipy.signal.sosfilt`.
 
     Concrete double-precision coefficients keep all their digits, even with a float32 signal and
@@ -149,7 +149,7 @@ def sosfilt(
 
 
 @public
-def lfilter_zi(b: ArrayLike, a: ArrayLike) -> jax.Array | np.ndarray:
+def lfilter_zi(b: ArrayLike, a: ArrayLike) -> jax.Array:
     """Compute the steady state of `lfilter` for an input of 1, as `scipy.signal.lfilter_zi`.
 
     Multiply it by the first sample of a signal to start the filter with no transient. A concrete
@@ -176,7 +176,7 @@ def lfilter_zi(b: ArrayLike, a: ArrayLike) -> jax.Array | np.ndarray:
 
 
 @public
-def sosfilt_zi(sos: ArrayLike) -> jax.Array | np.ndarray:
+def sosfilt_zi(sos: ArrayLike) -> jax.Array:
     """Compute the steady state of `sosfilt` for an input of 1, as `scipy.signal.sosfilt_zi`.
 
     Multiply it by the first sample of a signal to start the filter with no transient. A concrete
@@ -197,7 +197,7 @@ def sosfilt_zi(sos: ArrayLike) -> jax.Array | np.ndarray:
     """
     sos = as_sos(sos)
     check_has_steady_state(sos, slice(3, None))
-    state = steady_state_in_double([sos], lambda: concrete_sections(sos))
+    state: Any = steady_state_in_double([sos], lambda: concrete_sections(sos))
     return run_unrounded(_sosfilt_zi, [sos]) if state is None else np.moveaxis(state, -2, 0)
 
 

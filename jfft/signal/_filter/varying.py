@@ -34,13 +34,11 @@ from jfft.signal._filter.states import check_batches, checked_state, run_with_st
 @overload
 def allpole(a: ArrayLike, x: ArrayLike, zi: None = ...) -> jax.Array: ...
 @overload
-def allpole(
-    a: ArrayLike, x: ArrayLike, zi: ArrayLike = ...
-) -> tuple[jax.Array, jax.Array | np.ndarray]: ...
+def allpole(a: ArrayLike, x: ArrayLike, zi: ArrayLike = ...) -> tuple[jax.Array, jax.Array]: ...
 @public
 def allpole(
     a: ArrayLike, x: ArrayLike, zi: ArrayLike | None = None
-) -> jax.Array | tuple[jax.Array, jax.Array | np.ndarray]:
+) -> jax.Array | tuple[jax.Array, jax.Array]:
     """Apply an all-pole filter whose coefficients change at each sample, as in linear prediction.
 
     It computes `y[t] = x[t] - sum(a[t, k] * y[t - 1 - k])`, where the sum is over `k`.
@@ -79,11 +77,11 @@ def sosfilt_varying(sos: ArrayLike, x: ArrayLike, zi: None = ...) -> jax.Array: 
 @overload
 def sosfilt_varying(
     sos: ArrayLike, x: ArrayLike, zi: ArrayLike = ...
-) -> tuple[jax.Array, jax.Array | np.ndarray]: ...
+) -> tuple[jax.Array, jax.Array]: ...
 @public
 def sosfilt_varying(
     sos: ArrayLike, x: ArrayLike, zi: ArrayLike | None = None
-) -> jax.Array | tuple[jax.Array, jax.Array | np.ndarray]:
+) -> jax.Array | tuple[jax.Array, jax.Array]:
     """Apply a cascade of second-order sections whose coefficients change at each sample.
 
     Each section is in transposed direct form II, as in `scipy.signal.sosfilt`. The coefficients of

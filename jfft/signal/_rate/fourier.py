@@ -43,7 +43,7 @@ def resample(
     axis: int = ...,
     window: Window | Callable[[np.ndarray], ArrayLike] | None = ...,
     domain: str = ...,
-) -> tuple[jax.Array, jax.Array | np.ndarray]: ...
+) -> tuple[jax.Array, jax.Array]: ...
 @public
 def resample(
     x: ArrayLike,
@@ -52,7 +52,7 @@ def resample(
     axis: int = 0,
     window: Window | Callable[[np.ndarray], ArrayLike] | None = None,
     domain: str = "time",
-) -> jax.Array | tuple[jax.Array, jax.Array | np.ndarray]:
+) -> jax.Array | tuple[jax.Array, jax.Array]:
     """Resample a periodic signal to `num` samples with the FFT, as `scipy.signal.resample`.
 
     Args:
@@ -102,7 +102,7 @@ def resample(
     return result if new_times is None else (result, new_times)
 
 
-def _times_on_host(t: np.ndarray, length: int, num: int) -> jax.Array | np.ndarray:
+def _times_on_host(t: np.ndarray, length: int, num: int) -> Any:
     """Return the new times as a JAX array if that can hold them, and else as NumPy doubles."""
     # Integers are subtracted before they are rounded, since timestamps may exceed 2^53.
     step = float(t[1].item() - t[0].item()) * (length / num)
