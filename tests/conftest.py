@@ -2,7 +2,7 @@ import jax
 import pytest
 
 from jfft._kernels import loader
-from jfft._primitives import dft
+from jfft._primitives import define, dft
 
 
 @pytest.fixture(autouse=True)
@@ -50,4 +50,16 @@ def path(request):
         patch.setattr(loader, "load", lambda: loader.Kernels("off: for a test"))
         jax.clear_caches()
         yield request.param
+    jax.clear_caches()
+
+
+@pytest.fixture(scope="module")
+def as_gpu():
+    """Lowers every primitive by its rule for a GPU, and runs the result on the CPU."""
+    target = define.Target
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(define, "Target", lambda platform, *others: target("gpu", *others))
+        patch.setattr(loader, "load", lambda: loader.Kernels("off: for a test"))
+        jax.clear_caches()
+        yield
     jax.clear_caches()

@@ -82,7 +82,7 @@ def define(
         elif native and wants_kernel and loader.load().library:
             rule = functools.partial(native, target, **params)
         else:
-            rule = functools.partial(by_platform.get(platform) or portable, target, **params)
+            rule = functools.partial(by_platform.get(target.platform) or portable, target, **params)
         if uses_doubles:
             return compat.lower_with_x64(rule, context, operands, several)
         return mlir.lower_fun(rule, multiple_results=several)(context, *operands)
@@ -210,9 +210,8 @@ def define_fused(name: str, *, steps: Rule, **rules: Any) -> Primitive:
 
     A kernel can then fuse the steps wherever no derivative needs their intermediate values.
     """
-    primitive = define(
-        name, portable=lambda target, *args, **params: steps(*args, **params), **rules
-    )
+    rules.setdefault("portable", lambda target, *args, **params: steps(*args, **params))
+    primitive = define(name, **rules)
 
     ad.primitive_jvps[primitive] = lambda primals, tangents, **params: jvp_in(
         functools.partial(steps, **params), primals, nonzero(tangents)

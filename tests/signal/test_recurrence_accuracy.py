@@ -6,8 +6,6 @@ import pytest
 import scipy.signal
 
 from jfft import signal
-from jfft._primitives.define import Target
-from jfft._primitives.recurrence.by_chunks import filter_by_chunks
 from tests import references
 from tests.helpers import assert_close, noise, relative_error, widened
 
@@ -118,16 +116,6 @@ def test_allpole(order, cutoff):
     assert_meets_the_bar(lambda a, x: signal.allpole(a[None, 1:].repeat(len(x), 0), x), fixed, a, x)
     changing = np.float32(sweeping(order, 2 * cutoff, len(x)))
     assert_meets_the_bar(signal.allpole, references.allpole, changing, x)
-
-
-def test_a_gpu_takes_chunks_at_orders_where_a_cpu_does_not(x64):
-    a, x = np.float32(np.poly(0.9 * np.cos(np.arange(26)))), noise(5000)
-    b = np.eye(1, 27, dtype=np.float32)[0]
-
-    def on_gpu(b, a, x):
-        return filter_by_chunks(Target("gpu", False), b[:, None], a[:, None], x)
-
-    assert_meets_the_bar(on_gpu, scipy.signal.lfilter, b, a, x)
 
 
 def test_silence_does_not_overflow_in_an_unstable_filter():

@@ -7,13 +7,14 @@ length. That recurrence is solved in the same way, in groups of blocks and then 
 
 Each table is computed in a wider precision and rounded once, so rounding never moves a pole. The
 products are in the signal's precision, which is accurate if the states do not cancel in the output.
-`lattice.py` and `biquads.py` choose such a basis.
+`lattice.py` and `device_tables.py` choose such a basis.
 
 A filter that blocks an offset or a drift would still leave the rounding of it in the output. So a
 block may subtract a level from its input, and measure its state from the steady one at that level.
 """
 
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -34,18 +35,21 @@ class Tables(NamedTuple):
         response: the first samples of the impulse response, of shape (BLOCK,).
         into_state: A^(BLOCK - 1 - t) B for each time t, of shape (BLOCK, n).
         from_state: C A^t for each time t, of shape (n, BLOCK).
-        powers: the transposes of M^1 to M^group, of shape (levels, group, n, n). The last power of
-            each level is the M of the next.
         steady: the state on which an input of 1 settles, of shape (n,).
         gain: the output on which it settles, of shape (1,).
+        has_levels: whether blocks subtract their levels, of shape (1,). An integrator cannot, and a
+            filter that passes an offset gains nothing by it.
+        powers: for each level of grouping, the transposes of M^1 to M^group, of shape
+            (group, n, n). The last power of each level is the M of the next.
     """
 
     response: Any
     into_state: Any
     from_state: Any
-    powers: Any
     steady: Any
     gain: Any
+    has_levels: Any
+    powers: Sequence[Any]
 
 
 class Blocks(NamedTuple):
@@ -63,9 +67,15 @@ class Blocks(NamedTuple):
         grid = _grouped(padded[..., None], BLOCK)
         if has_levels is None:
             return Blocks(grid, jnp.zeros_like(grid[..., :1]), length)
-        levels = jnp.clip(0, grid.real.min(-1, keepdims=True), grid.real.max(-1, keepdims=True))
+        values = lax.stop_gradient(grid.real)  # The output is the same for any levels.
+        levels = jnp.clip(0, values.min(-1, keepdims=True), values.max(-1, keepdims=True))
         levels = jnp.where(_for_each_block(has_levels, grid), levels, 0).astype(x.dtype)
         return Blocks(grid - levels, levels, length)
+
+
+def count_levels(length: int, group: int) -> int:
+    """Return how many levels of grouping the blocks of a signal need. It is at least 1."""
+    return next(levels for levels in itertools.count(1) if BLOCK * group**levels >= length)
 
 
 def filter_by_blocks(
@@ -78,10 +88,9 @@ def filter_by_blocks(
     """
     grid, levels, length = blocks
     ends = product(grid, tables.into_state)
-    steps = _delayed(start, ends) + (_delayed(before, levels) - levels) * _for_each_block(
-        tables.steady, grid
-    )
-    starts = _accumulated(tables.powers, steps)
+    drops = _delayed(before, levels) - levels
+    steps = _delayed(start, ends) + drops * _for_each_block(tables.steady, grid)
+    starts = _solved(tables.powers, steps)
     y = product(grid, _toeplitz(tables.response[..., None, None]))
     y += product(starts, tables.from_state) + levels * _for_each_block(tables.gain, grid)
     return lax.collapse(y, -2)[..., :length], starts[..., -1, :]
@@ -117,21 +126,42 @@ def _delayed(first: jax.Array | None, rows: jax.Array) -> jax.Array:
     return jnp.concatenate([head, rows[..., :-1, :]], -2)
 
 
-def _accumulated(powers: jax.Array, steps: jax.Array) -> jax.Array:
-    """Solve s[k] = M s[k - 1] + steps[k] from rest, for `steps` of shape (..., count, n)."""
+def _solved(powers: Sequence[jax.Array], steps: jax.Array) -> jax.Array:
+    """Return `_accumulated`, whose derivative is then another such solve, and involves M alone."""
+
+    def backwards(_: Any, cotangents: jax.Array) -> jax.Array:
+        transposes = [level.mT for level in powers]
+        return jnp.flip(_accumulated(transposes, jnp.flip(cotangents, -2)), -2)
+
+    return lax.custom_linear_solve(
+        lambda states: states - product(_delayed(None, states), powers[0][..., 0, :, :]),
+        steps,
+        solve=lambda _, steps: _accumulated(powers, steps),
+        transpose_solve=backwards,
+    )
+
+
+def _accumulated(
+    powers: Sequence[jax.Array], steps: jax.Array, is_delayed: bool = False
+) -> jax.Array:
+    """Solve s[k] = M s[k - 1] + steps[k] from rest, for `steps` of shape (..., count, n).
+
+    With `is_delayed`, row k of the result is s[k - 1]. A shift inside the table does that for free.
+    """
     count, n = steps.shape[-2:]
     if count == 1:
-        return steps
-    own = powers[..., 0, :count, :, :]
-    eye = jnp.zeros_like(own[..., :1, :, :]) + lax.broadcast_to_rank(
-        jnp.eye(n, dtype=own.dtype), own.ndim
-    )
-    within = _toeplitz(jnp.concatenate([eye, own[..., :-1, :, :]], -3))
-    states = product(_grouped(steps, own.shape[-3]), within)
-    if states.shape[-2] > 1:
-        ends = _accumulated(powers[..., 1:, :, :, :], states[..., :-1, -n:])
-        states += product(pad_last(ends.mT, 1, 0).mT, lax.collapse(own.swapaxes(-3, -2), -2))
-    return states.reshape(*states.shape[:-2], states.shape[-2] * own.shape[-3], n)[..., :count, :]
+        return jnp.zeros_like(steps) if is_delayed else steps
+    own = powers[0][..., :count, :, :]
+    size, zero = own.shape[-3], jnp.zeros_like(own[..., :1, :, :])
+    if is_delayed and count > size:
+        return _delayed(None, _accumulated(powers, steps))
+    eye = zero + lax.broadcast_to_rank(jnp.eye(n, dtype=own.dtype), own.ndim)
+    response = jnp.concatenate([*[zero] * is_delayed, eye, own], -3)[..., :size, :, :]
+    states = product(_grouped(steps, size), _toeplitz(response))
+    if count > size:
+        starts = _accumulated(powers[1:], states[..., -n:], is_delayed=True)
+        states += product(starts, lax.collapse(own.swapaxes(-3, -2), -2))
+    return states.reshape(*states.shape[:-2], states.shape[-2] * size, n)[..., :count, :]
 
 
 def _grouped(steps: jax.Array, size: int) -> jax.Array:

@@ -22,6 +22,7 @@ from jfft._primitives.define import Target
 from jfft._primitives.recurrence.wide import Wide, identity, matmul, widened
 
 _LOW_ORDER, _LOW_ORDER_CHUNK = 2, 32
+_UNROLL = 6
 
 # The matrices cost the square of the order at each step. Above these orders there is one chunk.
 _HIGHEST_ORDER, _HIGHEST_ORDER_ON_CPU = 64, 24
@@ -33,10 +34,9 @@ def filter_by_chunks(target: Target, b: jax.Array, a: jax.Array, x: jax.Array) -
     The coefficients are (order + 1, ..., 1), or (order + 1, ..., T) if they change with time.
     """
     order, length = len(a) - 1, x.shape[-1]
-    size = _chunk_size(target, order, length)
-    chunks = -(-length // size)
     # On a GPU each step is a launch, unless it is unrolled. Pairs of doubles compile too slowly.
-    unroll = 1 if target.platform == "cpu" or jnp.finfo(a.dtype).bits == 64 else 4
+    unroll = 1 if target.platform == "cpu" or jnp.finfo(a.dtype).bits == 64 else _UNROLL
+    size, chunks = _chunks(target, order, length, unroll)
 
     def by_step(values: jax.Array) -> jax.Array:
         if values.shape[-1] == 1 < length:
@@ -69,13 +69,20 @@ def filter_by_chunks(target: Target, b: jax.Array, a: jax.Array, x: jax.Array) -
     return lax.collapse(jnp.moveaxis(run(start, inputs)[1], 0, -1), -2)[..., :length]
 
 
-def _chunk_size(target: Target, order: int, length: int) -> int:
-    if order <= _LOW_ORDER:
-        return min(_LOW_ORDER_CHUNK, length)
+def _chunks(target: Target, order: int, length: int, unroll: int) -> tuple[int, int]:
+    """Return the size of a chunk and their count."""
+
+    def rounded_up(steps: int) -> int:
+        """Steps that an unrolled loop leaves over would be compiled apart."""
+        return -(-steps // unroll) * unroll
+
     if order > (_HIGHEST_ORDER_ON_CPU if target.platform == "cpu" else _HIGHEST_ORDER):
-        return length
-    # This makes the fewest steps, counting three passes over a chunk and one over the chunks.
-    return min(max(math.isqrt(length // 3), order), length)
+        return length, 1
+    # Above low orders there are three passes over a chunk, and a dearer one over the chunks.
+    balanced = _LOW_ORDER_CHUNK if order <= _LOW_ORDER else max(math.isqrt(length // 2), order)
+    if (size := rounded_up(balanced)) >= length:
+        return length, 1
+    return size, rounded_up(-(-length // size))
 
 
 def _starts_in_turn(matrices: Wide, ends: Wide, unroll: int) -> Wide:

@@ -2,6 +2,10 @@
 
 Each is the other's transpose, and both take the cascade's own operands: the signal, the sections
 and perhaps a state. So the backward pass keeps only those, and one kernel runs all of it.
+
+Sections that the examples share were broadcast to them, so only the sum of their gradients counts,
+and the portable pullback gives all of it to the first example. Under `vmap` each example's own
+gradient may be wanted, so there the pullback treats the sections as distinct.
 """
 
 import functools
@@ -10,12 +14,17 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+from jax import lax
 from jax.interpreters import ad
 
 from jfft._kernels.call import call_kernel
 from jfft._kernels.loader import declare_handler
+from jfft._primitives.arrays import reversed_if
+from jfft._primitives.batches import batch_aligned
 from jfft._primitives.define import Rule, Target, bind, define_fused
-from jfft._primitives.recurrence.sharing import batch_cascade
+from jfft._primitives.recurrence.biquads import filter_biquads
+from jfft._primitives.recurrence.by_blocks import keeping_the_past
+from jfft._primitives.recurrence.sharing import batch_cascade, distinct
 
 _HANDLER = declare_handler("jfft_pullback_v2")
 
@@ -64,6 +73,19 @@ def define_derivative(name: str, count: int, steps: Rule) -> Rule:
         )
         return [gradients[i].astype(operands[i].dtype) for i in moving]
 
+    def pull_portable(
+        target: Target, *operands: jax.Array, moving: tuple[int, ...], **params: Any
+    ) -> list[jax.Array]:
+        x, sections = operands[:2]
+        if 0 in x.shape or {jnp.finfo(x.dtype).bits, jnp.finfo(sections.dtype).bits} != {32}:
+            return pull(*operands, moving=moving, **params)
+        gradients = _pull_by_blocks(target, operands[:count], operands[count:], **params)
+        return [gradients[i] for i in moving]
+
+    def batch_pull(operands: Sequence[Any], axes: Sequence[Any], **params: Any) -> Any:
+        rule = batch_aligned(lambda: pull_p, cores + cores[::2])
+        return rule(operands, axes, **params | {"is_shared": False})
+
     def batch_push(operands: Sequence[Any], axes: Sequence[Any], **params: Any) -> Any:
         every = [*cores, *(cores[i] for i in params["moving"])]
         return batch_cascade(lambda: push_p, every)(operands, axes, **params)
@@ -95,7 +117,8 @@ def define_derivative(name: str, count: int, steps: Rule) -> Rule:
         f"{name}_pullback",
         steps=pull,
         result=lambda *avals, moving, **params: [avals[i].update(weak_type=False) for i in moving],
-        batch=batch_cascade(lambda: pull_p, cores + cores[::2]),
+        batch=batch_pull,
+        portable=pull_portable,
         native=pull_native,
         several=True,
         uses_doubles=True,
@@ -103,6 +126,32 @@ def define_derivative(name: str, count: int, steps: Rule) -> Rule:
     ad.primitive_transposes[push_p] = functools.partial(transpose, pull_p, push)
     ad.primitive_transposes[pull_p] = functools.partial(transpose, push_p, pull)
     return derivative
+
+
+def _pull_by_blocks(
+    target: Target,
+    operands: Sequence[jax.Array],
+    cotangents: Sequence[jax.Array],
+    *,
+    is_shared: bool,
+    is_backwards: bool = False,
+) -> list[jax.Array]:
+    """Differentiate the block products and their tables, for the whole cascade at once."""
+
+    def filtered(x: jax.Array, sections: jax.Array, *state: jax.Array) -> list[jax.Array]:
+        sections, x = distinct(target, sections, is_shared), reversed_if(is_backwards, x)
+        y, final = filter_biquads(target, sections, x, *state, is_guarded=False)
+        return [y, final][: len(cotangents)]
+
+    def pulled(from_the_end: jax.Array) -> list[jax.Array]:
+        """The transpose of a causal filter is causal too, once time is reversed."""
+        dx, *others = jax.vjp(filtered, *operands)[1]([from_the_end[..., ::-1], *cotangents[1:]])
+        flat = (lax.collapse(gradient, dx.ndim - 1) for gradient in others)
+        return [reversed_if(not is_backwards, dx), *flat]
+
+    dx, *flat = keeping_the_past(pulled, reversed_if(not is_backwards, cotangents[0]))
+    others = (gradient.reshape(x.shape) for gradient, x in zip(flat, operands[1:], strict=True))
+    return [reversed_if(not is_backwards, dx), *others]
 
 
 def _pull_at_zero(function: Rule, operands: Sequence[Any], cotangents: list[Any]) -> list[Any]:

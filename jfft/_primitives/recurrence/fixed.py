@@ -102,7 +102,7 @@ def _portable(
         return signal
     sections, x = distinct(target, sections, is_shared), reversed_if(is_backwards, signal)
     if sections.shape[-1] <= 3:
-        y, _ = filter_biquads(pad_last(sections, 0, 3 - sections.shape[-1]), x)
+        y, _ = filter_biquads(target, pad_last(sections, 0, 3 - sections.shape[-1]), x)
     else:
         y, _ = lax.scan(
             lambda x, section: (filter_by_chunks(target, section[0], section[1], x), None),

@@ -10,9 +10,10 @@ import decimal
 import functools
 from collections.abc import Iterator
 
+import jax
 import numpy as np
 
-from jfft._primitives.recurrence.by_blocks import BLOCK, Tables
+from jfft._primitives.recurrence.by_blocks import BLOCK, Tables, count_levels
 
 # The work on the host and on the device grows with the square of the order.
 HIGHEST_ORDER = 64
@@ -27,7 +28,7 @@ _exact = np.vectorize(decimal.Decimal, otypes=[object])
 def lattice_tables(sections: np.ndarray, length: int) -> tuple[np.ndarray, ...]:
     """Return single-precision tables for real `sections` of shape (sections, 2, order + 1).
 
-    They are the fields of `Tables`. There are none if the filter is not strictly stable, or if its
+    They are the leaves of `Tables`. There are none if the filter is not strictly stable, or if its
     order is too high. Nor are there any if the filter has hardly begun to respond within `length`
     samples, since its states do cancel until then.
     """
@@ -35,7 +36,9 @@ def lattice_tables(sections: np.ndarray, length: int) -> tuple[np.ndarray, ...]:
     if not 0 < order <= HIGHEST_ORDER or not np.isfinite(sections).all():
         return ()
     tables, rise = _cached_tables(sections.astype(float).tobytes(), sections.shape)
-    return () if BLOCK < length < rise else tables
+    if tables is None or BLOCK < length < rise:
+        return ()
+    return *tables[:-1], *tables.powers[: count_levels(length, len(tables.powers[0]))]
 
 
 def is_stable(a: np.ndarray) -> bool:
@@ -61,16 +64,16 @@ def _lowered(a: np.ndarray) -> Iterator[np.ndarray]:
 
 
 @functools.lru_cache(maxsize=32)
-def _cached_tables(data: bytes, shape: tuple[int, ...]) -> tuple[tuple[np.ndarray, ...], int]:
+def _cached_tables(data: bytes, shape: tuple[int, ...]) -> tuple[Tables | None, int]:
     n = shape[0] * (shape[-1] - 1)
     with _enough_digits(n):
         sections = _exact(np.frombuffer(data).reshape(shape))
         b, a = (functools.reduce(np.convolve, sections[:, side]) for side in (0, 1))
         if len(stages := list(_lowered(a))) <= n:
-            return (), 0
+            return None, 0
         system, settled = _as_lattice(b / a[0], stages)
     with np.errstate(over="ignore", under="ignore"):
-        return tuple(np.asarray(t, np.float32) for t in _tables(system, settled)), _rise(system)
+        return jax.tree.map(np.float32, _tables(system, settled)), _rise(system)
 
 
 def _rise(system: np.ndarray) -> int:
@@ -113,8 +116,10 @@ def _tables(system: np.ndarray, settled: np.ndarray) -> Tables:
         levels.append(_powers(levels[-1][-1], group))
     into_state, from_state = near[:-1] @ b, c @ near[:-1]
     response = np.concatenate([[d], from_state[:-1] @ b])
-    powers = np.stack(levels)[:, 1:].mT
-    return Tables(response, into_state[::-1], from_state.T, powers, settled[:-1], settled[-1:])
+    powers = [level[1:].mT for level in levels]
+    steady, gain = settled[:-1], settled[-1:]
+    has_levels = abs(gain) < abs(from_state).max()
+    return Tables(response, into_state[::-1], from_state.T, steady, gain, has_levels, powers)
 
 
 def _powers(matrix: np.ndarray, highest: int) -> np.ndarray:

@@ -70,7 +70,7 @@ def _portable(
     if order > 2 or 0 in x.shape:
         return _steps(x, sections, state, is_shared=is_shared)
     sections = pad_last(distinct(target, sections, is_shared), 0, 2 - order)
-    y, final = filter_biquads(sections, x, pad_last(state, 0, 2 - order))
+    y, final = filter_biquads(target, sections, x, pad_last(state, 0, 2 - order))
     return [y.astype(x.dtype), final[..., :order]]
 
 

@@ -61,8 +61,8 @@ def _portable(
 ) -> jax.Array:
     if 0 in x.shape:
         return x
-    tables = Tables(*arrays)
-    blocks_offsets = abs(tables.gain) < abs(tables.from_state).max()
+    response, into_state, from_state, steady, gain, has_levels, *powers = arrays
+    tables = Tables(response, into_state, from_state, steady, gain, has_levels != 0, powers)
 
     def filtered(x: jax.Array, has_levels: jax.Array | None = None) -> jax.Array:
         before = x[..., :1] if is_settled else None
@@ -72,7 +72,7 @@ def _portable(
         """Apply the filter or its transpose, which is also causal once time is reversed."""
         if is_transposed:
             return [jax.linear_transpose(filtered, x)(x[..., ::-1])[0][..., ::-1]]
-        return [filtered(x, blocks_offsets)]
+        return [filtered(x, tables.has_levels)]
 
     in_order = functools.partial(reversed_if, is_backwards != is_transposed)
     return in_order(keeping_the_past(causal, in_order(x))[0])
