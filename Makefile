@@ -1,4 +1,4 @@
-# Every target sets up what it needs in a local virtual environment.
+# Every target but `gpu` sets up what it needs in a local virtual environment.
 PYTHON ?= python3
 VENV := .venv
 # Further arguments for pip, such as pinned versions, and for pytest or the benchmarks.
@@ -10,7 +10,7 @@ PACKAGE := --editable .
 BIN := $(VENV)/bin
 KERNEL_SOURCES := jfft/_kernels/CMakeLists.txt $(shell find jfft/_kernels/src -type f)
 
-.PHONY: demo test lint format notebooks docs bench clean
+.PHONY: demo test lint format notebooks docs bench gpu clean
 
 demo: $(VENV)/has-demo
 	$(BIN)/python -m jfft.demo $(ARGS)
@@ -39,6 +39,10 @@ docs: $(VENV)/has-docs
 # Settings that pin OpenBLAS to an older processor would slow the peers.
 bench: $(VENV)/has-bench
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks $(ARGS)
+
+# This installs nothing: it takes the JAX and the peers that $(PYTHON) has.
+gpu:
+	$(PYTHON) -m benchmarks.device $(ARGS)
 
 clean:
 	rm -rf $(VENV) build site

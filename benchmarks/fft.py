@@ -13,7 +13,8 @@ import torch
 
 import jfft
 from benchmarks.harness import FLOOR, OURS, Group, Workload
-from benchmarks.peers import CORES, copied, jitted, noise, torch_gradient, with_torch
+from benchmarks.peers import CORES, copied, jitted, noise
+from benchmarks.torch_peers import torch_gradient, with_torch
 
 POINTS = 2**20
 

@@ -12,6 +12,7 @@ import scipy.ndimage
 import scipy.signal
 
 import jfft
+from benchmarks import plain_jax
 from benchmarks.harness import FLOOR, OURS, Group, Workload, median_seconds, print_row
 from benchmarks.peers import copied, jitted, noise
 
@@ -19,28 +20,12 @@ SOS = scipy.signal.butter(8, 0.2, output="sos").astype(np.float32)
 SHAPE = (16, 160_000)
 
 
-def scanned(sos: jax.Array, x: jax.Array) -> jax.Array:
-    """What a JAX user would write: one step for each sample, with the sections unrolled."""
-    rows = [tuple(row / row[3]) for row in sos]
-
-    def step(states: Any, value: jax.Array) -> tuple[Any, jax.Array]:
-        following = []
-        for (b0, b1, b2, _, a1, a2), (z0, z1) in zip(rows, states, strict=True):
-            y = b0 * value + z0
-            following.append((b1 * value - a1 * y + z1, b2 * value - a2 * y))
-            value = y
-        return following, value
-
-    rest = jnp.zeros(len(x), x.dtype)
-    return jax.lax.scan(step, [(rest, rest)] * len(sos), x.T)[1].T
-
-
 def recursive(shape: tuple[int, int]) -> Workload:
     x = noise(shape, np.float32)
     contenders = {
         OURS: jitted(jfft.signal.sosfilt, SOS, x),
         "SciPy": functools.partial(scipy.signal.sosfilt, SOS, x),
-        "lax.scan": jitted(scanned, SOS, x),
+        "lax.scan": jitted(plain_jax.sosfilt, SOS, x),
         FLOOR: copied(x),
     }
     expected = scipy.signal.sosfilt(SOS.astype(float), x)
@@ -57,10 +42,12 @@ def recursive_gradient(shape: tuple[int, int]) -> Workload:
 
     x = noise(shape, np.float32)
     with jax.enable_x64(True):
-        expected = np.array(jax.jit(gradient_of(scanned))(SOS.astype(float), x.astype(float)))
+        expected = np.array(
+            jax.jit(gradient_of(plain_jax.sosfilt))(SOS.astype(float), x.astype(float))
+        )
     contenders = {
         OURS: jitted(gradient_of(jfft.signal.sosfilt), SOS, x),
-        "lax.scan": jitted(gradient_of(scanned), SOS, x),
+        "lax.scan": jitted(gradient_of(plain_jax.sosfilt), SOS, x),
         FLOOR: copied(x),
     }
     return Workload(f"gradient {shape[0]} x {shape[1]}", expected, contenders, largest_error=1e-3)
@@ -99,11 +86,6 @@ def finite(taps: int) -> Workload:
     return Workload(f"convolve, {taps} taps", expected, contenders)
 
 
-def strided(x: jax.Array, taps: jax.Array, down: int) -> jax.Array:
-    padding = [(len(taps) // 2,) * 2]
-    return jax.lax.conv_general_dilated(x[:, None], taps[None, None], [down], padding)[:, 0]
-
-
 def resampling(up: int, down: int) -> Workload:
     x = noise(SHAPE, np.float32)
     contenders = {
@@ -113,7 +95,9 @@ def resampling(up: int, down: int) -> Workload:
     }
     if up == 1:  # With more phases, a dilated convolution multiplies mostly zeros.
         taps = scipy.signal.firwin(20 * down + 1, 1 / down, window=("kaiser", 5.0))
-        contenders["JAX"] = jitted(functools.partial(strided, down=down), x, np.float32(taps))
+        contenders["JAX"] = jitted(
+            functools.partial(plain_jax.strided, down=down), x, np.float32(taps)
+        )
     expected = scipy.signal.resample_poly(x.astype(float), up, down, -1)
     return Workload(f"resample_poly {up}/{down}", expected, contenders)
 

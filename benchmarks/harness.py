@@ -5,6 +5,7 @@ import math
 import multiprocessing
 import os
 import statistics
+import textwrap
 import time
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
@@ -143,3 +144,8 @@ def summarize(outcomes: Iterable[Outcome]) -> None:
     print("\n## Summary\n\n| Group | Geometric mean | Lowest | Target | |\n|---|--:|---|---|---|")
     for outcome in outcomes:
         print(f"| {' | '.join(outcome)} |")
+
+
+def one_line(error: Exception) -> str:
+    """Describe an error in one line of a report."""
+    return textwrap.shorten(f"{type(error).__name__}: {error}", 300)

@@ -6,10 +6,8 @@ from typing import Any
 
 import jax
 import numpy as np
-import torch
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-torch.set_num_threads(CORES)
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # PyTorch shares the GPU.
 jax.config.update("jax_default_matmul_precision", "highest")  # With TF32, a peer fails its check.
 
@@ -24,29 +22,6 @@ def jitted(function: Callable[..., Any], *arrays: np.ndarray) -> Callable[[], An
     """A call of the compiled function on data that is already on the device."""
     compiled, on_device = jax.jit(function), jax.device_put(arrays)
     return lambda: compiled(*on_device).block_until_ready()
-
-
-def with_torch(function: Callable[..., Any], *arrays: np.ndarray) -> Callable[[], Any]:
-    """The same for PyTorch, on a GPU if both it and JAX have one."""
-    is_on_gpu = jax.default_backend() == "gpu" and torch.cuda.is_available()
-    tensors = [torch.tensor(x, device="cuda" if is_on_gpu else "cpu") for x in arrays]
-
-    def run() -> Any:
-        result = function(*tensors)
-        if is_on_gpu:
-            torch.cuda.synchronize()
-        return result
-
-    return run
-
-
-def torch_gradient(loss: Callable[..., Any], *arrays: np.ndarray) -> Callable[[], Any]:
-    """For the first array."""
-
-    def gradient(x: torch.Tensor, *others: torch.Tensor) -> torch.Tensor:
-        return torch.autograd.grad(loss(x.requires_grad_(), *others), x)[0]
-
-    return with_torch(gradient, *arrays)
 
 
 def copied(x: np.ndarray) -> Callable[[], Any]:

@@ -14,21 +14,11 @@ import torch
 
 import jfft
 from benchmarks.harness import FLOOR, OURS, Group, Workload
-from benchmarks.peers import copied, jitted, noise, torch_gradient, with_torch
+from benchmarks.peers import copied, jitted, noise
+from benchmarks.torch_peers import torch_gradient, torch_stft, torch_stft_loss, with_torch
 
 RATE = 16000
 SIGNAL = noise((8, 160_000), np.float32)
-RESOLUTIONS = [(1024, 120, 600), (2048, 240, 1200), (512, 50, 240)]
-
-
-def torch_stft(x: torch.Tensor, n: int, hop: int, size: int = 0, mode: str = "constant") -> Any:
-    window = hann(size or n, x.dtype, x.device)
-    return torch.stft(x, n, hop, len(window), window, pad_mode=mode, return_complex=True)
-
-
-@functools.cache
-def hann(size: int, dtype: torch.dtype, device: torch.device) -> torch.Tensor:
-    return torch.hann_window(size, dtype=dtype, device=device)
 
 
 def scipy_stft(module: Any, x: Any, n: int, hop: int) -> Any:
@@ -80,21 +70,12 @@ def loss_gradient() -> Workload:
     def ours(x: jax.Array, target: jax.Array) -> jax.Array:
         return jfft.audio.multi_resolution_stft_loss(x, target).sum()
 
-    def torch_loss(*signals: torch.Tensor) -> Any:
-        total = 0
-        for resolution in RESOLUTIONS:
-            spectra = (torch_stft(x, *resolution, "reflect") for x in signals)
-            made, wanted = ((z.real**2 + z.imag**2).clamp(1e-7).sqrt() for z in spectra)
-            total += ((wanted - made).norm(dim=(1, 2)) / wanted.norm(dim=(1, 2))).sum()
-            total += (wanted.log() - made.log()).abs().mean((1, 2)).sum()
-        return total / len(RESOLUTIONS)
-
     contenders = {
         OURS: jitted(jax.grad(ours), SIGNAL, target),
-        "PyTorch": torch_gradient(torch_loss, SIGNAL, target),
+        "PyTorch": torch_gradient(torch_stft_loss, SIGNAL, target),
         FLOOR: copied(SIGNAL),
     }
-    expected = torch_gradient(torch_loss, SIGNAL.astype(float), target.astype(float))()
+    expected = torch_gradient(torch_stft_loss, SIGNAL.astype(float), target.astype(float))()
     # The logarithm of a bin that is nearly zero magnifies its rounding, for every contender.
     return Workload("multi-resolution gradient", expected, contenders, largest_error=1e-2)
 

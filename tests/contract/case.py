@@ -2,14 +2,12 @@
 
 import dataclasses
 import functools
+import pkgutil
 from collections.abc import Callable
 
 import jax
 import jax.numpy as jnp
-import librosa
 import numpy as np
-import scipy.fft
-import scipy.signal
 
 import jfft
 from tests.helpers import FFT_ERROR, assert_close, noise
@@ -17,7 +15,17 @@ from tests.helpers import FFT_ERROR, assert_close, noise
 BATCH = 4
 
 # Where each of jfft's modules finds the references that have the names of its functions.
-LIBRARIES = {"": scipy.fft, "distributed": scipy.fft, "signal": scipy.signal, "audio": librosa}
+LIBRARIES = {
+    "": "scipy.fft",
+    "distributed": "scipy.fft",
+    "signal": "scipy.signal",
+    "audio": "librosa",
+}
+
+
+def imported(path):
+    """Return a function that is imported when it is called, since `make gpu` may lack librosa."""
+    return lambda *args, **keywords: pkgutil.resolve_name(path)(*args, **keywords)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -83,7 +91,7 @@ class Case:
         module, _, function = name.rpartition(".")
         self.name, self.id = name, f"{name}:{label}" if label else name
         self.public = functools.reduce(getattr, name.split("."), jfft)
-        self.reference = reference or getattr(LIBRARIES[module], function)
+        self.reference = reference or imported(f"{LIBRARIES[module]}:{function}")
         self.call = call or self.public
         self.tolerance_factor = tolerance_factor
         self.tolerance_factor_in_double = tolerance_factor_in_double or tolerance_factor

@@ -2,11 +2,10 @@
 
 import functools
 
-import librosa
 import numpy as np
 import scipy.signal
 
-from tests.contract.case import Argument, chained, near
+from tests.contract.case import Argument, chained, imported, near
 
 EDGE, BAND = near(0.3, within=0.1), near(0.2, 0.6, within=0.1)
 QUALITY = near(4, within=1)
@@ -46,7 +45,7 @@ COMPOSED = [
         fmin=near(100, within=50),
         fmax=near(1800, within=100),
         dtype=float,
-        reference=librosa.filters.mel,
+        reference=imported("librosa:filters.mel"),
     ),
     design("fhtoffset", near(0.5, within=0.1), near(2, within=0.2)),
 ]

@@ -2,13 +2,12 @@
 
 import functools
 
-import librosa
 import numpy as np
 import scipy.signal
 
 import jfft
 from tests import references
-from tests.contract.case import Argument, Case, chained, near, unbatched
+from tests.contract.case import Argument, Case, chained, imported, near, unbatched
 
 SIGNAL = Argument((40,))
 WINDOW = unbatched(8, into_domain=lambda x: 2 + np.tanh(x))
@@ -23,7 +22,7 @@ with_axes = functools.partial(chained, returns_axes=True)
 
 
 def melspectrogram(y, **options):
-    return librosa.feature.melspectrogram(y=y, dtype=float, **options)
+    return imported("librosa:feature.melspectrogram")(y=y, dtype=float, **options)
 
 
 def there_and_back(module, x, window):
@@ -54,7 +53,7 @@ COMPOSED = [
         frame_length=8,
         hop_length=3,
         is_linear=True,
-        reference=librosa.util.frame,
+        reference=imported("librosa:util.frame"),
     ),
     Case("signal.overlap_add", LEVELS, 2, is_linear=True, reference=references.overlap_add),
     chained(
@@ -63,7 +62,7 @@ COMPOSED = [
         call=functools.partial(there_and_back, jfft.signal),
         reference=functools.partial(there_and_back, scipy.signal),
     ),
-    chained("audio.mfcc", S=LEVELS, n_mfcc=4, lifter=6, reference=librosa.feature.mfcc),
+    chained("audio.mfcc", S=LEVELS, n_mfcc=4, lifter=6, reference=imported("librosa:feature.mfcc")),
     Case("audio.griffinlim", LEVELS, n_iter=2, init=None, **GRID, tolerance_factor=100),
     Case(
         "audio.multi_resolution_stft_loss",

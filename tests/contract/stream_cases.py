@@ -1,12 +1,11 @@
 """The rows for streams. Two chunks, joined, are compared with the start of one pass."""
 
 import jax.numpy as jnp
-import librosa
 import numpy as np
 import scipy.signal
 
 from jfft import stream
-from tests.contract.case import Argument, chained, unbatched
+from tests.contract.case import Argument, chained, imported, unbatched
 
 SIGNAL, SPECTRA = Argument((30,)), Argument((5, 6), kind=complex)
 TAPS = unbatched(8)
@@ -44,6 +43,10 @@ COMPOSED = [
     stream_case(
         "resample_poly", SIGNAL, up=2, down=3, window=TAPS, outputs=39, one_pass=resample_poly
     ),
-    stream_case("stft", SIGNAL, window=WINDOW, **GRID, outputs=19, one_pass=librosa.stft),
-    stream_case("istft", SPECTRA, window=WINDOW, **GRID, outputs=32, one_pass=librosa.istft),
+    stream_case(
+        "stft", SIGNAL, window=WINDOW, **GRID, outputs=19, one_pass=imported("librosa:stft")
+    ),
+    stream_case(
+        "istft", SPECTRA, window=WINDOW, **GRID, outputs=32, one_pass=imported("librosa:istft")
+    ),
 ]
