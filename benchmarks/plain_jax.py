@@ -5,6 +5,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
+import scipy.fft
 import scipy.signal
 from jax import lax
 
@@ -65,3 +66,10 @@ def sosfilt(sos: jax.Array, x: jax.Array) -> jax.Array:
 def strided(x: jax.Array, taps: jax.Array, down: int) -> jax.Array:
     padding = [(len(taps) // 2,) * 2]
     return lax.conv_general_dilated(x[:, None], taps[None, None], [down], padding)[:, 0]
+
+
+def convolve_by_fft(fft: Any, x: Any, h: Any) -> Any:
+    """Convolve in full along the last axis, with `jnp.fft` or another module like it."""
+    length = x.shape[-1] + h.shape[-1] - 1
+    n = scipy.fft.next_fast_len(length, real=True)
+    return fft.irfft(fft.rfft(x, n) * fft.rfft(h, n), n)[..., :length]

@@ -74,7 +74,7 @@ def _spectra(x: np.ndarray) -> Iterator[Job]:
 def _finite_filters(x: np.ndarray) -> Iterator[Job]:
     ours = functools.partial(jfft.signal.convolve, axes=-1)
     direct = functools.partial(jax.scipy.signal.convolve, method="direct")
-    by_fft = functools.partial(jax.scipy.signal.fftconvolve, axes=-1)
+    by_fft = functools.partial(plain_jax.convolve_by_fft, jnp.fft)
     yield Job("convolve, short", (x, noise((1, 31), np.float32, seed=1)), ours, direct)
     yield Job("convolve, long", (x, noise((1, 4097), np.float32, seed=1)), ours, by_fft)
     taps = np.float32(scipy.signal.firwin(41, 0.5, window=("kaiser", 5.0)))

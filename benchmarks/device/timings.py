@@ -59,9 +59,10 @@ def time_job(job: Job, notes: list[str]) -> bool:
 
 def main() -> int:
     print(
-        "\n## Timings\n\nEach is one jitted call on data that is on the device, until its result is "
-        "ready. The ratio is the\nfastest peer's time over jfft's. The difference is the largest "
-        "relative one from a peer or a direct sum.\n"
+        "\n## Timings\n\n"
+        "Each is one jitted call on data that is on the device, until its result is ready.\n"
+        "The ratio is the fastest peer's time over jfft's.\n"
+        "The difference is the largest relative one from a peer or a direct sum.\n"
     )
     print_row("Median time, ms", [*COLUMNS, "ratio", "difference"], LABEL_WIDTH)
     print_row("-" * LABEL_WIDTH, ["-------:"] * (len(COLUMNS) + 2), LABEL_WIDTH)

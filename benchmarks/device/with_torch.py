@@ -1,24 +1,18 @@
 """The jobs in PyTorch and in torchaudio, by name. Each takes its job's arrays as tensors."""
 
+import functools
 import importlib
 from collections.abc import Callable
 from typing import Any
 
-import scipy.fft
 import torch
 
 from benchmarks.device.jobs import HOP, N_FFT, Job
-from benchmarks.plain_jax import power
+from benchmarks.plain_jax import convolve_by_fft, power
 from benchmarks.torch_peers import torch_gradient, torch_stft, torch_stft_loss, with_torch
 
 # With TF32, a peer would compute something else.
 torch.backends.cudnn.allow_tf32 = False
-
-
-def _by_fft(x: torch.Tensor, h: torch.Tensor) -> torch.Tensor:
-    length = x.shape[-1] + h.shape[-1] - 1
-    n = scipy.fft.next_fast_len(length, real=True)
-    return torch.fft.irfft(torch.fft.rfft(x, n) * torch.fft.rfft(h, n), n)[..., :length]
 
 
 def _correlated(x: torch.Tensor, h: torch.Tensor, padding: int, stride: int = 1) -> torch.Tensor:
@@ -45,7 +39,7 @@ FUNCTIONS: dict[str, dict[str, Callable[..., Any]]] = {
         "mel": lambda x, filters: filters @ power(torch_stft(x, N_FFT, HOP)),
         "STFT loss, gradient": torch_stft_loss,
         "convolve, short": lambda x, h: _correlated(x, h.flip(-1), h.shape[-1] - 1),
-        "convolve, long": _by_fft,
+        "convolve, long": functools.partial(convolve_by_fft, torch.fft),
         "resample_poly by 1/2": lambda x, h: _correlated(x, h, len(h) // 2, 2),
     },
     "torchaudio": {

@@ -1,5 +1,6 @@
 """The rows for filtering, convolution and resampling."""
 
+import dataclasses
 import functools
 
 import numpy as np
@@ -57,7 +58,7 @@ def audio_resample(y, orig_sr, target_sr):
 PRIMITIVE = [
     sections_case("sosfilt", SOS, SIGNAL),
     chained("signal.lfilter", TAPS, DENOMINATOR, SIGNAL, zi=Argument((4,))),
-    sections_case("sosfiltfilt", SOS, SIGNAL),
+    sections_case("sosfiltfilt", dataclasses.replace(SOS, shape=(1, 6)), SIGNAL),
     # With x64 off, a constant filter runs in double precision, or from tables made on the host.
     linear("signal.sosfilt", DESIGN, SIGNAL, label="concrete_doubles"),
     linear("signal.sosfilt", np.float32(DESIGN), SIGNAL, label="concrete_singles"),

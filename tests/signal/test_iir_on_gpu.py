@@ -8,7 +8,7 @@ import scipy.signal
 
 from jfft import signal
 from tests import references
-from tests.helpers import assert_close, noise
+from tests.helpers import assert_close, inner, noise
 from tests.signal.test_recurrence_accuracy import SECTIONS, assert_meets_the_bar, sweeping
 
 pytestmark = pytest.mark.usefixtures("as_gpu")
@@ -107,3 +107,11 @@ def test_allpole_in_unrolled_chunks(order, cutoff):
 def test_chunks_are_accurate_at_an_order_where_a_cpu_takes_none():
     a, x = np.float32(np.poly(0.9 * np.cos(np.arange(26)))), noise(5000)
     assert_meets_the_bar(signal.lfilter, scipy.signal.lfilter, np.ones(1, np.float32), a, x)
+
+
+def test_chunks_take_complex_doubles_in_both_directions(x64):
+    a, x = np.tanh(noise((2, 300, 3))) * np.exp(0.3j) / 4, noise((2, 300), complex)
+    y, pullback = jax.vjp(lambda x: signal.allpole(a, x), x)
+    assert_close(y, references.allpole(a, x), 1e-14)
+    cotangent = noise(x.shape, complex, seed=1)
+    assert inner(pullback(cotangent), x) == pytest.approx(inner(cotangent, y), rel=1e-12)

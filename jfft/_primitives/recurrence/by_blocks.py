@@ -13,7 +13,6 @@ A filter that blocks an offset or a drift would still leave the rounding of it i
 block may subtract a level from its input, and measure its state from the steady one at that level.
 """
 
-import itertools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -71,11 +70,6 @@ class Blocks(NamedTuple):
         levels = jnp.clip(0, values.min(-1, keepdims=True), values.max(-1, keepdims=True))
         levels = jnp.where(_for_each_block(has_levels, grid), levels, 0).astype(x.dtype)
         return Blocks(grid - levels, levels, length)
-
-
-def count_levels(length: int, group: int) -> int:
-    """Return how many levels of grouping the blocks of a signal need. It is at least 1."""
-    return next(levels for levels in itertools.count(1) if BLOCK * group**levels >= length)
 
 
 def filter_by_blocks(

@@ -12,6 +12,7 @@ Every table is a part of the powers of one matrix, so the device repeats a singl
 """
 
 import functools
+import itertools
 from typing import NamedTuple, Self
 
 import jax
@@ -20,7 +21,7 @@ import numpy as np
 from jax import lax
 
 from jfft._primitives.define import Target
-from jfft._primitives.recurrence.by_blocks import BLOCK, Tables, count_levels
+from jfft._primitives.recurrence.by_blocks import BLOCK, Tables
 from jfft._primitives.recurrence.steady import steady_gains, steady_state
 from jfft._primitives.recurrence.wide import Double, Wide, matmul, widened
 
@@ -62,7 +63,7 @@ def device_tables(
         return powers.map(lambda m: m[:, :, -1]), powers.high
 
     # The gradient needs only the first power of M, which is taken from `near`.
-    levels = count_levels(length, method.group)
+    levels = _count_levels(length, method.group)
     last = near.map(lambda m: lax.stop_gradient(m[:, :, -1]))
     _, far = lax.scan(next_level, last, length=levels, unroll=method.unroll)
 
@@ -168,3 +169,8 @@ def _scales(powers: jax.Array, dtype: np.dtype) -> jax.Array:
     sizes = jnp.where(sizes > 0, jnp.clip(sizes, float(limits.tiny), 1 / float(limits.tiny)), 1)
     exponent_mask = np.array(np.inf).view(np.int64)
     return lax.bitcast_convert_type(sizes.view(np.int64) & exponent_mask, np.float64)
+
+
+def _count_levels(length: int, group: int) -> int:
+    """Return how many levels of grouping the blocks of a signal need. It is at least 1."""
+    return next(levels for levels in itertools.count(1) if BLOCK * group**levels >= length)

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 import jax
 import numpy as np
 
-from jfft._primitives.recurrence.by_blocks import BLOCK, Tables, count_levels
+from jfft._primitives.recurrence.by_blocks import BLOCK, Tables
 
 # The work on the host and on the device grows with the square of the order.
 HIGHEST_ORDER = 64
@@ -38,7 +38,7 @@ def lattice_tables(sections: np.ndarray, length: int) -> tuple[np.ndarray, ...]:
     tables, rise = _cached_tables(sections.astype(float).tobytes(), sections.shape)
     if tables is None or BLOCK < length < rise:
         return ()
-    return *tables[:-1], *tables.powers[: count_levels(length, len(tables.powers[0]))]
+    return *tables[:-1], *tables.powers
 
 
 def is_stable(a: np.ndarray) -> bool:

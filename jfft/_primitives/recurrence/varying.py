@@ -9,6 +9,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import lax
 from jax.interpreters import ad
 
@@ -72,9 +73,27 @@ def _portable(target: Target, x: jax.Array, a: jax.Array, *, is_backwards: bool)
     return in_order(filter_by_chunks(target, unit, feedback, in_order(x)))
 
 
+def _step_by_step(target: Target, x: jax.Array, a: jax.Array, *, is_backwards: bool) -> jax.Array:
+    """Loop over the samples. On a CPU a step is cheap, and chunks cost the square of the order."""
+    wide = np.promote_types(x.dtype, np.float64)
+
+    def step(past: jax.Array, inputs: tuple[jax.Array, jax.Array]) -> tuple[jax.Array, jax.Array]:
+        value, feedback = (part.astype(wide) for part in inputs)
+        y = value - (feedback * past).sum(-1)
+        return jnp.concatenate([y[..., None], past[..., :-1]], -1), y.astype(x.dtype)
+
+    if 0 in x.shape:
+        return x
+    rest, inputs = (
+        jnp.zeros_like(a[..., 0, :], wide),
+        (jnp.moveaxis(x, -1, 0), jnp.moveaxis(a, -2, 0)),
+    )
+    return jnp.moveaxis(lax.scan(step, rest, inputs, reverse=is_backwards)[1], 0, -1)
+
+
 def _native(target: Target, x: jax.Array, a: jax.Array, *, is_backwards: bool) -> jax.Array:
     if jnp.iscomplexobj(x):
-        return _portable(target, x, a, is_backwards=is_backwards)
+        return _step_by_step(target, x, a, is_backwards=is_backwards)
     attributes = {"is_backwards": is_backwards}
     return call_kernel(_HANDLER, x, x, a, batch_rank=x.ndim - 1, attributes=attributes)
 
@@ -85,5 +104,6 @@ varying_p: Any = define_recurrence(
     transpose=_transpose,
     batch=batch_aligned(lambda: varying_p, (1, 2)),
     portable=_portable,
+    cpu=_step_by_step,
     native=_native,
 )
