@@ -15,7 +15,7 @@ from jfft._primitives import fir as direct
 from jfft._primitives.arrays import pad_last
 from jfft._primitives.define import Target, bind, define_bilinear
 from jfft._primitives.dft import Dft, Kind
-from jfft._primitives.fir import Fir
+from jfft._primitives.fir_shape import Fir
 from jfft._primitives.short_time import Framing
 
 _KERNEL_MAX_BLOCK = 2**16

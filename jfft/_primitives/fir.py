@@ -6,7 +6,6 @@ Leaving out y gives the filter. Leaving out x gives the filter with its taps rev
 swapped, and leaving out h gives a correlation. Each is bilinear, and transposes into the others.
 """
 
-import dataclasses
 import functools
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -19,35 +18,20 @@ from jax import lax
 from jfft._core import compat
 from jfft._kernels.call import call_kernel
 from jfft._kernels.loader import declare_handler
+from jfft._primitives import fir_sums
 from jfft._primitives.arrays import by_parts, pad_last
 from jfft._primitives.batches import align_batches, batch_aligned, with_core
 from jfft._primitives.define import Target, bind, define_bilinear
+from jfft._primitives.fir_shape import Fir
 
 _FILTER_HANDLER = declare_handler("jfft_fir_v1")
 _LAGS_HANDLER = declare_handler("jfft_correlate_v1")
 
 # The portable lowering applies this many taps of each phase in one pass over the signal.
 _TAPS_PER_PASS = 16
+_MOST_UNROLLED_TAPS = 2 * _TAPS_PER_PASS + 1  # Up to this many take one pass, with no loop.
 
 _SAMPLES_PER_PARTIAL_SUM = 2**16
-
-
-@dataclasses.dataclass(frozen=True)
-class Fir:
-    """The lengths of h, x and y, and the offset and rates of the form above."""
-
-    taps: int
-    inputs: int
-    outputs: int
-    offset: int = 0
-    up: int = 1
-    down: int = 1
-
-    @property
-    def adjoint(self) -> "Fir":
-        """The filter that maps y to x, when it is given the taps in reverse."""
-        offset = self.taps - 1 - self.offset
-        return Fir(self.taps, self.outputs, self.inputs, offset, self.down, self.up)
 
 
 def apply_fir(
@@ -95,19 +79,12 @@ def mapped_first(operands: Sequence[jax.Array], axes: Sequence[Any]) -> list[jax
     return shared_or_aligned(h, x)
 
 
-def _period(fir: Fir) -> int:
-    """Return the width of the table of taps. One column of zeros serves all phases with no tap."""
-    return min(fir.up, fir.taps + 1)
-
-
-def _phases(fir: Fir, x: jax.Array) -> tuple[np.ndarray, Callable[[Any], jax.Array]]:
-    """Return the phase of each output in a round, and a function that gives their samples.
+def _samples(fir: Fir, x: jax.Array) -> Callable[[Any], jax.Array]:
+    """Return a function that gives the samples that tap t of each phase reads.
 
     Output q up + p is the sum over t of h[phases[p] + up t] samples(t)[q, p].
     """
-    count = min(fir.up, fir.outputs)
-    newest, phases = np.divmod(fir.offset + fir.down * np.arange(count), fir.up)
-    depth, rounds = -(-fir.taps // fir.up), -(-fir.outputs // fir.up)
+    newest, depth, rounds = fir.newest, fir.depth, fir.rounds
     # The newest samples of one round are at most `down` apart. One that is exactly `down` after
     # the first lies in the next round.
     places = newest - newest[0]
@@ -126,7 +103,7 @@ def _phases(fir: Fir, x: jax.Array) -> tuple[np.ndarray, Callable[[Any], jax.Arr
             grid = jnp.concatenate([grid, from_start(depth - t)[..., -1:]], -1)
         return grid[..., :1] if places[-1] == 0 else grid[..., places]
 
-    return np.minimum(phases, _period(fir) - 1), samples
+    return samples
 
 
 def _may_spoil_padding(fir: Fir, dtype: np.dtype) -> bool:
@@ -164,11 +141,8 @@ def _by_taps(
 ) -> jax.Array:
     if 0 in (fir.inputs, fir.outputs):
         return pad_last(x[..., :0], 0, fir.outputs)
-    phases, samples = _phases(fir, x)
-    depth, period = -(-fir.taps // fir.up), _period(fir)
-    table = pad_last(lax.broadcast_to_rank(h, x.ndim), 0, depth * period - fir.taps)
-    table = table.reshape(*table.shape[:-1], depth, period)
-    table = table[..., phases] if fir.up > 1 else table
+    phases, depth, samples = fir.phases, fir.depth, _samples(fir, x)
+    table = _table(h, x.ndim, fir)
 
     def term(t: Any) -> jax.Array:
         products = samples(t) * lax.dynamic_slice_in_dim(table, t, 1, x.ndim - 1)
@@ -178,7 +152,7 @@ def _by_taps(
     last = term(depth - 1)
     is_tap = lax.broadcast_to_rank(jnp.asarray(phases + (depth - 1) * fir.up < fir.taps), last.ndim)
     last = jnp.where(is_tap, last, jnp.zeros_like(last))
-    unroll = is_unrolled and (True if depth <= 2 * _TAPS_PER_PASS + 1 else _TAPS_PER_PASS)
+    unroll = is_unrolled and (True if depth <= _MOST_UNROLLED_TAPS else _TAPS_PER_PASS)
     total = lax.fori_loop(0, depth - 1, lambda t, total: total + term(t), last, unroll=unroll)
     return lax.collapse(total, -2)[..., : fir.outputs]
 
@@ -186,7 +160,7 @@ def _by_taps(
 def _lags_portable(target: Target, y: jax.Array, x: jax.Array, *, fir: Fir) -> jax.Array:
     if 0 in (fir.inputs, fir.outputs):
         return pad_last(x[..., :0], 0, fir.taps)
-    phases, samples = _phases(fir, x)
+    phases, samples = fir.phases, _samples(fir, x)
     grid = pad_last(y, 0, -fir.outputs % len(phases))
     grid = grid.reshape(*y.shape[:-1], grid.shape[-1] // len(phases), len(phases))
 
@@ -195,10 +169,34 @@ def _lags_portable(target: Target, y: jax.Array, x: jax.Array, *, fir: Fir) -> j
         # XLA's CPU sum is several times slower if it keeps a last axis of length 1.
         return products[..., 0].sum(-1, keepdims=True) if len(phases) == 1 else products.sum(-2)
 
-    sums = lax.map(lag, jnp.arange(-(-fir.taps // fir.up)))
-    table = jnp.moveaxis(sums, 0, -2)
+    sums = lax.map(lag, jnp.arange(fir.depth))
+    return _as_taps(jnp.moveaxis(sums, 0, -2), fir)
+
+
+def _on_gpu(target: Target, h: jax.Array, x: jax.Array, *, fir: Fir) -> jax.Array:
+    is_one_pass = fir.up == 1 and fir.taps <= _MOST_UNROLLED_TAPS
+    if is_one_pass or fir_sums.taps_per_pass(x, fir) < min(_TAPS_PER_PASS, fir.depth):
+        return _by_taps(h, x, fir=fir)
+    return fir_sums.filtered(_table(h, x.ndim, fir), x, fir)
+
+
+def _lags_on_gpu(target: Target, y: jax.Array, x: jax.Array, *, fir: Fir) -> jax.Array:
+    if not fir_sums.taps_per_pass(x, fir):
+        return _lags_portable(target, y, x, fir=fir)
+    return _as_taps(fir_sums.correlated(y, x, fir), fir)
+
+
+def _table(h: jax.Array, rank: int, fir: Fir) -> jax.Array:
+    """Arrange the taps as (..., depth, phases), with `rank` - 1 batch axes."""
+    table = pad_last(lax.broadcast_to_rank(h, rank), 0, fir.depth * fir.period - fir.taps)
+    table = table.reshape(*table.shape[:-1], fir.depth, fir.period)
+    return table[..., fir.phases] if fir.up > 1 else table
+
+
+def _as_taps(table: jax.Array, fir: Fir) -> jax.Array:
+    """Put sums of shape (..., depth, phases) in the order of the taps. This transposes `_table`."""
     if fir.up > 1:
-        table = pad_last(table[..., :0], 0, _period(fir)).at[..., phases].add(table)
+        table = pad_last(table[..., :0], 0, fir.period).at[..., fir.phases].add(table)
     return lax.collapse(table, -2)[..., : fir.taps]
 
 
@@ -256,6 +254,7 @@ fir_p: Any = define_bilinear(
     transposes=(_transpose_taps, _transpose_input),
     batch=lambda operands, axes, *, fir: (bind(fir_p, *mapped_first(operands, axes), fir=fir), 0),
     portable=_portable,
+    gpu=_on_gpu,
     native=_native,
 )
 
@@ -269,5 +268,6 @@ lags_p: Any = define_bilinear(
     ),
     batch=batch_aligned(lambda: lags_p, (1, 1)),
     portable=_lags_portable,
+    gpu=_lags_on_gpu,
     native=_lags_native,
 )
