@@ -17,8 +17,10 @@ from jax import lax
 from jfft._kernels import loader
 from jfft._ops.fourier import FFT, IFFT, IRFFT, RFFT
 from jfft._primitives import block_fir, damage, limbs
+from jfft._primitives.chosen import Choice, Chosen
 from jfft._primitives.define import unify_varying_axes
-from jfft._primitives.fir import Fir, apply_fir
+from jfft._primitives.fir import apply_fir
+from jfft._primitives.fir_shape import Fir
 from jfft._primitives.guarded import Guarded
 
 
@@ -41,19 +43,33 @@ Spans = tuple[Span, ...]
 
 
 class _Prices(NamedTuple):
-    """Times in nanoseconds on two CPU cores, from `make bench ARGS=convolution-methods`."""
+    """Times in nanoseconds."""
 
     product: float  # For each term of the direct sum.
     sweep: float  # For each element in a pass through memory.
     butterfly: float  # For each point and factor of 2, in an FFT that fits in cache.
+    check: float = 50_000  # For looking for damage, besides its pass through the signal.
+    launch: float = 0  # For starting each of a GPU's kernels.
 
 
+# These are measured on two CPU cores, by `make bench ARGS=convolution-methods`.
 _WITH_KERNELS, _WITH_XLA = _Prices(0.015, 0.2, 0.04), _Prices(0.12, 0.5, 0.12)
+
+# These are not measured. They are derived from the operations in compiled programs, and from an
+# H100's published 3.35 TB/s and 67 TFLOPS, which is 33,500 instructions a nanosecond.
+# - A term and its indices take about ten instructions, most of them at the half rate of integers.
+# - A sweep reads and writes 4 bytes.
+# - A convolution by two FFTs of 2^10 points is bound by memory, and takes six sweeps in all.
+# - A launch is assumed to take 3 microseconds. The check takes seven, and a wait for the host.
+_ON_GPU = _Prices(product=0.0005, sweep=0.0024, butterfly=0.0005, check=35_000, launch=3_000)
+_LAUNCHES_OF_FFTS, _LAUNCHES_PER_ROW = 8, 3
+
 _CACHED_POINTS = 2**15
-_CHECK_PRICE = 50_000  # For looking for damage, besides its pass through the signal.
 
 
-def _costs(x: jax.Array, h: jax.Array, spans: Spans, is_local: bool) -> dict[str, float]:
+def _costs(
+    x: jax.Array, h: jax.Array, spans: Spans, is_local: bool, prices: _Prices
+) -> dict[str, float]:
     """Estimate the time of each method from the shapes and dtypes."""
     x, h, spans = _oriented(x, h, spans)
     signals, kernels = (
@@ -61,8 +77,8 @@ def _costs(x: jax.Array, h: jax.Array, spans: Spans, is_local: bool) -> dict[str
     )
     parts = sum(jnp.issubdtype(a.dtype, np.complexfloating) for a in (x, h))
     is_integer = jnp.issubdtype(x.dtype, np.integer)
-    has_kernels = jax.default_backend() == "cpu" and loader.load().library and not is_integer
-    prices = _WITH_KERNELS if has_kernels else _WITH_XLA
+    if is_integer and prices is _WITH_KERNELS:  # The kernels take only floats.
+        prices = _WITH_XLA
     *outer, last = spans
     rows = max(signals, kernels)
 
@@ -71,12 +87,14 @@ def _costs(x: jax.Array, h: jax.Array, spans: Spans, is_local: bool) -> dict[str
         each = prices.butterfly * math.log2(points) * (1 if points <= _CACHED_POINTS else 2)
         transforms = blocks * (signals + rows) + kernels
         cost = points * transforms * (each + prices.sweep) * (2 if parts else 1)
-        return cost + is_local * (_CHECK_PRICE + signals * _sizes(spans)[0] * prices.sweep)
+        cost += _LAUNCHES_OF_FFTS * prices.launch
+        return cost + is_local * (prices.check + signals * _sizes(spans)[0] * prices.sweep)
 
     outputs = rows * math.prod(span.outputs for span in spans)
     sweeps = math.prod(span.taps for span in outer) * (3 if outer else 1)
     terms = math.prod(span.taps for span in spans)
     direct = 2**parts * outputs * (terms * prices.product + sweeps * prices.sweep)
+    direct += prices.launch * (_LAUNCHES_PER_ROW * terms // last.taps if outer else 1)
     if is_integer:  # Each limb takes whole FFTs, in double precision.
         count = len(limbs.shifts_of(x.dtype, *_sizes(spans)))
         return {"direct": direct, "fft": 2 * count * by_fft(last.fft_length, 1), "block": math.inf}
@@ -114,8 +132,11 @@ def _oriented(x: jax.Array, h: jax.Array, spans: Spans) -> tuple[jax.Array, jax.
 def cheapest(
     x: jax.Array, h: jax.Array, spans: Spans, methods: tuple[str, ...], is_local: bool
 ) -> str:
-    """Choose among the methods. This reads only shapes and dtypes."""
-    return min(methods, key=_costs(x, h, spans, is_local).__getitem__)
+    """Choose among the methods, for JAX's default backend. This reads only shapes and dtypes."""
+    backend = jax.default_backend()
+    has_kernels = backend == "cpu" and loader.load().library
+    prices = _WITH_KERNELS if has_kernels else _ON_GPU if backend == "gpu" else _WITH_XLA
+    return min(methods, key=_costs(x, h, spans, is_local, prices).__getitem__)
 
 
 def convolve(
@@ -125,22 +146,33 @@ def convolve(
     methods: tuple[str, ...] = ("direct", "fft", "block"),
     is_local: bool = True,
 ) -> jax.Array:
-    """Convolve by the cheapest of the methods. Integers give the direct sum's result exactly.
+    """Convolve by the method that is cheapest on the platform that is compiled for.
 
-    With `is_local`, a NaN, an infinity or a huge outlier spoils only the outputs that depend on it.
+    Integers give the direct sum's result exactly. With `is_local`, a NaN, an infinity or a huge
+    outlier spoils only the outputs that depend on it.
     """
-    name, costs = cheapest(x, h, spans, methods, is_local), _costs(x, h, spans, is_local)
-    is_swapped = _is_swapped(spans)
+    costs = [_costs(x, h, spans, is_local, each) for each in (_WITH_KERNELS, _ON_GPU, _WITH_XLA)]
+    is_swapped, is_integer = _is_swapped(spans), jnp.issubdtype(x.dtype, np.integer)
     x, h, spans = _oriented(x, h, spans)
-    method, direct = (_Method(each, spans, is_swapped) for each in (name, "direct"))
-    if name != "direct" and jnp.issubdtype(x.dtype, np.integer):
-        layout = zip(*((span.fft_length, span.start, span.outputs) for span in spans), strict=True)
-        return limbs.ByLimbs(direct, *layout)(x, h)
-    if name == "direct" or not is_local:
-        return method(x, h)
-    is_affordable = costs["direct"] <= damage.PRODUCTS_IN_LAYERS * costs[name]
     shapes = tuple(zip(*((span.length, span.taps, span.outputs) for span in spans), strict=True))
-    return Guarded(method, direct if is_affordable else None, shapes)(x, h)
+    direct = _Method("direct", spans, is_swapped)
+
+    def choose(costs: dict[str, float]) -> Choice:
+        name = min(methods, key=costs.__getitem__)
+        if name == "direct":
+            return Choice(direct, has_loop=len(spans) > 1)
+        if is_integer:
+            layout = zip(*((s.fft_length, s.start, s.outputs) for s in spans), strict=True)
+            return Choice(limbs.ByLimbs(direct, *layout))
+        fast = _Method(name, spans, is_swapped)
+        is_affordable = costs["direct"] <= damage.PRODUCTS_IN_LAYERS * costs[name]
+        return Choice(
+            Guarded(fast, direct if is_affordable else None, shapes) if is_local else fast
+        )
+
+    native, gpu, portable = map(choose, costs)
+    dtypes = x.dtype, h.dtype, (h if jnp.iscomplexobj(h) else x).dtype
+    return Chosen(native, gpu, portable, shapes, dtypes)(x, h)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -81,7 +81,7 @@ def lfilter(x, h):
 def test_damage_in_either_operand_stays_local(taps, is_portable):
     x, h = noise(LENGTH), noise(taps, seed=1)
     assert ("direct=None" in str(jax.make_jaxpr(lfilter)(x, h))) == (taps == LONG)
-    assert fft_types(lowered(lfilter, x, h))
+    assert fft_types(lowered(lfilter, x, h, platform="tpu"))
     function = portable(lfilter, x, h) if is_portable else jax.jit(lfilter)
     for changes in DAMAGE:
         # A short kernel has no outliers.
@@ -180,7 +180,7 @@ def test_derivatives_to_second_order_with_batches_that_broadcast(has_direct, x64
 )
 def test_taylor_series_follow_the_product_rule(function, shapes):
     (x, dx), (h, dh) = ([noise(shape, seed=seed) for seed in (0, 1)] for shape in shapes)
-    assert "jfft_guarded" in str(jax.make_jaxpr(function)(x, h))
+    assert "Guarded(" in str(jax.make_jaxpr(function)(x, h))
     value, (first, second) = jet(function, (x, h), ((dx, 0 * dx), (dh, 0 * dh)))
     assert_close(value, function(x, h))
     assert_close(first, function(dx, h) + function(x, dh))
@@ -262,7 +262,8 @@ def test_auto_is_local_wherever_scipy_takes_the_direct_sum(mode):
 
 def test_an_fft_that_may_spread_damage_does_not_look_for_it():
     def has_branch(taps, method):
-        program = lowered(lambda x, h: signal.convolve(x, h, method=method), x, noise(taps))
+        function = functools.partial(signal.convolve, method=method)
+        program = lowered(function, x, noise(taps), platform="tpu")
         assert fft_types(program)
         return "stablehlo.case" in program
 

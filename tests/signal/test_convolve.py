@@ -97,7 +97,7 @@ def test_long_integers_are_exact_by_ffts(dtype):
     x[0], h = limits.max, np.full(3000, limits.max, dtype)  # These have the largest rounding.
     convolve = jax.vmap(lambda x: signal.convolve(x, h))
     with jax.enable_x64(limits.bits == 64):
-        assert fft_types(lowered(convolve, x))
+        assert fft_types(lowered(convolve, x, platform="cpu"))
         assert not fft_types(lowered(convolve, x, platform="tpu"))
         result = convolve(x)
     np.testing.assert_array_equal(result, np.stack([np.convolve(r, h) for r in x]), strict=True)

@@ -204,7 +204,8 @@ def choose_conv_method(
 ) -> str:
     """Name the method that `convolve` would choose, as `scipy.signal.choose_conv_method`.
 
-    The choice comes from estimates of jfft's own costs, and so may differ from SciPy's.
+    The choice comes from estimates of jfft's own costs, and so may differ from SciPy's. It is the
+    choice for JAX's default backend; a program for another platform makes its own.
 
     Args:
         in1: The signal. Only its shape and dtype matter.
