@@ -78,8 +78,11 @@ def _batch(operands: Sequence[Any], axes: Sequence[Any], **params: Any) -> tuple
 
 def _portable(target: Target, *operands: jax.Array, grid: Grid, is_spread: bool) -> jax.Array:
     one_set = portable.spread if is_spread else portable.interpolate
-    function: Any = functools.partial(one_set, **grid._asdict())
-    for _ in range(operands[1].ndim - 2):
+    sets, rank = operands[1].shape[:-2], len(grid.shape)
+    shared = operands[0].shape[len(sets) : -1 if is_spread else -rank]
+    chunking = portable.chunking_for(target, is_spread, sets, shared, rank, grid.width)
+    function: Any = functools.partial(one_set, chunking=chunking, **grid._asdict())
+    for _ in sets:
         function = jax.vmap(function)
     return function(*operands)
 

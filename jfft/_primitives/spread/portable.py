@@ -6,7 +6,9 @@ Real and imaginary parts lie on a last axis: a GPU has atomic sums for reals onl
 
 import functools
 import math
-from typing import Any
+import os
+import re
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -14,18 +16,50 @@ import numpy as np
 from jax import lax
 
 from jfft._primitives.arrays import pad_last
-from jfft._primitives.define import unify_varying_axes
+from jfft._primitives.define import Target, unify_varying_axes
 from jfft._primitives.spread.bump import polynomials
 from jfft._primitives.stored import stored
 
 _NUMBERS_PER_CHUNK = 2**22
+_WEIGHTS_PER_FUSED_CHUNK = 2**26
 _FEWEST_POINTS_PER_CHUNK = 256
 _ADDITIONS_PER_CELL = 32
+_DETERMINISTIC = re.compile(r"xla_gpu_(deterministic|exclude_nondeterministic)_ops(?!=[fF0])")
 _IN_BOUNDS = lax.GatherScatterMode.PROMISE_IN_BOUNDS
 
 
+class Chunking(NamedTuple):
+    points: int  # The most points of each set in one chunk.
+    is_fused: bool  # XLA computes the windows inside the scatter or the sum, and stores none.
+
+
+def chunking_for(
+    target: Target,
+    is_spread: bool,
+    sets: tuple[int, ...],
+    shared: tuple[int, ...],
+    rank: int,
+    width: int,
+) -> Chunking:
+    """Size the chunks by what is stored for each point, given the batch shapes."""
+    # A GPU that has to scatter in a fixed order stores the windows, to sort them.
+    is_sorted = is_spread and _DETERMINISTIC.search(os.environ.get("XLA_FLAGS", ""))
+    is_fused = target.platform == "gpu" and not is_sorted
+    if is_fused:
+        points = _WEIGHTS_PER_FUSED_CHUNK // (rank * width * _size(sets))
+    else:
+        points = _NUMBERS_PER_CHUNK // (2 * width**rank * _size(shared))
+    return Chunking(max(points, _FEWEST_POINTS_PER_CHUNK), is_fused)
+
+
 def spread(
-    values: jax.Array, cells: jax.Array, offsets: jax.Array, *, shape: tuple[int, ...], width: int
+    values: jax.Array,
+    cells: jax.Array,
+    offsets: jax.Array,
+    *,
+    shape: tuple[int, ...],
+    width: int,
+    chunking: Chunking,
 ) -> jax.Array:
     """Spread one set of points, whose `cells` and `offsets` have shape (rank, points)."""
     batch, rank = values.shape[:-1], len(shape)
@@ -41,12 +75,12 @@ def spread(
     def add(grid: jax.Array, chunk: Any) -> tuple[jax.Array, None]:
         cells, offsets, values = chunk
         parts = lax.expand_dims(_parts(jnp.moveaxis(values, -1, 0)), [axis + 1 for axis in axes])
-        windows = parts * _weights(offsets, width, len(batch))
+        windows = _weighted(parts, offsets, width, chunking.is_fused)
         places = jnp.stack([*cells, jnp.arange(cells.shape[1], dtype=cells.dtype) % copies], -1)
         return lax.scatter_add(grid, places, windows, numbers, mode=_IN_BOUNDS), None
 
     zeros = unify_varying_axes(jnp.zeros((*padded, copies), offsets.dtype), values)[0]
-    grid = lax.scan(add, zeros, _chunks(batch, width, cells, offsets, values))[0].sum(-1)
+    grid = lax.scan(add, zeros, _chunks(chunking.points, cells, offsets, values))[0].sum(-1)
     for axis, n in zip(axes, shape, strict=True):
         body, margin = jnp.split(grid, [n], axis)
         padding = [(0, n - width + 1 if i == axis else 0) for i in range(grid.ndim)]
@@ -55,7 +89,13 @@ def spread(
 
 
 def interpolate(
-    grid: jax.Array, cells: jax.Array, offsets: jax.Array, *, shape: tuple[int, ...], width: int
+    grid: jax.Array,
+    cells: jax.Array,
+    offsets: jax.Array,
+    *,
+    shape: tuple[int, ...],
+    width: int,
+    chunking: Chunking,
 ) -> jax.Array:
     rank, count = cells.shape
     batch = grid.shape[:-rank]
@@ -66,10 +106,12 @@ def interpolate(
     def read(chunk: Any) -> jax.Array:
         cells, offsets = chunk
         windows = lax.gather(grid, cells.T, numbers, (*batch, *[width] * rank, 2), mode=_IN_BOUNDS)
-        sums = (windows * _weights(offsets, width, len(batch))).sum([axis + 1 for axis in axes])
+        sums = _weighted(windows, offsets, width, chunking.is_fused).sum(
+            [axis + 1 for axis in axes]
+        )
         return lax.complex(sums[..., 0], sums[..., 1])
 
-    values = lax.collapse(lax.map(read, _chunks(batch, width, cells, offsets)), 0, 2)
+    values = lax.collapse(lax.map(read, _chunks(chunking.points, cells, offsets)), 0, 2)
     return jnp.moveaxis(values[:count], 0, -1)
 
 
@@ -82,20 +124,19 @@ def _size(shape: tuple[int, ...]) -> int:
     return math.prod(max(n, 1) for n in shape if isinstance(n, int))
 
 
-def _chunks(batch: tuple[int, ...], width: int, *arrays: jax.Array) -> list[jax.Array]:
-    """Cut the last axis of each array into equal chunks. The first array holds the cells."""
-    rank, points = arrays[0].shape
-    per_point = 2 * width**rank * _size(batch)
-    count = max(-(-points // max(_NUMBERS_PER_CHUNK // per_point, _FEWEST_POINTS_PER_CHUNK)), 1)
+def _chunks(most: int, *arrays: jax.Array) -> list[jax.Array]:
+    """Cut the last axis of each array into equal chunks of at most that many points."""
+    points = arrays[0].shape[-1]
+    count = max(-(-points // most), 1)
     size = max(-(-points // count), 1)
     padded = (pad_last(x, 0, count * size - points) for x in arrays)
     return [jnp.moveaxis(x.reshape(*x.shape[:-1], count, size), -2, 0) for x in padded]
 
 
-def _weights(offsets: jax.Array, width: int, batch_rank: int) -> jax.Array:
-    """Return the weight of each cell that each point covers.
+def _weighted(x: jax.Array, offsets: jax.Array, width: int, is_fused: bool) -> jax.Array:
+    """Multiply x by the weight of each cell that each point covers.
 
-    The shape is (points, 1 for each batch axis, width for each axis of the grid, 1).
+    It broadcasts to the shape (points, *batch, width for each axis of the grid, 2).
     """
     rank, points = offsets.shape
     highest, *others = polynomials(width).astype(offsets.dtype)[:, None, None]
@@ -103,9 +144,13 @@ def _weights(offsets: jax.Array, width: int, batch_rank: int) -> jax.Array:
     for coefficient in others:
         lines = lines * offsets[..., None] + coefficient
     shapes = np.where(np.eye(rank), width, 1).tolist()
-    lines = stored(lines)
-    spread_out = (
-        line.reshape(points, *[1] * batch_rank, *shape, 1)
-        for line, shape in zip(lines, shapes, strict=True)
+    tables = map(stored, lines) if is_fused else stored(lines)
+    factors = (
+        line.reshape(points, *[1] * (x.ndim - rank - 2), *shape, 1)
+        for line, shape in zip(tables, shapes, strict=True)
     )
-    return functools.reduce(jnp.multiply, spread_out)
+    if not is_fused:
+        return x * functools.reduce(jnp.multiply, factors)
+    # XLA would store a product of the weights alone, since a batch shares it.
+    whole = jnp.broadcast_to(x, (*x.shape[: -rank - 1], *[width] * rank, 2))
+    return functools.reduce(jnp.multiply, factors, whole)
