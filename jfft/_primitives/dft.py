@@ -38,6 +38,9 @@ _HANDLER = loader.declare_handler("jfft_dft_v1")
 _XLA_MAX_RANK = 3
 _KERNEL_MAX_LENGTH = 2**30
 
+# On a GPU, some releases of XLA leave an inverse FFT unscaled if its result has more elements.
+_MOST_SCALED_ON_GPU = 2**31 - 1
+
 
 class Kind(enum.Enum):
     COMPLEX = "complex"
@@ -65,7 +68,10 @@ class Dft:
 
 
 def free_scale(size: int, sign: int) -> float:
-    """Return the scale that XLA's FFT applies anyway, which therefore costs no extra pass."""
+    """Return the scale that XLA's FFT always applies, so that any other one is extra work.
+
+    On a GPU, XLA applies it to an inverse in a pass of its own, which cannot be left out.
+    """
     return 1 / size if sign > 0 else 1.0
 
 
@@ -152,7 +158,7 @@ def _portable(target: Target, x: jax.Array, *, dft: Dft, in_place: bool = False)
     lengths = x.shape[innermost[0] :]
     x = _row_major(target, x)
     if dft.kind is Kind.COMPLEX:
-        y = _complex(x, lengths, dft)
+        y = _complex(x, lengths, dft, target)
     elif dft.kind is Kind.REAL_TO_HALF:
         y = _real_to_half(x, lengths, dft)
     else:
@@ -172,9 +178,17 @@ def _row_major(target: Target, x: jax.Array) -> jax.Array:
     return lax.optimization_barrier(x.ravel()).reshape(x.shape)
 
 
-def _complex(x: jax.Array, lengths: tuple[int, ...], dft: Dft) -> jax.Array:
+def _may_go_unscaled(target: Target, shape: tuple[int, ...]) -> bool:
+    """Return whether an inverse with a result of that shape has to be built from a forward FFT."""
+    size = math.prod(n for n in shape if isinstance(n, int))
+    return target.platform == "gpu" and size > _MOST_SCALED_ON_GPU
+
+
+def _complex(x: jax.Array, lengths: tuple[int, ...], dft: Dft, target: Target) -> jax.Array:
     if dft.sign < 0:
         return _times(lax.fft(x, lax.FftType.FFT, lengths), dft.scale)
+    if _may_go_unscaled(target, x.shape):
+        return _times(lax.conj(lax.fft(lax.conj(x), lax.FftType.FFT, lengths)), dft.scale)
     return _times(lax.fft(x, lax.FftType.IFFT, lengths), dft.scale * math.prod(lengths))
 
 
@@ -188,11 +202,23 @@ def _half_to_real(x: jax.Array, lengths: tuple[int, ...], dft: Dft, target: Targ
     x = x if dft.sign > 0 else lax.conj(x)
     if target.platform != "cpu":
         x = _hermitian_part(x, lengths)
+    if _may_go_unscaled(target, (*x.shape[:-1], dft.n)):
+        # The Hartley transform is its own inverse, apart from the scale.
+        spectrum = _hartley(_weigh(x, dft.n, dft.scale, dft.interior_weight / 2), lengths)
+        return _hartley(lax.fft(spectrum, lax.FftType.RFFT, lengths), lengths)
     # XLA's inverse divides by the size, and already counts interior bins twice.
     scale, weight = dft.scale * math.prod(lengths), dft.interior_weight / 2
     if target.platform == "cpu" and weight == 1:  # No earlier pass can absorb the scale.
         return _times(lax.fft(x, lax.FftType.IRFFT, lengths), scale)
     return lax.fft(_weigh(x, dft.n, scale, weight), lax.FftType.IRFFT, lengths)
+
+
+def _hartley(half: jax.Array, lengths: tuple[int, ...]) -> jax.Array:
+    """Return the real part minus the imaginary part of a whole spectrum, given its first half."""
+    others = tuple(range(half.ndim - len(lengths), half.ndim - 1))
+    interior = half[..., 1 : (lengths[-1] + 1) // 2]
+    mirrored = negate_indices(interior.real + interior.imag, others)[..., ::-1]
+    return jnp.concatenate([half.real - half.imag, mirrored], axis=-1)
 
 
 def _hermitian_part(x: jax.Array, lengths: tuple[int, ...]) -> jax.Array:
