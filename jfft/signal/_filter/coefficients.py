@@ -17,6 +17,7 @@ from jfft._core.host import concrete_or_none
 from jfft._kernels import loader
 from jfft._ops.doubles import as_unrounded, in_single, narrowed_if_exact
 from jfft._primitives.arrays import pad_last
+from jfft._primitives.quotient import divide_rows
 from jfft._primitives.recurrence import lattice
 from jfft._sharded.gather import gather_axes
 
@@ -147,7 +148,8 @@ def normalized(b: jax.Array, a: jax.Array, signal: jax.Array) -> list[jax.Array]
     like = widest(signal, b, a) if a.size > 1 else signal
     b, a = (gather_axes(jnp.atleast_1d(c), [0]) for c in (b, a))
     b, a = promote(to_coefficients("b", b, like), to_coefficients("a", a, like))
-    return [b / a[:1], jnp.concatenate([jnp.ones_like(a[:1]), a[1:] / a[:1]])]
+    lead = a[:1]
+    return [divide_rows(b, lead), jnp.concatenate([jnp.ones_like(lead), divide_rows(a[1:], lead)])]
 
 
 def as_section(b: jax.Array, a: jax.Array) -> jax.Array:
@@ -161,5 +163,5 @@ def as_sections(sos: jax.Array, signal: jax.Array) -> jax.Array:
     whole = gather_axes(sos, [sos.ndim - 2, sos.ndim - 1])
     sos = to_coefficients("sos", whole, widest(signal, sos))
     lead = sos[..., 3:4]
-    a = jnp.concatenate([jnp.ones_like(lead), sos[..., 4:] / lead], -1)
-    return jnp.stack([sos[..., :3] / lead, a], -2)
+    a = jnp.concatenate([jnp.ones_like(lead), divide_rows(sos[..., 4:], lead)], -1)
+    return jnp.stack([divide_rows(sos[..., :3], lead), a], -2)
