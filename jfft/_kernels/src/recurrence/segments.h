@@ -7,10 +7,10 @@
 #pragma once
 
 #include <cmath>
-#include <limits>
 #include <vector>
 
 #include "recurrence/lanes.h"
+#include "support/extended.h"
 
 namespace jfft {
 
@@ -52,7 +52,7 @@ class Segments {
       double *state = states + row_of(i) * n, *start = starts + i * n;
       std::swap_ranges(start, start + n, state);
       for (size_t j = 0; j < n; ++j) {
-        long double sum = state[j];
+        Extended sum = state[j];
         // A section does not depend on later ones, even if those hold a NaN.
         for (size_t k = is_adjoint ? j & ~size_t{1} : 0; k < (is_adjoint ? n : (j | 1) + 1); ++k) {
           sum += matrix[is_adjoint ? k * n + j : j * n + k] * start[k];
@@ -64,15 +64,14 @@ class Segments {
 
  private:
   // Row-major and square. Its product with a state cancels, hence the extra precision.
-  using Matrix = std::vector<long double>;
-  using Limits = std::numeric_limits<long double>;
-  static constexpr long double kForgotten = 1e-40L, kOverflowing = 1e100L;
+  using Matrix = std::vector<Extended>;
+  static constexpr double kForgotten = 1e-40, kOverflowing = 1e100;
+  // Smaller entries are dropped, so that no product is subnormal, and therefore slow.
+  static constexpr double kNegligible = 1e-140;
 
   // For each row, or 0. Above order 2 the matrix cannot be found accurately.
   static size_t count_for(const Cascade& cascade, const Workers& workers) {
-    // Nor can it where a long double is a double. Where it is wider than x86's, it is emulated.
-    if (Limits::digits < 64) return 0;
-    constexpr size_t kShortestSegment = 128, kSamplesPerProduct = Limits::digits > 64 ? 128 : 16;
+    constexpr size_t kShortestSegment = 128, kSamplesPerProduct = kHasFastLongDouble ? 16 : 64;
     const size_t n = cascade.states(), bytes = cascade.rows * cascade.length * sizeof(float) * n;
     const size_t count = workers.threads_for(bytes) * lanes::kWidth / cascade.rows;
     const bool repays = count > 2 && cascade.length >= kShortestSegment * count &&
@@ -85,29 +84,30 @@ class Segments {
     return row * cascade_.length + at;
   }
 
-  static bool is_below(const Matrix& matrix, long double limit) {
-    return std::all_of(matrix.begin(), matrix.end(), [=](auto x) { return std::abs(x) < limit; });
+  static double magnitude(Extended x) { return std::abs(static_cast<double>(x)); }
+
+  static bool is_below(const Matrix& matrix, double limit) {
+    return std::all_of(matrix.begin(), matrix.end(), [=](auto x) { return magnitude(x) < limit; });
   }
 
   Matrix product(const Matrix& a, const Matrix& b) const {
     const size_t n = cascade_.states();
-    const long double least = std::sqrt(Limits::min());  // No product is subnormal, and so slow.
     Matrix result(n * n);
     for (size_t i = 0; i < n; ++i) {
       for (size_t j = 0; j < n; ++j) {
-        long double sum = 0;
+        Extended sum = 0;
         for (size_t k = 0; k < n; ++k) sum += a[i * n + k] * b[k * n + j];
-        result[i * n + j] = std::abs(sum) < least ? 0 : sum;
+        result[i * n + j] = magnitude(sum) < kNegligible ? 0 : sum;
       }
     }
     return result;
   }
 
-  // Returns s^2 - a2 to the precision of a long double. The result sets the frequency of a pair of
+  // Returns s^2 - a2 in extended precision. The result sets the frequency of a pair of
   // poles, so rounding it to a double would give a phase error that grows with every sample.
-  static long double discriminant(double s, double a2) {
+  static Extended discriminant(double s, double a2) {
     const double square = s * s, remainder = std::fma(s, s, -square);
-    return (static_cast<long double>(square) - a2) + remainder;
+    return (static_cast<Extended>(square) - a2) + remainder;
   }
 
   // What a segment of silence does to the state. If that overflows, there are to be no segments.
@@ -120,12 +120,12 @@ class Segments {
     Matrix power(n * n), result(n * n);
     for (size_t column = 0; column < n; ++column) {
       result[column * n + column] = 1;
-      long double x = 0;
+      Extended x = 0;
       for (size_t i = 0; i < n; i += 2) {
         const double* const section = coefficients + 3 * i;
-        const long double b0 = section[0], b1 = section[1], b2 = section[2], s = centre_of(i);
-        const long double d = discriminant(centre_of(i), section[5]);
-        const long double u = column == i, v = column == i + 1;
+        const Extended b0 = section[0], b1 = section[1], b2 = section[2], s = centre_of(i);
+        const Extended d = discriminant(centre_of(i), section[5]);
+        const Extended u = column == i, v = column == i + 1;
         power[i * n + column] = (b1 + 2 * s * b0) * x + s * u + v;
         power[(i + 1) * n + column] = ((b0 * s + b1) * s + b2 + b0 * d) * x + d * u + s * v;
         x = b0 * x + u;
