@@ -75,8 +75,8 @@ def check_range(name: str, array: Any) -> None:
     if peak > _LARGEST_SINGLE or 0 < peak < _SMALLEST_SINGLE:
         warn(
             f"the largest magnitude in {name} is {peak:.3g}, which "
-            f"{'overflows' if peak > 1 else 'underflows'} in float32. Rescale it, or set "
-            f"jax_enable_x64 to compute in double precision."
+            f"{'overflows' if peak > 1 else 'underflows'} in float32. Rescale it, or on a CPU or "
+            f"GPU set jax_enable_x64 to compute in double precision."
         )
 
 

@@ -102,8 +102,8 @@ def _is_between(rows: np.ndarray, low: float, high: float) -> bool:
 
 
 def _warn(bound: str, dtype: np.dtype, outcome: str) -> None:
-    wider = ", or set jax_enable_x64 and pass it as float64" if dtype == np.float32 else ""
+    wider = ", or on a CPU or GPU set jax_enable_x64 and pass it as float64"
     warn(
         f"the result has values {bound}, which do not fit in {dtype} and {outcome}. "
-        f"Rescale the input{wider}."
+        f"Rescale the input{wider if dtype == np.float32 else ''}."
     )

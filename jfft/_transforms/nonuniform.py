@@ -161,7 +161,8 @@ def _checked_nufft(
     if not 0 < eps < 1:
         raise value_error(f"eps is {eps}. Pass a relative error above 0 and below 1.")
     if eps < (least := _LEAST_EPS[precision]):
-        remedy = ", or double precision with jax_enable_x64" if precision == np.float32 else ""
+        wider = ", or on a CPU or GPU use double precision with jax_enable_x64"
+        remedy = wider if precision == np.float32 else ""
         warn(f"{precision} cannot reach eps={eps}. Pass at least {least}{remedy}.")
     sign = 1 if static_float("isign", isign) >= 0 else -1
     order = one_of("modeord", static_int("modeord", modeord), (0, 1))

@@ -160,7 +160,7 @@ def as_floor(name: str, value: ArrayLike, x: Any) -> Any:
         return floor
     warn(
         f"{name} is {concrete}, which does not fit in {limits.dtype}. Using {limits.tiny:.2g}. "
-        f"Rescale the input, or set jax_enable_x64 and pass it as float64."
+        f"Rescale the input, or on a CPU or GPU set jax_enable_x64 and pass it as float64."
     )
     return float(limits.tiny)
 
