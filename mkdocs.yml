@@ -14,6 +14,7 @@ nav:
       - spectra.md
       - filters.md
       - distributed.md
+      - gpu.md
       - memory.md
       - views.md
   - Reference:

@@ -4,6 +4,8 @@ Each part is a process of its own with a deadline, so a crash or a hang costs on
 """
 
 import argparse
+import importlib.metadata
+import os
 import subprocess
 import sys
 import threading
@@ -36,6 +38,10 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.device", description=__doc__)
     parser.add_argument("--report", type=Path, default=Path("jfft-report.md"), help="its file")
     path, start = parser.parse_args().report, time.monotonic()
+    if importlib.metadata.version("jaxlib").startswith("0.11."):
+        # There, two threaded FFTs that run at once on a CPU can wait for each other for good.
+        flags = os.environ.get("XLA_FLAGS", "")
+        os.environ["XLA_FLAGS"] = f"{flags} --xla_cpu_multi_thread_eigen=false".strip()
 
     with path.open("w", buffering=1) as report:
 

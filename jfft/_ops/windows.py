@@ -9,7 +9,7 @@ import numpy as np
 from jax import lax
 
 from jfft._core.arguments import check_static
-from jfft._core.arrays import ArrayLike, as_signal
+from jfft._core.arrays import ArrayLike, as_array, as_signal
 from jfft._core.dtypes import to_real
 from jfft._core.errors import type_error, value_error
 from jfft._core.host import concrete_or_none
@@ -88,6 +88,8 @@ def named_window(window: Any, length: int, is_periodic: bool = True) -> Any:
 
 def _frozen(name: str, parameter: Any) -> Any:
     check_static(f"a parameter of the {name} window", parameter)
+    if np.ma.isMaskedArray(parameter):
+        parameter = as_array(f"a parameter of the {name} window", parameter)
     value = np.asarray(parameter).tolist()
     return tuple(value) if isinstance(value, list) else value
 

@@ -81,4 +81,5 @@ _limbs_p = define(
     batch=_batch,
     portable=_portable,
     tpu=lambda target, x, h, *, form: form.direct(x, h),  # A TPU has no double-precision FFT.
+    uses_doubles=True,
 )
