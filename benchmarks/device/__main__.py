@@ -20,7 +20,9 @@ DEADLINES = {"setup": 40, "checks": 290, "timings": 470}
 def run_part(name: str, seconds: float, write: Callable[[str], None]) -> bool:
     """Copy the output of a part into the report, and return whether the part passed."""
     command = [sys.executable, "-u", "-m", f"benchmarks.device.{name}"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ) as process:
         timer = threading.Timer(seconds, process.kill)
         timer.start()
         for line in process.stdout or ():
@@ -38,6 +40,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.device", description=__doc__)
     parser.add_argument("--report", type=Path, default=Path("jfft-report.md"), help="its file")
     path, start = parser.parse_args().report, time.monotonic()
+    if (platforms := os.environ.get("JAX_PLATFORMS")) and "cpu" not in platforms:
+        os.environ["JAX_PLATFORMS"] = f"{platforms},cpu"  # The checks need both.
     if importlib.metadata.version("jaxlib").startswith("0.11."):
         # There, two threaded FFTs that run at once on a CPU can wait for each other for good.
         flags = os.environ.get("XLA_FLAGS", "")

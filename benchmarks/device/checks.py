@@ -15,11 +15,28 @@ import jax
 import numpy as np
 
 from benchmarks.harness import one_line
+from tests import references
+from tests.contract.case import Argument, chained, unbatched
+from tests.contract.filter_cases import DESIGN, SOS, linear, sections_case
 from tests.derivatives import finite_difference, noise_like
 from tests.helpers import FFT_ERROR, inner, relative_error
 
 VALUE_ERROR = FFT_ERROR[np.dtype(np.float32)]
 GRADIENT_ERROR = 1e-5  # Both limits are multiplied by a row's `tolerance_factor`.
+
+# The contract's signals are one block long. These reach the carries between blocks and chunks.
+LONG = Argument((5000,))
+LONG_CASES = [
+    sections_case("sosfilt", SOS, LONG, label="long"),
+    linear("signal.sosfiltfilt", DESIGN, LONG, label="long"),
+    chained(
+        "signal.allpole",
+        *(Argument((5000, 4), into_domain=lambda x: np.tanh(x) / 5), LONG),
+        reference=references.allpole,
+        label="long",
+    ),
+    chained("signal.upfirdn", unbatched(200), LONG, up=3, down=7, label="long"),
+]
 
 
 class Result(NamedTuple):
@@ -37,7 +54,7 @@ def check(case: Any) -> Result:
     args = case.inputs()
     try:
         reference, expected, has_stand_in = case.expected, case.expected(*args), False
-    except ModuleNotFoundError:
+    except ImportError:
         reference = functools.partial(on_cpu_in_double, case.function)
         expected, has_stand_in = reference(*args), True
 
@@ -79,17 +96,20 @@ def main() -> int:
     jax.config.update("jax_num_cpu_devices", 4)
     from tests.contract.cases import CASES  # It makes a mesh of those devices.
 
-    cases = [case for case in CASES if not case.is_split]
+    cases = [*LONG_CASES, *(case for case in CASES if not case.is_split)]
     names = {case.name for case in cases}
     print(f"\n## Checks\n\n{len(cases)} calls of {len(names)} functions, with their gradients.\n")
     failed = stand_ins = 0
     # Nearly all of the time goes into compiling, which threads can do side by side.
     with concurrent.futures.ThreadPoolExecutor() as pool:
-        for case, result in zip(cases, pool.map(check_or_explain, cases), strict=True):
+        results = zip(cases, pool.map(check_or_explain, cases), strict=True)
+        for count, (case, result) in enumerate(results, 1):
             failed += bool(result.problems)
             stand_ins += result.has_stand_in
             for problem in result.problems:
                 print(f"- FAILED `{case.id}`: {problem}")
+            if count % 25 == 0:
+                print(f"- {count} are done, up to `{case.id}`.")
     print(f"\n{len(cases) - failed} passed, and {failed} failed.")
     if stand_ins:
         print(f"librosa is absent, so {stand_ins} were compared with jfft on the CPU in float64.")

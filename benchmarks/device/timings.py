@@ -28,7 +28,11 @@ def contender(name: str, job: Job) -> Callable[[], Any] | None:
     return jitted(jax.grad(function) if job.is_gradient else function, *job.arrays)
 
 
-def time_job(job: Job, notes: list[str]) -> bool:
+def print_note(job: Job, text: str) -> None:
+    print_row(job.name, [text.replace("|", "/")], LABEL_WIDTH)
+
+
+def time_job(job: Job) -> bool:
     """Print the job's row, and return whether jfft ran and agreed with every peer that did."""
     calls, results = {}, {}
     for name in COLUMNS:
@@ -36,7 +40,7 @@ def time_job(job: Job, notes: list[str]) -> bool:
             if call := contender(name, job):
                 results[name], calls[name] = call(), call
         except Exception as error:
-            notes.append(f"{name} could not run `{job.name}`. {one_line(error)}")
+            print_note(job, f"{name} could not run it. {one_line(error)}")
     if OURS not in results:
         return False
 
@@ -47,7 +51,7 @@ def time_job(job: Job, notes: list[str]) -> bool:
         differences.append(relative_error(np.ravel(ours)[: len(expected)], expected))
     difference = np.max(differences) if differences else np.nan
     if not (agrees := difference <= job.largest_difference):
-        notes.append(f"FAILED `{job.name}`: no peer confirms it to {job.largest_difference:.0e}.")
+        print_note(job, f"FAILED: it is not confirmed to {job.largest_difference:.0e}.")
 
     seconds = median_seconds(calls, ROUNDS)
     times = [f"{seconds[name] * 1e3:.3g}" if name in seconds else "" for name in COLUMNS]
@@ -68,9 +72,7 @@ def main() -> int:
     print_row("-" * LABEL_WIDTH, ["-------:"] * (len(COLUMNS) + 2), LABEL_WIDTH)
     # A GPU needs larger batches, or the time is only that of a launch.
     batch = 8 if jax.default_backend() == "cpu" else 64
-    notes: list[str] = []
-    passed = [time_job(job, notes) for job in jobs(batch)]
-    print("".join(f"\n- {note}" for note in notes))
+    passed = [time_job(job) for job in jobs(batch)]
     return 0 if all(passed) else 1
 
 

@@ -5,6 +5,7 @@ import importlib
 from collections.abc import Callable
 from typing import Any
 
+import jax
 import torch
 
 from benchmarks.device.jobs import HOP, N_FFT, Job
@@ -55,4 +56,6 @@ def contender(library: str, job: Job) -> Callable[[], Any] | None:
     """Make a library's call for a job, or return None if it has none."""
     if (function := FUNCTIONS[library].get(job.name)) is None:
         return None
+    if jax.default_backend() != "cpu" and not torch.cuda.is_available():
+        raise RuntimeError("PyTorch has no GPU here, so its time would not compare.")
     return (torch_gradient if job.is_gradient else with_torch)(function, *job.arrays)

@@ -19,8 +19,7 @@ import numpy as np
 from jfft._core import compat
 from jfft._primitives.damage import Product
 from jfft._primitives.define import Target, bind, define_bilinear, unify_varying_axes
-
-_ROLES = "xhy"
+from jfft._primitives.roles import ROLES, given_roles, mapped_by_role
 
 
 class Choice(NamedTuple):
@@ -50,11 +49,6 @@ class Chosen:
         return _bind(self, "y", (), x=x, h=h)
 
 
-def _given(wanted: str) -> str:
-    """Return the roles of the two operands, given the role of the result."""
-    return _ROLES.replace(wanted, "")
-
-
 def _batch_of(a: Any, b: Any, rank: int) -> tuple[list[Any], list[Any]]:
     """Return the sizes and the partitions of the batch axes that two arrays broadcast to."""
     sizes = jnp.broadcast_shapes(a.shape[:-rank], b.shape[:-rank])
@@ -64,7 +58,7 @@ def _batch_of(a: Any, b: Any, rank: int) -> tuple[list[Any], list[Any]]:
 
 def _bind(form: Chosen, wanted: str, summed: Sequence[int], **arrays: jax.Array) -> jax.Array:
     """Compute the wanted array, and sum it over the batch axes `summed`, which keep length 1."""
-    a, b = (arrays[role] for role in _given(wanted))
+    a, b = (arrays[role] for role in given_roles(wanted))
     _, parts = _batch_of(a, b, form.rank)
 
     def placed(x: jax.Array) -> jax.Array:
@@ -84,7 +78,7 @@ def _bind(form: Chosen, wanted: str, summed: Sequence[int], **arrays: jax.Array)
 def _result(
     a: compat.Aval, b: compat.Aval, *, form: Chosen, wanted: str, summed: tuple[int, ...]
 ) -> compat.Aval:
-    (sizes, parts), index = _batch_of(a, b, form.rank), _ROLES.index(wanted)
+    (sizes, parts), index = _batch_of(a, b, form.rank), ROLES.index(wanted)
     batch = [1 if axis in summed else size for axis, size in enumerate(sizes)]
     like = b if a.sharding.mesh.empty else a
     return like.update(
@@ -98,7 +92,7 @@ def _result(
 def _transpose(
     position: int, cotangent: jax.Array, *operands: Any, form: Chosen, wanted: str, summed: Any
 ) -> jax.Array:
-    roles, shape, other = _given(wanted), operands[position].aval.shape, operands[1 - position]
+    roles, shape, other = given_roles(wanted), operands[position].aval.shape, operands[1 - position]
     sizes, _ = _batch_of(cotangent, other, form.rank)
     shared = [axis for axis, size in enumerate(sizes) if size != shape[axis]]
     return _bind(form, roles[position], shared, **{wanted: cotangent, roles[1 - position]: other})
@@ -107,10 +101,7 @@ def _transpose(
 def _batch(
     operands: Sequence[Any], axes: Sequence[Any], *, form: Chosen, wanted: str, summed: Any
 ) -> tuple[jax.Array, int]:
-    arrays = {
-        role: x[None] if axis is None else jnp.moveaxis(x, axis, 0)
-        for role, x, axis in zip(_given(wanted), operands, axes, strict=True)
-    }
+    arrays = mapped_by_role(operands, axes, wanted)
     return _bind(form, wanted, [axis + 1 for axis in summed], **arrays), 0
 
 

@@ -24,8 +24,7 @@ from jfft._primitives.arrays import by_parts
 from jfft._primitives.batches import align_batches, with_core, zeros_core
 from jfft._primitives.damage import Product
 from jfft._primitives.define import Target, bind, define_bilinear
-
-_ROLES = "xhy"
+from jfft._primitives.roles import ROLES, given_roles, mapped_by_role
 
 
 @dataclasses.dataclass(frozen=True)
@@ -60,14 +59,9 @@ class Guarded:
         return by_parts(lambda x: by_parts(lambda h: _bind(self, "y", x=x, h=h), h), x)
 
 
-def _given(wanted: str) -> str:
-    """Return the roles of the two operands, given the role of the result."""
-    return _ROLES.replace(wanted, "")
-
-
 def _bind(form: Guarded, wanted: str, **arrays: jax.Array) -> jax.Array:
     """Give the operands the same batch axes, unless one is a kernel that all examples share."""
-    roles, rank = _given(wanted), max(x.ndim for x in arrays.values())
+    roles, rank = given_roles(wanted), max(x.ndim for x in arrays.values())
     operands = [lax.broadcast_to_rank(arrays[role], rank) for role in roles]
     if "h" not in roles or damage.has_batch(arrays["h"], form.rank):
         operands = align_batches(*((x, form.rank) for x in operands))
@@ -76,13 +70,13 @@ def _bind(form: Guarded, wanted: str, **arrays: jax.Array) -> jax.Array:
 
 def _result(*operands: compat.Aval, form: Guarded, wanted: str) -> compat.Aval:
     batched = operands[wanted == "x"]  # This picks an operand other than the kernel.
-    return with_core(batched, form.rank, form.shapes[_ROLES.index(wanted)], batched.dtype)
+    return with_core(batched, form.rank, form.shapes[ROLES.index(wanted)], batched.dtype)
 
 
 def _transpose(
     position: int, cotangent: jax.Array, *operands: Any, form: Guarded, wanted: str
 ) -> jax.Array:
-    roles, shape = _given(wanted), operands[position].aval.shape
+    roles, shape = given_roles(wanted), operands[position].aval.shape
     arrays = {wanted: cotangent, roles[1 - position]: operands[1 - position]}
     pulled = _bind(form, roles[position], **arrays)
     shared = tuple(axis for axis, size in enumerate(shape) if size != pulled.shape[axis])
@@ -92,10 +86,7 @@ def _transpose(
 def _batch(
     operands: Sequence[jax.Array], axes: Sequence[Any], *, form: Guarded, wanted: str
 ) -> tuple[jax.Array, int]:
-    arrays = {
-        role: x[None] if axis is None else jnp.moveaxis(x, axis, 0)
-        for role, x, axis in zip(_given(wanted), operands, axes, strict=True)
-    }
+    arrays = mapped_by_role(operands, axes, wanted)
     return _bind(form, wanted, **arrays), 0
 
 
@@ -103,7 +94,7 @@ def _portable(
     target: Target, a: jax.Array, b: jax.Array, *, form: Guarded, wanted: str
 ) -> jax.Array:
     def zeros() -> jax.Array:
-        return zeros_core((a, b)[wanted == "x"], form.rank, form.shapes[_ROLES.index(wanted)])
+        return zeros_core((a, b)[wanted == "x"], form.rank, form.shapes[ROLES.index(wanted)])
 
     def by(method: Product, a: jax.Array, b: jax.Array) -> jax.Array:
         if wanted == "y":
@@ -123,7 +114,7 @@ def _portable(
     # The devices of an automatic mesh could only agree on a branch by communicating.
     if target.is_partitioned and any(damage.has_batch(x, form.rank) for x in (a, b)):
         return careful(a, b)
-    is_damaged = jnp.logical_or(*map(form.is_damaged, _given(wanted), (a, b)))
+    is_damaged = jnp.logical_or(*map(form.is_damaged, given_roles(wanted), (a, b)))
     return lax.cond(is_damaged, careful, fast, a, b)
 
 

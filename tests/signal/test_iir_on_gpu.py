@@ -63,6 +63,34 @@ def test_each_example_gets_its_own_gradient_of_a_shared_filter():
     assert_close(gradients, np.stack(expected), 1e-5)
 
 
+def test_mapped_tangents_of_a_shared_filter_transpose_one_by_one():
+    x, cotangents = noise(70), noise((3, 70), seed=1)
+    _, linear = jax.linearize(lambda sos: signal.sosfilt(sos, x), SOS)
+    transposed = jax.linear_transpose(jax.vmap(linear), jnp.zeros((3, *SOS.shape)))
+    expected = np.stack([exact_gradients(SOS, x, cotangent)[0] for cotangent in cotangents])
+    assert_close(transposed(cotangents), expected, 1e-5)
+
+
+@pytest.mark.parametrize(
+    ("sos", "offset"),
+    [
+        ([[1, 0, 0, 1, -0.999999, 0], *scipy.signal.butter(2, 0.1, "high", output="sos")], 3),
+        ([[1, -1, 0, 1, -0.999999, 0]], 100),
+    ],
+    ids=["leaky integrator", "slow offset blocker"],
+)
+def test_a_steady_state_that_is_never_reached_does_not_cancel(sos, offset):
+    sos, x, cotangent = np.float32(sos), noise((2, 200)) + offset, noise((2, 200), seed=1)
+    y, *gradients = value_and_gradients(sos, x, cotangent)
+    assert_close(y, scipy.signal.sosfilt(sos.astype(float), x), 1e-5)
+    assert_close(gradients, exact_gradients(sos, x, cotangent), 1e-5)
+
+
+def test_a_response_that_overflows_after_the_signal_spoils_no_gradient():
+    sos, x = np.float32([[1, 0, 0, 1, -5, 0]]), np.ones(10, np.float32)
+    assert_close(value_and_gradients(sos, x, x)[1:], exact_gradients(sos, x, x), 1e-6)
+
+
 def test_a_nan_spoils_only_the_gradients_that_depend_on_it():
     x, cotangent = noise((2, 200)), noise((2, 200), seed=1)
     expected = exact_gradients(SOS, x, cotangent)[1]

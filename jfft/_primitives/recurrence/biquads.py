@@ -65,7 +65,9 @@ def filter_biquads(
 def _filter_joined(
     sections: jax.Array, x: jax.Array, state: jax.Array | None, *, method: Method, is_guarded: bool
 ) -> tuple[jax.Array, jax.Array | None]:
-    tables, scales, over_tail = device_tables(sections, x.shape[-1], method)
+    tables, scales, over_tail = device_tables(
+        sections, x.shape[-1], method, is_from_rest=state is None
+    )
     tail = (x.shape[-1] - 1) % BLOCK + 1
 
     def filtered(x: jax.Array) -> list[jax.Array]:

@@ -4,8 +4,8 @@ Each is the other's transpose, and both take the cascade's own operands: the sig
 and perhaps a state. So the backward pass keeps only those, and one kernel runs all of it.
 
 Sections that the examples share were broadcast to them, so only the sum of their gradients counts,
-and the portable pullback gives all of it to the first example. Under `vmap` each example's own
-gradient may be wanted, so there the pullback treats the sections as distinct.
+and the portable pullback gives all of it to the first example. Each example's own gradient may be
+wanted once `vmap` maps the pullback or the sections' tangent, and the sharing ends there.
 """
 
 import functools
@@ -88,6 +88,8 @@ def define_derivative(name: str, count: int, steps: Rule) -> Rule:
 
     def batch_push(operands: Sequence[Any], axes: Sequence[Any], **params: Any) -> Any:
         every = [*cores, *(cores[i] for i in params["moving"])]
+        tangent_axes = dict(zip(params["moving"], axes[count:], strict=True))
+        params["is_shared"] &= tangent_axes.get(1) is None
         return batch_cascade(lambda: push_p, every)(operands, axes, **params)
 
     def transpose(

@@ -20,6 +20,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
+from jfft._primitives.arrays import pad_last
 from jfft._primitives.define import Target
 from jfft._primitives.recurrence.by_blocks import BLOCK, Tables
 from jfft._primitives.recurrence.steady import steady_gains, steady_state
@@ -27,6 +28,11 @@ from jfft._primitives.recurrence.wide import Double, Wide, matmul, widened
 
 # The matrix that carries the states through a group of blocks has `group * states` rows.
 _SMALL_GROUP, _MOST_ROWS = 8, 512
+
+_UNSETTLED_SHARE = (
+    0.9  # A transient that stays above this throughout the signal has hardly decayed.
+)
+_MOST_CANCELLED = 64  # The largest term of a small steady state, over the largest of the response.
 
 
 class Method(NamedTuple):
@@ -45,11 +51,11 @@ class Method(NamedTuple):
         if not (unroll and all(size == 1 for size in sections.shape[:-3])):
             return cls(is_single, unroll, _SMALL_GROUP)
         most = _MOST_ROWS // (2 * sections.shape[-3])
-        return cls(is_single, unroll, min(1 << most.bit_length() - 1, BLOCK))
+        return cls(is_single, unroll, min(1 << (most.bit_length() - 1), BLOCK))
 
 
 def device_tables(
-    sections: jax.Array, length: int, method: Method
+    sections: jax.Array, length: int, method: Method, *, is_from_rest: bool
 ) -> tuple[Tables, jax.Array, jax.Array]:
     """Return the tables, the scale of each state, and A^T to the power of the last block's length.
 
@@ -74,14 +80,25 @@ def device_tables(
     with_ends = jnp.concatenate([scales, jnp.ones_like(scales[..., :2])], -1)[..., None, :]
     every = (every * (with_ends[..., None, :] / with_ends[..., None])).astype(sections.dtype)
     # A coefficient that is not finite spoils the output. But a power that overflows must not spoil
-    # a state that is still 0.
-    response = every[..., :BLOCK, -1, n] + 0 * sections.sum((-3, -2, -1))[..., None]
+    # a state that is still 0, nor the padding after a short signal.
+    response = pad_last(every[..., : min(length, BLOCK), -1, n], 0, max(BLOCK - length, 0))
+    response += 0 * sections.sum((-3, -2, -1))[..., None]
     every = jnp.nan_to_num(every, nan=jnp.finfo(every.dtype).max)
     powers = every[..., :n, :n].mT
-    steady, gain, has_levels = _settled(sections, scales, response)
     into_state, from_state = every[..., BLOCK - 1 :: -1, :n, n], every[..., :BLOCK, -1, :n].mT
+
+    steady, gain = _steady_state_and_gain(sections, scales)
+    peak = abs(response).max(-1)
+    # A steady state that the filter never comes near would only cancel, in the gradient too.
+    remaining = (steady[..., None] * powers[..., _last_within(length, method.group), :, :]).sum(-2)
+    is_useful = abs(remaining).max(-1) < _UNSETTLED_SHARE * abs(steady).max(-1)
+    if not is_from_rest:  # The filter may have settled already, so a small one is kept.
+        is_useful |= abs(steady[..., None] * from_state).max((-2, -1)) < _MOST_CANCELLED * peak
+    has_levels = is_useful & (abs(gain[..., 0]) < peak)
+    steady, gain = (jnp.where(has_levels[..., None], values, 0) for values in (steady, gain))
+
     by_level = jnp.split(powers[..., BLOCK - 1 :, :, :], levels, -3)
-    tables = Tables(response, into_state, from_state, steady, gain, has_levels, by_level)
+    tables = Tables(response, into_state, from_state, steady, gain, has_levels[..., None], by_level)
     return tables, scales.astype(sections.dtype), powers[..., (length - 1) % BLOCK, :, :]
 
 
@@ -137,22 +154,29 @@ def _powers(matrix: Wide, count: int, unroll: bool) -> Wide:
         raised = matmul(powers, powers.map(lambda m: m[:, :, -1:]))
         return jax.tree.map(functools.partial(jnp.where, has_bit), raised, powers), None
 
-    bits = np.arange(count) >> np.arange(count.bit_length() - 1)[:, None] & 1
+    bits = (np.arange(count) >> np.arange(count.bit_length() - 1)[:, None]) & 1
     start = matrix.map(lambda m: jnp.repeat(m[:, :, None], count, 2))
     return lax.scan(step, start, jnp.asarray(bits == 1), unroll=unroll)[0]
 
 
-def _settled(sections: jax.Array, scales: jax.Array, response: jax.Array) -> list[jax.Array]:
-    """Return `steady`, `gain` and `has_levels`. The first two are zero if they are not used."""
+def _steady_state_and_gain(sections: jax.Array, scales: jax.Array) -> tuple[jax.Array, jax.Array]:
+    """Return the state and the output on which an input of 1 settles, if the gain is finite."""
     doubles = widened(sections).high
-    # An integrator gets a stand-in, since its infinite gain would make the gradient NaN.
+    # An integrator gets a stand-in, since dividing by its zero would make the gradient NaN.
     settles = jnp.isfinite(steady_gains(doubles)).all(-1, keepdims=True)
     doubles = jnp.where(settles[..., None, None], doubles, 1)
-    steady = (centred(doubles, steady_state(doubles)) / scales).astype(sections.dtype)
-    gain = steady_gains(doubles).prod(-1, keepdims=True).astype(sections.dtype)
-    has_levels = settles & jnp.isfinite(steady).all(-1, keepdims=True)
-    has_levels &= abs(gain) < abs(response).max(-1, keepdims=True)
-    return [jnp.where(has_levels, steady, 0), jnp.where(has_levels, gain, 0), has_levels]
+    steady = centred(doubles, steady_state(doubles)) / scales
+    gain = jnp.where(settles, steady_gains(doubles).prod(-1, keepdims=True), jnp.inf)
+    return steady.astype(sections.dtype), gain.astype(sections.dtype)
+
+
+def _last_within(length: int, group: int) -> int:
+    """Return the index, among all the powers of A in the tables, of the highest up to `length`."""
+    levels = range(_count_levels(length, group))
+    far = (BLOCK * group**level * np.arange(1 + (level == 0), group + 1) for level in levels)
+    return (
+        int(np.searchsorted(np.concatenate([np.arange(1, BLOCK + 1), *far]), length, "right")) - 1
+    )
 
 
 def _scales(powers: jax.Array, dtype: np.dtype) -> jax.Array:
