@@ -10,7 +10,15 @@ PACKAGE := --editable .
 BIN := $(VENV)/bin
 KERNEL_SOURCES := jfft/_kernels/CMakeLists.txt $(shell find jfft/_kernels/src -type f)
 
-.PHONY: demo test lint format notebooks docs bench gpu clean
+# XLA's GPU compiler needs its own version of JAX, Linux, and Python 3.12 or later.
+H100_VENV := $(VENV)-h100
+H100_PYTHON ?= $(shell \
+  for python in $(PYTHON) python3.12 python3.13 python3.14 ~/.pyenv/versions/3.*/bin/python; do \
+    $$python -c 'import sys; assert sys.version_info >= (3, 12) and sys.platform == "linux"' \
+      2>/dev/null && echo $$python && break; \
+  done)
+
+.PHONY: demo test lint format notebooks docs bench gpu gpu-counts clean
 
 demo: $(VENV)/has-demo
 	$(BIN)/python -m jfft.demo $(ARGS)
@@ -44,8 +52,23 @@ bench: $(VENV)/has-bench
 gpu:
 	$(PYTHON) -m benchmarks.device $(ARGS)
 
+# The table of `make bench` that counts what an H100 would run. It needs no GPU and no kernels.
+gpu-counts:
+	@if [ -z "$(H100_PYTHON)" ]; then \
+	  echo "gpu-counts is skipped: XLA's GPU compiler needs Linux, and Python 3.12 or later."; \
+	else \
+	  $(MAKE) --silent $(H100_VENV)/has-compiler && \
+	  JAX_PLATFORMS=cpu $(H100_VENV)/bin/python -m benchmarks.gpu_counts; \
+	fi
+
 clean:
-	rm -rf $(VENV) build site
+	rm -rf $(VENV) $(H100_VENV) build site
+
+$(H100_VENV)/has-compiler: pyproject.toml
+	$(H100_PYTHON) -m venv $(H100_VENV)
+	$(H100_VENV)/bin/python -m pip install --quiet --upgrade pip
+	$(H100_VENV)/bin/python -m pip install --quiet --group h100
+	@touch $@
 
 $(VENV)/has-pip:
 	$(PYTHON) -m venv $(VENV)

@@ -1,5 +1,7 @@
 import argparse
 import functools
+import pathlib
+import subprocess
 
 import torch
 
@@ -20,6 +22,12 @@ from benchmarks import (
     sweep,
 )
 from benchmarks.peers import CORES
+
+
+def report_gpu_counts() -> None:
+    """XLA's GPU compiler needs another version of JAX, so this runs in its own environment."""
+    root = pathlib.Path(__file__).parent.parent
+    subprocess.run(["make", "--no-print-directory", "gpu-counts"], cwd=root, check=True)
 
 
 def main() -> None:
@@ -49,6 +57,7 @@ def main() -> None:
     reports["growth"] = functools.partial(growth.report, options.rounds)
     reports["plan"] = functools.partial(overhead.report_plans, options.rounds)
     reports["sweep"] = functools.partial(sweep.report, options.rounds)
+    reports["gpu-counts"] = report_gpu_counts
     if unknown := set(options.names) - set(reports):
         parser.error(f"no report is named {', '.join(unknown)}; there are {', '.join(reports)}")
 

@@ -25,7 +25,7 @@ def recursive(shape: tuple[int, int]) -> Workload:
     contenders = {
         OURS: jitted(jfft.signal.sosfilt, SOS, x),
         "SciPy": functools.partial(scipy.signal.sosfilt, SOS, x),
-        "lax.scan": jitted(plain_jax.sosfilt, SOS, x),
+        "lax.scan": jitted(plain_jax.sosfilt_by_steps, SOS, x),
         FLOOR: copied(x),
     }
     expected = scipy.signal.sosfilt(SOS.astype(float), x)
@@ -43,11 +43,11 @@ def recursive_gradient(shape: tuple[int, int]) -> Workload:
     x = noise(shape, np.float32)
     with jax.enable_x64(True):
         expected = np.array(
-            jax.jit(gradient_of(plain_jax.sosfilt))(SOS.astype(float), x.astype(float))
+            jax.jit(gradient_of(plain_jax.sosfilt_by_steps))(SOS.astype(float), x.astype(float))
         )
     contenders = {
         OURS: jitted(gradient_of(jfft.signal.sosfilt), SOS, x),
-        "lax.scan": jitted(gradient_of(plain_jax.sosfilt), SOS, x),
+        "lax.scan": jitted(gradient_of(plain_jax.sosfilt_by_steps), SOS, x),
         FLOOR: copied(x),
     }
     return Workload(f"gradient {shape[0]} x {shape[1]}", expected, contenders, largest_error=1e-3)

@@ -27,10 +27,9 @@ class Job(NamedTuple):
     name: str
     arrays: tuple[np.ndarray, ...]
     ours: Function
-    plain: Function | None = None
+    plain: Function
     is_gradient: bool = False  # The functions are losses, to differentiate in the first array.
     largest_difference: float = 1e-4
-    first_values: Callable[[], np.ndarray] | None = None  # They check a job that has no peer.
 
 
 def jobs(batch: int) -> Iterator[Job]:
@@ -38,7 +37,7 @@ def jobs(batch: int) -> Iterator[Job]:
     yield from _spectra(noise((batch, 160_000), np.float32))
     yield from _finite_filters(noise((batch, 160_000), np.float32))
     yield from _nonuniform(batch * 2**14)
-    yield from _recursive_filters(batch)  # These are last, since `lax.scan` is slow on a GPU.
+    yield from _recursive_filters(batch)
 
 
 def _transforms(batch: int) -> Iterator[Job]:
@@ -65,7 +64,7 @@ def _spectra(x: np.ndarray) -> Iterator[Job]:
         "STFT loss, gradient",
         (x, noise(x.shape, np.float32, seed=1)),
         lambda *signals: jfft.audio.multi_resolution_stft_loss(*signals).sum(),
-        plain_jax.stft_loss,
+        lambda *signals: plain_jax.stft_loss(*signals).sum(),
         is_gradient=True,
         largest_difference=3e-2,  # The logarithm of a bin near zero magnifies its rounding.
     )
@@ -73,9 +72,13 @@ def _spectra(x: np.ndarray) -> Iterator[Job]:
 
 def _finite_filters(x: np.ndarray) -> Iterator[Job]:
     ours = functools.partial(jfft.signal.convolve, axes=-1)
-    direct = functools.partial(jax.scipy.signal.convolve, method="direct")
     by_fft = functools.partial(plain_jax.convolve_by_fft, jnp.fft)
-    yield Job("convolve, short", (x, noise((1, 31), np.float32, seed=1)), ours, direct)
+    yield Job(
+        "convolve, short",
+        (x, noise((1, 31), np.float32, seed=1)),
+        ours,
+        lambda x, h: plain_jax.convolve(x, h[0]),
+    )
     yield Job("convolve, long", (x, noise((1, 4097), np.float32, seed=1)), ours, by_fft)
     taps = np.float32(scipy.signal.firwin(41, 0.5, window=("kaiser", 5.0)))
     yield Job(
@@ -88,32 +91,20 @@ def _finite_filters(x: np.ndarray) -> Iterator[Job]:
 
 def _nonuniform(count: int) -> Iterator[Job]:
     points = np.float32(np.random.default_rng(0).uniform(-np.pi, np.pi, (2, count)))
-    (x, y), k = points.astype(float), np.arange(-128, 128)
     values, modes = noise((count,), np.complex64), noise((256, 256), np.complex64)
-    yield Job(
-        "nufft1",
-        (values, *points),
-        functools.partial(jfft.nufft1, 256),
-        first_values=lambda: np.exp(1j * (k[0] * x + k[:8, None] * y)) @ values,
-    )
-    rows, columns = (np.exp(-1j * np.outer(part[:8], k)) for part in (x, y))
-    yield Job(
-        "nufft2",
-        (modes, *points),
-        jfft.nufft2,
-        first_values=lambda: (rows @ modes * columns).sum(1),
-    )
+    ours, plain = (functools.partial(module.nufft1, modes.shape) for module in (jfft, plain_jax))
+    yield Job("nufft1", (values, *points), ours, plain)
+    yield Job("nufft2", (modes, *points), jfft.nufft2, plain_jax.nufft2)
 
 
 def _recursive_filters(batch: int) -> Iterator[Job]:
     x = noise((batch, 48_000), np.float32)
     sos = np.float32(scipy.signal.butter(8, 0.2, output="sos"))
-    yield Job("sosfilt, traced", (sos, x), jfft.signal.sosfilt, plain_jax.sosfilt)
-    ours, plain = (lambda x, f=f: f(sos, x) for f in (jfft.signal.sosfilt, plain_jax.sosfilt))
+    best = plain_jax.sosfilt_by_steps if jax.default_backend() == "cpu" else plain_jax.sosfilt
+    yield Job("sosfilt, traced", (sos, x), jfft.signal.sosfilt, best)
+    ours, plain = (lambda x, f=f: f(sos, x) for f in (jfft.signal.sosfilt, best))
     yield Job("sosfilt, concrete", (x,), ours, plain)
-    ours, plain = (
-        lambda sos, x, f=f: (f(sos, x) ** 2).sum() for f in (jfft.signal.sosfilt, plain_jax.sosfilt)
-    )
+    ours, plain = (lambda sos, x, f=f: (f(sos, x) ** 2).sum() for f in (jfft.signal.sosfilt, best))
     yield Job("sosfilt, gradient", (sos, x), ours, plain, is_gradient=True, largest_difference=1e-3)
     feedback = np.tanh(noise((*x.shape, 16), np.float32, seed=1)) / 16
     yield Job("allpole", (feedback, x), jfft.signal.allpole, plain_jax.allpole)

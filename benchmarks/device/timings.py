@@ -23,8 +23,7 @@ def contender(name: str, job: Job) -> Callable[[], Any] | None:
         from benchmarks.device import with_torch
 
         return with_torch.contender(name, job)
-    if (function := job.ours if name == OURS else job.plain) is None:
-        return None
+    function = job.ours if name == OURS else job.plain
     return jitted(jax.grad(function) if job.is_gradient else function, *job.arrays)
 
 
@@ -46,9 +45,6 @@ def time_job(job: Job) -> bool:
 
     ours = results.pop(OURS)
     differences = [relative_error(ours, result) for result in results.values()]
-    if job.first_values:
-        expected = job.first_values()
-        differences.append(relative_error(np.ravel(ours)[: len(expected)], expected))
     difference = np.max(differences) if differences else np.nan
     if not (agrees := difference <= job.largest_difference):
         print_note(job, f"FAILED: it is not confirmed to {job.largest_difference:.0e}.")
@@ -66,7 +62,7 @@ def main() -> int:
         "\n## Timings\n\n"
         "Each is one jitted call on data that is on the device, until its result is ready.\n"
         "The ratio is the fastest peer's time over jfft's.\n"
-        "The difference is the largest relative one from a peer or a direct sum.\n"
+        "The difference is the largest relative one from a peer.\n"
     )
     print_row("Median time, ms", [*COLUMNS, "ratio", "difference"], LABEL_WIDTH)
     print_row("-" * LABEL_WIDTH, ["-------:"] * (len(COLUMNS) + 2), LABEL_WIDTH)
