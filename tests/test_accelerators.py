@@ -1,4 +1,7 @@
-"""What a GPU is asked to run, for a call and for its gradient. No GPU is needed to count it."""
+"""What a GPU is asked to run, for a call and for its gradient, before XLA optimises it.
+
+These checks need no GPU compiler. The budgets in tests/h100 count what is left after it.
+"""
 
 import collections
 import functools
@@ -15,7 +18,6 @@ import jfft
 from jfft import audio, signal
 from tests.helpers import lowered
 
-COUNTED = ("fft", "transpose", "gather", "scatter", "while")
 SIGNAL, TAPS, SOS, IMAGE, POINTS = (8, 160_000), (31,), (4, 6), (128, 128), (100_000,)
 
 # Each function, and its arguments' shapes. The gradient is for the first argument.
@@ -47,59 +49,38 @@ PROGRAMS = {
     "allpole": (lambda x, a: signal.allpole(a, x), SIGNAL, (*SIGNAL, 2)),
 }
 
-# The most operations of each counted kind, and then the most steps of any loop: in the call, and in
-# its gradient. A transpose around an STFT is the layout that librosa returns.
-LIMITS = {
-    "dct": ((1, 0, 0, 0, 0, 0), (2, 0, 0, 0, 0, 0)),
-    "dst4": ((1, 0, 0, 0, 0, 0), (2, 0, 0, 0, 0, 0)),
-    "fht": ((2, 0, 0, 0, 0, 0), (4, 0, 0, 0, 0, 0)),
-    "zoom_fft": ((2, 0, 0, 0, 0, 0), (4, 0, 0, 0, 0, 0)),
-    "nufft1": ((1, 2, 0, 1, 1, 3), (2, 5, 1, 1, 2, 3)),
-    "nufft2": ((1, 3, 1, 0, 1, 3), (2, 5, 1, 1, 2, 3)),
-    "stft": ((1, 1, 0, 0, 0, 0), (2, 2, 0, 0, 0, 0)),
-    "istft": ((1, 1, 0, 0, 0, 0), (2, 2, 0, 0, 0, 0)),
-    "mel": ((1, 2, 0, 0, 0, 0), (2, 5, 0, 0, 0, 0)),
-    "mfcc": ((2, 4, 0, 0, 0, 0), (4, 9, 0, 0, 0, 0)),
-    "loss": ((6, 6, 0, 0, 0, 0), (9, 9, 0, 0, 0, 0)),
-    "welch": ((1, 1, 0, 0, 0, 0), (2, 2, 0, 0, 0, 0)),
-    "direct": ((0, 0, 0, 0, 0, 0), (0, 0, 0, 0, 0, 0)),
-    "taps": ((0, 0, 0, 0, 0, 0), (0, 1, 0, 0, 1, 31)),
-    "blocks": ((3, 0, 0, 0, 0, 0), (6, 0, 0, 0, 0, 0)),
-    # Clean data runs one branch, with three FFTs for each convolution and no loop.
-    "guarded": ((9, 0, 0, 0, 3, 25), (18, 0, 0, 0, 6, 25)),
-    "halving": ((0, 0, 0, 0, 1, 2), (0, 0, 1, 0, 1, 2)),
-    "160/441": ((0, 0, 25, 0, 1, 3), (0, 0, 47, 0, 1, 3)),
-    "hilbert": ((2, 0, 0, 0, 0, 0), (4, 0, 0, 0, 0, 0)),
-    # The transposes of sections are those of their small tables, and none moves the signal.
-    "concrete": ((0, 9, 0, 0, 0, 0), (0, 27, 0, 0, 0, 0)),
-    "sosfilt": ((0, 31, 2, 0, 6, 18), (0, 62, 4, 0, 12, 18)),
-    "sections": ((0, 31, 2, 0, 6, 18), (0, 128, 8, 0, 25, 18)),
-    # A third of the gradient's is a filter whose result is unused, which XLA removes.
-    "sosfiltfilt": ((0, 62, 4, 0, 12, 18), (0, 320, 20, 0, 56, 18)),
-    # Above order 2, a state is only accurate if it passes through the chunks in turn.
-    "lfilter": ((0, 4, 0, 0, 5, 174), (0, 8, 0, 0, 10, 174)),
-    "allpole": ((0, 3, 0, 0, 4, 13), (0, 6, 0, 0, 8, 13)),
+# The most FFTs in the call and in its gradient, for functions that are only FFTs and arithmetic.
+FFTS = {
+    "dct": (1, 2),
+    "dst4": (1, 2),
+    "fht": (2, 4),
+    "zoom_fft": (2, 4),
+    "stft": (1, 2),
+    "istft": (1, 2),
+    "mel": (1, 2),
+    "mfcc": (2, 4),
+    "loss": (6, 9),
+    "welch": (1, 2),
+    "blocks": (3, 6),
+    "hilbert": (2, 4),
 }
 
 
-def census(program):
+def operations_in(program):
     """A function's operations count once for each call of it, and a loop's count once."""
     bodies = dict(re.findall(r"func\.func \w+ @(\S+?)\((.*?)(?=\n  func\.func |\Z)", program, re.S))
 
     @functools.cache
     def within(name):
-        own = collections.Counter(
-            re.findall(rf"(?<!#)stablehlo\.({'|'.join(COUNTED)})\b", bodies[name])
-        )
+        own = collections.Counter(re.findall(r"(?<!#)stablehlo\.(\w+)", bodies[name]))
         return sum(map(within, re.findall(r"call @(\S+?)\(", bodies[name])), own)
 
     return within("main")
 
 
-def counts(program):
+def loop_lengths(program):
     ends = re.findall(r"dense<(\d+)> : tensor<i\d+>\s+%\w+ = stablehlo.compare\s+LT", program)
-    operations = census(program)
-    return *(operations[kind] for kind in COUNTED), max(map(int, ends), default=0)
+    return [int(end) for end in ends]
 
 
 def index_table_sizes(program):
@@ -110,17 +91,31 @@ def index_table_sizes(program):
     return [math.prod(map(int, shape.split("x"))) for shape in shapes]
 
 
-def programs_of(function, *shapes):
+@functools.cache
+def programs_of(name):
+    function, *shapes = PROGRAMS[name]
     specs = [jax.ShapeDtypeStruct(shape, jnp.float32) for shape in shapes]
     power = jax.grad(lambda *args: jfft.magnitude(function(*args), 2).sum())
     return lowered(function, *specs), lowered(power, *specs)
 
 
+@pytest.mark.parametrize("name", FFTS)
+def test_takes_the_fewest_ffts_and_no_indexing_or_loop(name):
+    for program, most in zip(programs_of(name), FFTS[name], strict=True):
+        operations = operations_in(program)
+        assert 0 < operations["fft"] <= most
+        assert not operations.keys() & {"gather", "scatter", "while"}
+
+
 @pytest.mark.parametrize("name", PROGRAMS)
-def test_counts(name):
-    for program, limits in zip(programs_of(*PROGRAMS[name]), LIMITS[name], strict=True):
-        assert np.less_equal(counts(program), limits).all(), counts(program)
-        # No table of indices is anywhere near as large as the signal.
+def test_no_loop_steps_through_the_samples(name):
+    for program in programs_of(name):
+        assert max(loop_lengths(program), default=0) < 200
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_no_table_of_indices_is_nearly_as_large_as_the_signal(name):
+    for program in programs_of(name):
         assert max(index_table_sizes(program), default=0) < 10_000
 
 
@@ -129,3 +124,8 @@ def test_an_index_table_is_measured_along_all_its_axes(dtype, x64):
     table = np.arange(8 * 2000, dtype=dtype).reshape(8, 2000)
     program = lowered(lambda x: x[table], jax.ShapeDtypeStruct((table.size,), np.float32))
     assert max(index_table_sizes(program)) == table.size
+
+
+def test_a_loop_is_measured():
+    program = lowered(lambda x: jax.lax.map(jnp.sin, x), jax.ShapeDtypeStruct((300,), np.float32))
+    assert loop_lengths(program) == [300]
