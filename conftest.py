@@ -28,12 +28,17 @@ hypothesis.settings.register_profile(
 )
 hypothesis.settings.load_profile("seeded")
 
+# XLA's GPU compiler may not exist for the newest JAX, so CI runs the suite in two environments.
+# Each test is in exactly one of these parts.
+PARTS = {"without-h100": "not h100", "h100": "h100"}
+
 
 def pytest_addoption(parser):
     parser.addoption(
         "--every-test",
-        action="store_true",
-        help="run the slow tests too, refuse any selection, and count a skip as a failure",
+        choices=PARTS,
+        help="run every test that is, or is not, marked h100: include the slow ones, refuse any "
+        "further selection, and count a skip as a failure",
     )
 
 
@@ -42,7 +47,7 @@ def pytest_configure(config):
         for name in ("file_or_dir", "keyword", "deselect", "ignore", "ignore_glob"):
             if value := config.getoption(name):
                 raise pytest.UsageError(f"--every-test allows no selection, but got {value!r}.")
-        config.option.markexpr = ""
+        config.option.markexpr = PARTS[config.option.every_test]
         config.pluginmanager.register(_NoSkips())
 
 
