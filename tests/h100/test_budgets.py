@@ -22,7 +22,7 @@ BUDGETS = {
     "convolve, 31 taps": (2, 2, 1),
     "convolve, taps' gradient": (20, 12, 12),
     "nufft1, 2-D": (20, 103, 110),
-    "nufft2, 2-D": (20, 103, 90),
+    "nufft2, 2-D": (20, 19, 90),
     "nufft1, 3-D": (20, 110, 305),
     "nufft2, 3-D": (20, 110, 415),
     "rfft": (1, 1.05, 1),
@@ -53,7 +53,7 @@ NEARBY_BUDGETS = {
     "convolve, 31 taps": (2, 2, 1),
     "convolve, taps' gradient": (20, 12, 10),
     "nufft1, 2-D": (20, 103, 132),
-    "nufft2, 2-D": (20, 103, 107),
+    "nufft2, 2-D": (20, 19, 107),
     # Spreading moves the same bytes for each point, which is a larger multiple of a smaller volume.
     "nufft1, 3-D": (20, 135, 237),
     "nufft2, 3-D": (20, 110, 225),
