@@ -40,7 +40,7 @@ def kernels(monkeypatch):
 
 @pytest.fixture(scope="module", params=["kernels", "portable"])
 def path(request):
-    """Runs a test with the CPU kernels, and again with the lowerings that a GPU gets."""
+    """Runs a test with the CPU kernels, and again with the lowerings in plain JAX."""
     if request.param == "kernels":
         if loader.load().library is None:
             pytest.skip(f"the kernels are {loader.load().description}")

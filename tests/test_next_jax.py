@@ -46,7 +46,7 @@ FUNCTIONS = {
     "short_time": lambda x: audio.stft(x, n_fft=32),
     "spectrogram": lambda x: signal.welch(jax.lax.stop_gradient(x), nperseg=32)[1] * x[:, :1],
     "fir lags": lambda x: signal.convolve(x, x[:, :5], method="direct", axes=-1),
-    "guarded": lambda x: signal.lfilter(np.ones(4097, np.float32) / 64, 1, jnp.tile(x, (1, 64))),
+    "chosen": lambda x: signal.lfilter(np.ones(4097, np.float32) / 64, 1, jnp.tile(x, (1, 64))),
     "block_fir": lambda x: signal.oaconvolve(jnp.tile(x, (1, 16)), x[:, :33], axes=-1),
     "piecewise_trend": lambda x: signal.detrend(x, bp=range(16, 256, 16)),
     "recurrence recurrence_pullback": lambda x: signal.sosfilt(sections_from(x), x),

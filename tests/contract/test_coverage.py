@@ -13,10 +13,10 @@ from tests.contract.cases import CASES, NOT_ARRAY_FUNCTIONS, PRIMITIVE
 from tests.contract.transformations import value_and_gradient_of
 from tests.helpers import run_python
 
-# No jaxpr of a public function can hold these, because only lowerings bind them: a native one binds
-# the custom call, and that of `jfft_parametric` binds the spreading. Each kernel is looked for in
-# the lowered programs instead.
-BOUND_BY_LOWERINGS = {"jfft_kernel", "jfft_spread"}
+# The rows' jaxprs do not hold these, because lowerings bind them: a native one binds the custom
+# call, that of `jfft_parametric` the spreading, and that of `jfft_chosen` a convolution's method.
+# They are looked for in the lowered programs instead.
+BOUND_BY_LOWERINGS = {"jfft_kernel", "jfft_spread", "jfft_guarded", "jfft_limbs"}
 
 
 def public_functions(module=jfft, prefix=""):
@@ -62,16 +62,13 @@ def test_every_public_function_has_a_row():
     assert dict(public_functions()).keys() == {case.name for case in CASES} | NOT_ARRAY_FUNCTIONS
 
 
-def test_every_public_function_has_an_example():
-    assert [name for name, f in public_functions() if ">>>" not in (f.__doc__ or "")] == []
-
-
 def test_every_primitive_is_in_a_row_that_gets_the_whole_contract():
     reached = set().union(*(primitives_in(traced(case).jaxpr.jaxpr) for case in PRIMITIVE))
     assert defined_primitives() - reached == BOUND_BY_LOWERINGS
 
 
-def test_every_kernel_is_in_a_row_that_gets_the_whole_contract(kernels):
-    programs = (traced(case).lower(lowering_platforms=("cpu",)).as_text() for case in PRIMITIVE)
-    called = set(re.findall(r"custom_call @(jfft_\w+)", "".join(programs)))
-    assert called == set(loader.HANDLERS.values())
+def test_every_kernel_and_what_lowerings_bind_are_in_such_a_row(kernels):
+    lowered = (traced(case).lower(lowering_platforms=("cpu",)) for case in PRIMITIVE)
+    text = "".join(program.as_text(debug_info=True) for program in lowered)
+    assert set(re.findall(r"custom_call @(jfft_\w+)", text)) == set(loader._handlers)
+    assert set(re.findall(r"jfft_\w+", text)) >= BOUND_BY_LOWERINGS

@@ -105,7 +105,7 @@ def test_an_integer_convolution_takes_no_fft_on_a_tpu():
     def convolve(x):
         return signal.convolve(x, x, method="fft")
 
-    x = np.ones(4096, np.int32)
+    x = np.ones(2**16, np.int32)
     has_fft = {
         platform: bool(re.search(r"stablehlo\.fft", lowered(convolve, x, platform=platform)))
         for platform in ("cuda", "tpu")
