@@ -102,14 +102,15 @@ def main() -> int:
     failed = stand_ins = 0
     # Nearly all of the time goes into compiling, which threads can do side by side.
     with concurrent.futures.ThreadPoolExecutor() as pool:
-        results = zip(cases, pool.map(check_or_explain, cases), strict=True)
-        for count, (case, result) in enumerate(results, 1):
+        futures = {pool.submit(check_or_explain, case): case for case in cases}
+        for count, future in enumerate(concurrent.futures.as_completed(futures), 1):
+            case, result = futures[future], future.result()
             failed += bool(result.problems)
             stand_ins += result.has_stand_in
             for problem in result.problems:
                 print(f"- FAILED `{case.id}`: {problem}")
             if count % 25 == 0:
-                print(f"- {count} are done, up to `{case.id}`.")
+                print(f"- {count} are done.")
     print(f"\n{len(cases) - failed} passed, and {failed} failed.")
     if stand_ins:
         print(f"librosa is absent, so {stand_ins} were compared with jfft on the CPU in float64.")
