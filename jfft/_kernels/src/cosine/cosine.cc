@@ -50,9 +50,19 @@ class CosineLanes final : public CachedPlan {
   void run(Vector<T>* work, Prefetcher& ahead) const {
     for (const Slot slot : zeros_) work[slot] = Vector<T>{};
     for (const Move& copy : copies_) work[copy.target] = work[copy.source] * copy.gain;
-    before_.run(work);
-    dft_.run(work, ahead);
-    after_.run(work);
+    before_.scale(work);
+    // Types 2 and 3 turn the half spectrum, which the pass that folds it can do on the way.
+    const Step& on_bins = dft_.spec().real_output() ? before_ : after_;
+    if (dft_.spec().is_folded() && !on_bins.turns.empty()) {
+      const Turn* turns = on_bins.turns.data();
+      dft_.run_folded(work, ahead,
+                      [=](size_t k, Pack<T> bin) JFFT_INLINE_LAMBDA { return turns[k].of(bin); });
+    } else {
+      before_.turn(work);
+      dft_.run(work, ahead);
+      after_.turn(work);
+    }
+    after_.scale(work);
   }
 
  private:
@@ -67,6 +77,10 @@ class CosineLanes final : public CachedPlan {
   struct Turn {
     Slot slot;
     T re_from_re, re_from_im, im_from_re, im_from_im;
+
+    JFFT_INLINE Pack<T> of(Pack<T> z) const {
+      return {z.re * re_from_re + z.im * re_from_im, z.re * im_from_re + z.im * im_from_im};
+    }
   };
 
   struct Step {
@@ -87,13 +101,12 @@ class CosineLanes final : public CachedPlan {
       }
     }
 
-    void run(Vector<T>* work) const {
+    void scale(Vector<T>* work) const {
       for (const Move& move : gains) work[move.target] *= move.gain;
-      for (const Turn turn : turns) {
-        const Vector<T> re = work[turn.slot], im = work[turn.slot + 1];
-        work[turn.slot] = re * turn.re_from_re + im * turn.re_from_im;
-        work[turn.slot + 1] = re * turn.im_from_re + im * turn.im_from_im;
-      }
+    }
+
+    void turn(Vector<T>* work) const {
+      for (const Turn& each : turns) pack_at(work + each.slot) = each.of(pack_at(work + each.slot));
     }
   };
 

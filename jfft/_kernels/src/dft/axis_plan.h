@@ -12,6 +12,7 @@
 #include "dft/columns.h"
 #include "dft/lane_plan.h"
 #include "dft/line_plan.h"
+#include "dft/rows.h"
 #include "support/table_cache.h"
 
 namespace jfft {
@@ -64,47 +65,18 @@ class AxisPlan {
     return costs;
   }
 
-  // A block that is larger would push the one in use out of the second-level cache.
-  static constexpr size_t kLargestPrefetchBytes = 160 << 10;
-
-  Prefetcher prefetch_after(const T* input, const T* output, size_t rows, size_t packs) const {
-    const size_t input_bytes = rows * spec_.input_scalars() * sizeof(T);
-    if (packs == 0 || input_bytes > kLargestPrefetchBytes) return {};
-    return {input, input_bytes, output, rows * spec_.output_scalars() * sizeof(T), packs};
-  }
-
   void run_rows(const T* input, T* output, size_t rows, T scale, const Workers& workers) const {
-    lanes_ ? run_rows_across_lanes(input, output, rows, scale, workers)
-           : run_rows_one_by_one(input, output, rows, scale, workers);
-  }
-
-  void run_rows_across_lanes(const T* input, T* output, size_t rows, T scale,
-                             const Workers& workers) const {
-    const Lanes& plan = *lanes_;
-    const size_t in = spec_.input_scalars(), out = spec_.output_scalars();
-    const size_t packs =
-        packs_visited_in_rows<T>(in) + plan.packs_visited() + packs_visited_in_rows<T>(out);
-    workers.for_each_range(
-        ceil_div(rows, kLanes<T>), in * kVectorBytes, [&](size_t begin, size_t end) {
-          const Scratch scratch(plan.work_vectors() * kVectorBytes);
-          Vector<T>* work = scratch.as<Vector<T>>();
-          for (size_t row = begin * kLanes<T>; row < end * kLanes<T>; row += kLanes<T>) {
-            const size_t count = std::min(kLanes<T>, rows - row);
-            Prefetcher ahead = prefetch_after(input + row * in, output + row * out, count, packs);
-            load_rows(input + row * in, Rows<T>(count, in), plan.inputs(), work, ahead);
-            plan.run(work, ahead);
-            store_rows(output + row * out, Rows<T>(count, out), plan.outputs(), work, scale, ahead);
-          }
-        });
-  }
-
-  void run_rows_one_by_one(const T* input, T* output, size_t rows, T scale,
-                           const Workers& workers) const {
-    const size_t in = spec_.input_scalars(), out = spec_.output_scalars();
-    const size_t packs = line_->packs_visited();
-    workers.for_each_item(rows, in * sizeof(T), [&](size_t row, const Workers& within) {
-      Prefetcher ahead = prefetch_after(input + row * in, output + row * out, 1, packs);
-      line_->run(input + row * in, output + row * out, scale, within,
+    const RowPass<T> pass{input, spec_.input_scalars(), output, spec_.output_scalars()};
+    if (lanes_) {
+      for_each_vector_of_rows(
+          *lanes_, pass, rows, scale, workers,
+          [&](size_t, size_t, Vector<T>* work, Prefetcher& ahead) { lanes_->run(work, ahead); });
+      return;
+    }
+    const size_t packs = line_->packs_visited(), row_bytes = pass.input_stride * sizeof(T);
+    workers.for_each_item(rows, row_bytes, [&](size_t row, const Workers& within) {
+      Prefetcher ahead = pass.prefetch_after(row, 1, packs);
+      line_->run(pass.source(row), pass.target(row), scale, within,
                  within.is_alone() ? &ahead : nullptr);
     });
   }

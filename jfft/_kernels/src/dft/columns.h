@@ -21,36 +21,63 @@ size_t panel_vectors(size_t work_vectors) {
                             kPanelRowBytes / sizeof(Pack<T>));
 }
 
+// How the columns of some matrices are cut into panels.
+template <class T>
+class Panels {
+ public:
+  // `matrix_bytes` is the memory that one matrix spans, and a column needs `work_vectors`.
+  Panels(size_t matrices, size_t columns, size_t matrix_bytes, size_t work_vectors)
+      : matrices_(matrices),
+        columns_(columns),
+        work_vectors_(work_vectors),
+        vectors_(matrix_bytes <= kCachedMatrixBytes ? 1 : panel_vectors<T>(work_vectors)) {}
+
+  // Calls body(matrix, first_column, columns, work, ahead) for each panel. `work` holds a work
+  // array for each vector of columns, and `spares` more. On one thread, `ahead` goes on from where
+  // the caller had it.
+  template <class Body>
+  void for_each(const Workers& workers, Prefetcher* ahead, size_t spares, Body body) const {
+    const size_t width = vectors_ * kLanes<T>, panels = ceil_div(columns_, width);
+    const size_t work_bytes = work_vectors_ * kVectorBytes;
+    workers.for_each_range(
+        matrices_ * panels, vectors_ * work_bytes, [&](size_t begin, size_t end) {
+          const Scratch scratch((vectors_ + spares) * work_bytes);
+          Prefetcher idle;
+          size_t matrix = begin ? begin / panels : 0, first = (begin - matrix * panels) * width;
+          for (size_t item = begin; item < end; ++item) {
+            body(matrix, first, std::min(width, columns_ - first), scratch.as<Vector<T>>(),
+                 ahead ? *ahead : idle);
+            if ((first += width) >= columns_) first = 0, ++matrix;
+          }
+        });
+  }
+
+ private:
+  size_t matrices_, columns_, work_vectors_, vectors_;
+};
+
+// Runs the plan on each vector of a panel of that many columns.
+template <class T, class Plan>
+void run_on_panel(const Plan& plan, size_t columns, Vector<T>* work, Prefetcher& ahead) {
+  for (size_t i = 0; i * kLanes<T> < columns; ++i) plan.run(work + i * plan.work_vectors(), ahead);
+}
+
 // Loads and transforms each panel, and leaves the storing to finish(matrix, first_column,
-// columns, work, ahead). On one thread, `ahead` goes on from where the caller had it.
+// columns, work, ahead).
 template <class T, class Plan, class Finish>
 void for_each_panel(const Plan& plan, const T* input, size_t matrices, size_t columns,
                     const Workers& workers, Prefetcher* ahead, Finish finish) {
   const auto& spec = plan.spec();
   const size_t point = spec.real_input() ? 1 : 2, matrix_scalars = spec.input_scalars() * columns;
-  const size_t work_bytes = plan.work_vectors() * kVectorBytes;
-  const bool is_cached = matrix_scalars * sizeof(T) <= kCachedMatrixBytes;
-  const size_t vectors = is_cached ? 1 : panel_vectors<T>(plan.work_vectors());
-  const size_t width = vectors * kLanes<T>, panels = ceil_div(columns, width);
-
-  const size_t panel_bytes = spec.input_scalars() * width * sizeof(T);
-  workers.for_each_range(matrices * panels, panel_bytes, [&](size_t begin, size_t end) {
-    const Scratch scratch(vectors * work_bytes);
-    Vector<T>* work = scratch.as<Vector<T>>();
-    Prefetcher idle;
-    Prefetcher& pace = ahead ? *ahead : idle;
-    size_t matrix = begin ? begin / panels : 0, first = (begin - matrix * panels) * width;
-    for (size_t item = begin; item < end; ++item) {
-      const Panel panel{std::min(width, columns - first), point * columns, plan.work_vectors(),
-                        spec.real_input()};
-      load_columns(input + matrix * matrix_scalars + point * first, panel, plan.inputs(), work);
-      for (size_t i = 0; i * kLanes<T> < panel.columns; ++i) {
-        plan.run(work + i * plan.work_vectors(), pace);
-      }
-      finish(matrix, first, panel.columns, work, pace);
-      if ((first += width) >= columns) first = 0, ++matrix;
-    }
-  });
+  const Panels<T> panels(matrices, columns, matrix_scalars * sizeof(T), plan.work_vectors());
+  panels.for_each(
+      workers, ahead, 0,
+      [&](size_t matrix, size_t first, size_t count, Vector<T>* work, Prefetcher& pace) {
+        const Panel panel{count, point * columns, plan.work_vectors(), spec.real_input()};
+        load_columns(input + matrix * matrix_scalars + point * first, panel, plan.inputs(), work);
+        run_on_panel<T>(plan, count, work, pace);
+        finish(matrix, first, count, work, pace);
+      });
 }
 
 template <class T, class Plan>

@@ -86,7 +86,10 @@ void LaneFft<T>::combine(const Stage& stage, Pack<T>* work, const Slot* slots, s
   Prefetcher ahead = shared_ahead;  // A local copy stays in registers.
   const auto transform = [&](Pack<T>* legs, auto twiddled) JFFT_INLINE_LAMBDA {
     butterfly<T, Radix>(
-        [&](auto leg) JFFT_INLINE_LAMBDA { return twiddled(leg, legs[leg * stride]); },
+        [&](auto leg) JFFT_INLINE_LAMBDA {
+          const Pack<T>& value = legs[leg * stride];
+          return twiddled(leg, Pack<T>{in_register(value.re), in_register(value.im)});
+        },
         [&](auto leg, Pack<T> value) JFFT_INLINE_LAMBDA { legs[leg * stride] = value; });
     ahead.advance<Radix>();
   };

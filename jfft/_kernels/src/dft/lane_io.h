@@ -41,8 +41,7 @@ JFFT_INLINE void load_rows_into(const T* source, const Rows<T>& rows, size_t sca
   Vector<T> tile[kTile];
   size_t first = 0;
   for (; first + kTile <= scalars; first += kTile, source += kTile) {
-    unroll<kTile>([&](auto i) JFFT_INLINE_LAMBDA { tile[i] = load(source + rows.offsets[i]); });
-    transpose<T>(tile);
+    load_transposed<T>(tile, [&](size_t i) JFFT_INLINE_LAMBDA { return source + rows.offsets[i]; });
     unroll<kTile>([&](auto i) JFFT_INLINE_LAMBDA { write(first + i, tile[i]); });
     ahead.advance<kTile / 2>();
   }
@@ -102,11 +101,26 @@ JFFT_INLINE void store_rows_from(T* target, const Rows<T>& rows, size_t scalars,
 
 template <class T>
 void store_rows(T* target, const Rows<T>& rows, const std::vector<Slot>& slots,
-                const Vector<T>* work, T scale, Prefetcher& ahead) {
-  const auto read = [=, slot = slots.data(), last = slots.size() - 1](size_t i) JFFT_INLINE_LAMBDA {
-    return Pack<T>{work[slot[i]], work[slot[std::min(i + 1, last)]]} * scale;
+                const Vector<T>* work, T scale, Prefetcher& shared_ahead) {
+  constexpr size_t kTile = kLanes<T>;
+  Prefetcher ahead = shared_ahead;
+  Vector<T> tile[kTile];
+  const Slot* slot = slots.data();
+  size_t left = slots.size();
+  const auto move_tile = [&](size_t last, auto... count) JFFT_INLINE_LAMBDA {
+    load_transposed<T>(tile, [&](size_t i) JFFT_INLINE_LAMBDA {
+      return reinterpret_cast<const T*>(work + slot[std::min(i, last)]);
+    });
+    unroll<kTile>([&](auto i) JFFT_INLINE_LAMBDA {
+      store(target + rows.offsets[kTile - 1 - i], tile[kTile - 1 - i] * scale, count...);
+    });
   };
-  store_rows_from(target, rows, slots.size(), read, ahead);
+  for (; left >= kTile; left -= kTile, slot += kTile, target += kTile) {
+    move_tile(kTile - 1);
+    ahead.advance<kTile / 2>();
+  }
+  if (left > 0) move_tile(left - 1, left);
+  shared_ahead = ahead;
 }
 
 // Adjacent columns whose points lie `stride` scalars apart. Each vector of them has a work array,

@@ -43,11 +43,34 @@ class LanePlan final : public CachedPlan {
   }
 
   void run(Vector<T>* vectors, Prefetcher& ahead) const {
+    if (spec_.is_folded()) {
+      return run_folded(vectors, ahead, [](size_t, Pack<T> bin) JFFT_INLINE_LAMBDA { return bin; });
+    }
     Pack<T>* work = reinterpret_cast<Pack<T>*>(vectors);
-    if (spec_.real_output()) spec_.is_folded() ? fold(work) : mirror(work);
-    if (spec_.real_input() && !spec_.is_folded()) clear_imaginary_parts(work);
+    if (spec_.real_output()) mirror(work);
+    if (spec_.real_input()) clear_imaginary_parts(work);
     fft_.run(work, ahead);
-    if (spec_.real_input()) spec_.is_folded() ? unfold(work) : weigh(work);
+    if (spec_.real_input()) weigh(work);
+  }
+
+  // Runs a real transform of even length. Bin k of its half spectrum, which is its input or its
+  // result, is replaced by change(k, bin) in the pass that folds.
+  template <class Change>
+  void run_folded(Vector<T>* vectors, Prefetcher& ahead, Change change) const {
+    Pack<T>* work = reinterpret_cast<Pack<T>*>(vectors);
+    Pack<T>& nyquist = work[fft_.work_packs()];
+    const auto keep = [](size_t, Pack<T> bin) JFFT_INLINE_LAMBDA { return bin; };
+    if (spec_.real_output()) {
+      work[0] = fold_edges(change(0, work[0]).re, change(fft_.size(), nyquist).re);
+      fold_interior(work, inputs_.data(), change, keep);
+      fft_.run(work, ahead);
+    } else {
+      fft_.run(work, ahead);
+      const Pack<T> edges = fold_edges(work[0].re, work[0].im);
+      work[0] = change(0, Pack<T>{edges.re, Vector<T>{}});
+      nyquist = change(fft_.size(), Pack<T>{edges.im, Vector<T>{}});
+      fold_interior(work, outputs_.data(), keep, change);
+    }
   }
 
  private:
@@ -62,28 +85,19 @@ class LanePlan final : public CachedPlan {
     return fft_.output_slot(spec_.sign < 0 || k == 0 ? k : fft_.size() - k);
   }
 
-  void fold_interior(Pack<T>* work, const Slot* slots) const {
+  template <class Before, class After>
+  void fold_interior(Pack<T>* work, const Slot* slots, Before before, After after) const {
     const size_t half = fft_.size();
     const T gain = folding_gain<T>(spec_);
+    const Complex<T>* twiddles = twiddles_.data();
     for (size_t k = 1; k <= half / 2; ++k) {
       Pack<T>&low_slot = work[slots[2 * k] / 2], &high_slot = work[slots[2 * (half - k)] / 2];
-      Pack<T> low = low_slot, high = high_slot;
-      fold_pair(low, high, twiddles_[k - 1], gain);
+      Pack<T> low = before(k, low_slot), high = before(half - k, high_slot);
+      fold_pair(low, high, twiddles[k - 1], gain);
+      low = after(k, low), high = after(half - k, high);
       low_slot = low;
       high_slot = high;
     }
-  }
-
-  void fold(Pack<T>* work) const {
-    work[0] = fold_edges(work[0].re, work[fft_.work_packs()].re);
-    fold_interior(work, inputs_.data());
-  }
-
-  void unfold(Pack<T>* work) const {
-    const Pack<T> edges = fold_edges(work[0].re, work[0].im);
-    work[0] = {edges.re, Vector<T>{}};
-    work[fft_.work_packs()] = {edges.im, Vector<T>{}};
-    fold_interior(work, outputs_.data());
   }
 
   void mirror(Pack<T>* work) const {

@@ -11,12 +11,11 @@
 
 #include <cmath>
 #include <limits>
-#include <vector>
 
 #include "dft/columns.h"
 #include "dft/line_fft.h"
 #include "dft/radices.h"
-#include "dft/roots.h"
+#include "dft/split_twiddles.h"
 #include "dft/square_transpose.h"
 
 namespace jfft {
@@ -28,12 +27,18 @@ struct Split {
 
 template <class T>
 Split choose_split(size_t n) {
+  // Long columns make narrow panels, which read a line that is not in cache in short runs.
+  constexpr double kRunCost = 80;
+  const bool is_cached = n * sizeof(Complex<T>) <= kCachedMatrixBytes;
+  const auto pass_cost = [&](size_t points, size_t lines) {
+    const double runs = is_cached ? 0 : 1.0 * points / panel_vectors<T>(2 * points);
+    return ceil_div(lines, kLanes<T>) * (lane_cost(points) + kRunCost * runs);
+  };
   Split best{1, n, std::numeric_limits<double>::infinity()};
   for (size_t columns = 1; columns * columns <= n; ++columns) {
     if (n % columns != 0) continue;
     const size_t rows = n / columns;
-    const double cost = ceil_div(columns, kLanes<T>) * lane_cost(rows) +
-                        ceil_div(rows, kLanes<T>) * lane_cost(columns);
+    const double cost = pass_cost(rows, columns) + pass_cost(columns, rows);
     if (cost <= best.cost) best = {rows, columns, cost};
   }
   return best;
@@ -61,22 +66,7 @@ class SplitFft final : public LineFft<T> {
         columns_(split.columns),
         first_({Kind::kComplex, rows_, sign, 1}),
         second_({Kind::kComplex, columns_, sign, 1}),
-        lane_twiddles_(rows_) {
-    // w^(k j) is kept as one factor for the vector that j is in and one for its lane, which makes
-    // the table a small fraction of the data.
-    const Roots roots(rows_ * columns_, sign);
-    for (size_t k = 0; k < rows_; ++k) {
-      for (size_t lane = 0; lane < kLanes<T>; ++lane) {
-        const Complex<T> root = round_to<T>(roots[k * lane]);
-        lane_twiddles_[k].re[lane] = root.re;
-        lane_twiddles_[k].im[lane] = root.im;
-      }
-    }
-    vector_twiddles_.reserve(rows_ * ceil_div(columns_, kLanes<T>));
-    for (size_t j = 0; j < columns_; j += kLanes<T>) {
-      for (size_t k = 0; k < rows_; ++k) vector_twiddles_.push_back(round_to<T>(roots[k * j]));
-    }
-  }
+        twiddles_(rows_ * columns_, sign, rows_, columns_) {}
 
   void run(const T* input, T* output, T scale, const Workers& workers,
            Prefetcher* ahead) const override {
@@ -95,8 +85,7 @@ class SplitFft final : public LineFft<T> {
   }
 
   size_t table_bytes() const override {
-    return first_.table_bytes() + second_.table_bytes() +
-           bytes_of(lane_twiddles_, vector_twiddles_);
+    return first_.table_bytes() + second_.table_bytes() + twiddles_.table_bytes();
   }
 
  private:
@@ -120,8 +109,7 @@ class SplitFft final : public LineFft<T> {
         T* row = line + 2 * columns_ * (k % columns_ * squares + k / columns_);
         const Vector<T>* parts = work + first_.outputs()[2 * k];
         for (size_t j = first; j < first + count; j += kLanes<T>, parts += first_.work_vectors()) {
-          const Pack<T> twiddle = lane_twiddles_[k] * vector_twiddles_[j / kLanes<T> * rows_ + k];
-          store_pack(row + 2 * j, Pack<T>{parts[0], parts[1]} * twiddle,
+          store_pack(row + 2 * j, Pack<T>{parts[0], parts[1]} * twiddles_.from_line(j)[k],
                      std::min(kLanes<T>, columns_ - j));
         }
       }
@@ -134,11 +122,10 @@ class SplitFft final : public LineFft<T> {
   // Stores the vector of columns that starts at j as rows of `middle`.
   void store_twiddled(T* middle, size_t j, const Vector<T>* work, Prefetcher& ahead) const {
     const Slot* slots = first_.outputs().data();
-    const Pack<T>* by_lane = lane_twiddles_.data();
-    const Complex<T>* by_vector = &vector_twiddles_[j / kLanes<T> * rows_];
+    const auto twiddles = twiddles_.from_line(j);
     const auto read = [=](size_t i) JFFT_INLINE_LAMBDA {
       const Vector<T>* parts = work + slots[i];
-      return Pack<T>{parts[0], parts[1]} * (by_lane[i / 2] * by_vector[i / 2]);
+      return Pack<T>{parts[0], parts[1]} * twiddles[i / 2];
     };
     const Rows<T> rows(std::min(kLanes<T>, columns_ - j), 2 * rows_);
     store_rows_from(middle + 2 * rows_ * j, rows, 2 * rows_, read, ahead);
@@ -146,8 +133,7 @@ class SplitFft final : public LineFft<T> {
 
   size_t rows_, columns_;
   LanePlan<T> first_, second_;
-  std::vector<Pack<T>> lane_twiddles_;
-  std::vector<Complex<T>> vector_twiddles_;
+  SplitTwiddles<T> twiddles_;
 };
 
 }  // namespace jfft

@@ -51,6 +51,13 @@ Complex<T> round_to(Complex<U> a) {
   return {static_cast<T>(a.re), static_cast<T>(a.im)};
 }
 
+// The pack that these two vectors of a work array make.
+template <class V>
+JFFT_INLINE auto& pack_at(V* parts) {
+  using Result = Complex<std::remove_const_t<V>>;
+  return *reinterpret_cast<std::conditional_t<std::is_const_v<V>, const Result, Result>*>(parts);
+}
+
 // Memory holds complex numbers as (re, im) pairs. These move one pack of them.
 
 template <class T>
@@ -60,7 +67,14 @@ JFFT_INLINE Pack<T> deinterleave(Vector<T> low, Vector<T> high) {
 
 template <class T>
 JFFT_INLINE Pack<T> load_pack(const T* source) {
+#if defined(JFFT_LOADS_HALVES)
+  constexpr size_t kHalf = kLanes<T> / 2;
+  const Vector<T> a = load_halves(source, source + 2 * kHalf);
+  const Vector<T> b = load_halves(source + kHalf, source + 3 * kHalf);
+  return {shuffle<UnzipInsideBlocks<kHalf, 0>>(a, b), shuffle<UnzipInsideBlocks<kHalf, 1>>(a, b)};
+#else
   return deinterleave<T>(load(source), load(source + kLanes<T>));
+#endif
 }
 
 template <class T>

@@ -13,6 +13,12 @@
 #include <immintrin.h>
 #endif
 
+// With AVX2, a shuffle across the two 128-bit blocks of a vector costs more than loading them
+// apart.
+#if defined(__AVX2__) && !defined(__AVX512F__)
+#define JFFT_LOADS_HALVES
+#endif
+
 #define JFFT_INLINE inline __attribute__((always_inline))
 #define JFFT_INLINE_LAMBDA __attribute__((always_inline))
 
@@ -63,6 +69,16 @@ JFFT_INLINE void store(T* target, Vector<T> value) {
   std::memcpy(target, &value, sizeof value);
 }
 
+// Makes the compiler hold a loaded vector in a register. On x86 it would otherwise load the vector
+// again for each use, and loads are scarcer than arithmetic.
+template <class V>
+JFFT_INLINE V in_register(V value) {
+#if defined(__AVX2__)
+  asm("" : "+v"(value));
+#endif
+  return value;
+}
+
 #if defined(__AVX512F__)
 template <class T>
 JFFT_INLINE __mmask16 first_lanes(size_t count) {
@@ -99,7 +115,20 @@ JFFT_INLINE void store(T* target, Vector<T> value, size_t count) {
 #if defined(__AVX512F__)
   _mm512_mask_storeu_ps(target, first_lanes<T>(count), (__m512)value);
 #elif defined(__AVX2__)
-  _mm256_maskstore_ps(reinterpret_cast<float*>(target), first_lanes<T>(count), (__m256)value);
+  // AMD's masked store takes tens of cycles, so this stores a piece for each bit of the size.
+  const size_t bytes = count * sizeof(T);
+  if (bytes == kVectorBytes) return store(target, value);
+  char* place = reinterpret_cast<char*>(target);
+  __m128 piece = _mm256_castps256_ps128((__m256)value);
+  if (bytes & 16) {
+    std::memcpy(place, &piece, 16);
+    piece = _mm256_extractf128_ps((__m256)value, 1), place += 16;
+  }
+  if (bytes & 8) {
+    std::memcpy(place, &piece, 8);
+    piece = _mm_movehl_ps(piece, piece), place += 8;
+  }
+  if (bytes & 4) std::memcpy(place, &piece, 4);
 #else
   unroll<kLanes<T>>([&](auto lane) JFFT_INLINE_LAMBDA {
     if (lane < count) target[lane] = value[lane()];
@@ -182,9 +211,26 @@ struct Unzip {
   static constexpr int source(int i, int) { return (i / Block * 2 + Parity) * Block + i % Block; }
 };
 
+// Keeps the even or the odd lanes of a and then of b, separately in each block of lanes.
+template <int Block, int Parity>
+struct UnzipInsideBlocks {
+  static constexpr int source(int i, int lanes) {
+    return i % Block / (Block / 2) * lanes + i / Block * Block + i % (Block / 2) * 2 + Parity;
+  }
+};
+
+#if defined(JFFT_LOADS_HALVES)
+// Loads the two 128-bit blocks of a vector from different places.
+template <class T>
+JFFT_INLINE Vector<T> load_halves(const T* low, const T* high) {
+  return (Vector<T>)_mm256_loadu2_m128(reinterpret_cast<const float*>(high),
+                                       reinterpret_cast<const float*>(low));
+}
+#endif
+
 // Transposes a square of vectors in log2(lanes) rounds. The first rounds stay inside 128-bit
 // blocks and the rest move whole blocks, since each of those shuffles is one instruction.
-template <class T, size_t Distance = 1, class V, size_t Lanes>
+template <class T, bool OnlyInsideBlocks = false, size_t Distance = 1, class V, size_t Lanes>
 JFFT_INLINE void transpose(V (&rows)[Lanes]) {
   static_assert(sizeof(V) == Lanes * sizeof(T));
   constexpr size_t kBlock = std::min(16 / sizeof(T), Lanes);
@@ -198,7 +244,26 @@ JFFT_INLINE void transpose(V (&rows)[Lanes]) {
           kInsideBlocks ? shuffle<Zip<kBlock, 1>>(a, b) : shuffle<Unzip<kBlock, 1>>(a, b);
     }
   });
-  if constexpr (2 * Distance < Lanes) transpose<T, 2 * Distance>(rows);
+  if constexpr (2 * Distance < (OnlyInsideBlocks ? kBlock : Lanes)) {
+    transpose<T, OnlyInsideBlocks, 2 * Distance>(rows);
+  }
+}
+
+// Loads the square whose row i starts at row(i), and transposes it.
+template <class T, class Row>
+JFFT_INLINE void load_transposed(Vector<T> (&tile)[kLanes<T>], Row row) {
+#if defined(JFFT_LOADS_HALVES)
+  constexpr size_t kHalf = kLanes<T> / 2;
+  unroll<kHalf>([&](auto i) JFFT_INLINE_LAMBDA {
+    const T *low = row(i), *high = row(i + kHalf);
+    tile[i] = load_halves(low, high);
+    tile[i + kHalf] = load_halves(low + kHalf, high + kHalf);
+  });
+  transpose<T, true>(tile);
+#else
+  unroll<kLanes<T>>([&](auto i) JFFT_INLINE_LAMBDA { tile[i] = load(row(i)); });
+  transpose<T>(tile);
+#endif
 }
 
 constexpr size_t ceil_div(size_t a, size_t b) { return (a + b - 1) / b; }
