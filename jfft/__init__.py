@@ -17,6 +17,7 @@ from jfft._memory.planner import plan
 from jfft._memory.residuals import saved_for_backward
 from jfft._transforms.complex import fft, fft2, fftn, ifft, ifft2, ifftn
 from jfft._transforms.cosine import dct, dctn, dst, dstn, idct, idctn, idst, idstn
+from jfft._transforms.filtering import fft_filter, rfft_filter
 from jfft._transforms.frequencies import fftfreq, rfftfreq
 from jfft._transforms.hankel import fht, fhtoffset, ifht
 from jfft._transforms.hermitian import hfft, hfft2, hfftn, ihfft, ihfft2, ihfftn
@@ -44,6 +45,7 @@ __all__ = [
     "dstn",
     "fft",
     "fft2",
+    "fft_filter",
     "fftfreq",
     "fftn",
     "fftshift",
@@ -81,6 +83,7 @@ __all__ = [
     "prev_fast_len",
     "rfft",
     "rfft2",
+    "rfft_filter",
     "rfftfreq",
     "rfftn",
     "saved_for_backward",

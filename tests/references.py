@@ -102,3 +102,21 @@ def zero_phase(sections, x, edge):
     widths = [(0, 0)] * (x.ndim - 1) + [(edge, edge)]
     padded = np.pad(x.astype(np.longdouble), widths, "reflect", reflect_type="odd")
     return settled(settled(padded))[..., edge:-edge]
+
+
+def _filtered(forward, inverse, x, response, s, axes):
+    """The three steps of a Fourier filter, in NumPy."""
+    s = None if s is None else np.atleast_1d(s).tolist()
+    axes = range(-(x.ndim if s is None else len(s)), 0) if axes is None else np.atleast_1d(axes)
+    axes = [axis % x.ndim - x.ndim for axis in axes]
+    s = s or [x.shape[axis] for axis in axes]
+    y = inverse(forward(x, s, axes) * response, s, axes)
+    return y[..., *(slice(n) if a in axes else slice(None) for a, n in enumerate(x.shape, -x.ndim))]
+
+
+def fft_filter(x, response, s=None, axes=None):
+    return _filtered(np.fft.fftn, np.fft.ifftn, x, response, s, axes)
+
+
+def rfft_filter(x, response, s=None, axes=None):
+    return _filtered(np.fft.rfftn, np.fft.irfftn, x, response, s, axes)

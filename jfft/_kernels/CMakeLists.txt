@@ -59,6 +59,7 @@ add_library(handlers OBJECT
   src/cosine/handlers.cc
   src/dft/handlers.cc
   src/fir/handlers.cc
+  src/fourier_filter/handlers.cc
   src/recurrence/handlers.cc
   src/short_time/handlers.cc
   src/spread/handlers.cc)
@@ -80,6 +81,7 @@ function(add_kernels instruction_set)
     src/dft/radices.cc
     src/fir/blocks.cc
     src/fir/fir.cc
+    src/fourier_filter/fourier_filter.cc
     src/recurrence/pullback.cc
     src/recurrence/recurrence.cc
     src/short_time/analysis.cc

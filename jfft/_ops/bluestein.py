@@ -16,8 +16,8 @@ import scipy.fft
 from jax import lax
 
 from jfft._primitives import phases
-from jfft._primitives.arrays import pad_last
-from jfft._primitives.dft import Dft, Kind, free_scale
+from jfft._primitives.dft import Dft, Kind
+from jfft._primitives.fourier_filter import FourierFilter
 from jfft._primitives.parametric import apply_at
 from jfft._primitives.stored import stored
 
@@ -80,8 +80,8 @@ def tables_on_host(n: int, m: int, start: Log, step: Log, precision: np.dtype) -
 def convolved(x: jax.Array, *tables: jax.Array, sign: int = -1) -> jax.Array:
     """Scale by the first table, convolve with the chirp whose spectrum is the second, and scale."""
     before, spectrum, after = (lax.broadcast_to_rank(table, x.ndim) for table in tables)
-    y = _dft(pad_last(x * before, 0, spectrum.shape[-1] - x.shape[-1]), sign) * spectrum
-    return _dft(y, -sign)[..., : after.shape[-1]] * after
+    cyclic = FourierFilter(spectrum.shape[-1:], after.shape[-1:], sign)
+    return cyclic(x * before, spectrum) * after
 
 
 def traced(x: jax.Array, m: int, start: Log, step: Log) -> jax.Array:
@@ -101,7 +101,8 @@ def traced(x: jax.Array, m: int, start: Log, step: Log) -> jax.Array:
         return stored(z * jnp.exp(growth).astype(z.dtype))
 
     before = table(ramp * chirp[:n], swell[:n] - a_growth * index[:n])
-    spectrum = _dft(_wrapped(jnp, table(chirp.conj(), -swell), n, m), -1)
+    taps = _wrapped(jnp, table(chirp.conj(), -swell), n, m)
+    spectrum = Dft(Kind.COMPLEX, (0,), len(taps), -1)(taps)
     after = table(chirp[:m], swell[:m])
     return apply_at(_ChirpZ(), x, jnp.stack(list(logs)), before, spectrum, after)
 
@@ -110,11 +111,6 @@ def _wrapped(numpy: Any, chirp: Any, n: int, m: int) -> Any:
     """Lay out the chirp at lags 1 - n to m - 1 for a circular convolution of a fast length."""
     gap = scipy.fft.next_fast_len(n + m - 1) - (n + m - 1)
     return numpy.concatenate([numpy.pad(chirp[:m], (0, gap)), chirp[1:n][::-1]])
-
-
-def _dft(x: jax.Array, sign: int) -> jax.Array:
-    n = x.shape[-1]
-    return Dft(Kind.COMPLEX, (x.ndim - 1,), n, sign, free_scale(n, sign))(x)
 
 
 class _ChirpZ(NamedTuple):

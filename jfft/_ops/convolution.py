@@ -14,6 +14,7 @@ import numpy as np
 import scipy.fft
 from jax import lax
 
+from jfft._core.dtypes import to_complex
 from jfft._kernels import loader
 from jfft._ops.fourier import FFT, IFFT, IRFFT, RFFT
 from jfft._primitives import block_fir, damage, limbs
@@ -21,6 +22,7 @@ from jfft._primitives.chosen import Choice, Chosen
 from jfft._primitives.define import unify_varying_axes
 from jfft._primitives.fir import apply_fir
 from jfft._primitives.fir_shape import Fir
+from jfft._primitives.fourier_filter import FourierFilter
 from jfft._primitives.guarded import Guarded
 
 
@@ -234,26 +236,29 @@ def _direct(x: jax.Array, h: jax.Array, spans: Spans, drops_padding: bool) -> ja
     return lax.fori_loop(1, math.prod(shape), lambda i, total: total + row(i), row(jnp.asarray(0)))
 
 
-def _cyclic(x: jax.Array, h: jax.Array, lengths: list[int], axes: list[int]) -> jax.Array:
-    is_complex = jnp.iscomplexobj(x) or jnp.iscomplexobj(h)
-    families = (FFT, IFFT) if is_complex else (RFFT, IRFFT)
-    forward, inverse = (family.over(lengths, axes) for family in families)
-    return inverse(forward(x) * forward(h))
-
-
 def _by_fft(x: jax.Array, h: jax.Array, spans: Spans) -> jax.Array:
-    y = _cyclic(x, h, [span.fft_length for span in spans], list(range(-len(spans), 0)))
-    return y[..., *(slice(span.start, span.start + span.outputs) for span in spans)]
+    lengths = tuple(span.fft_length for span in spans)
+    if jnp.iscomplexobj(h):
+        x = to_complex(x)
+    response = (FFT if jnp.iscomplexobj(x) else RFFT).over(lengths, None)(h)
+    cyclic = FourierFilter(lengths, tuple(span.start + span.outputs for span in spans))
+    # Samples past the length of the transform reach no output that is wanted.
+    y = cyclic(x[..., *map(slice, lengths)], response)
+    return y[..., *(slice(span.start, None) for span in spans)]
 
 
 def _by_blocks(x: jax.Array, h: jax.Array, spans: Spans) -> jax.Array:
     """Convolve by overlap-save along the last axis, and by whole FFTs along any others."""
     *outer, (length, taps, start, count) = spans
     n = _block_length(spans[-1])
-    if not (outer or jnp.iscomplexobj(x) or jnp.iscomplexobj(h)):
+    is_complex = jnp.iscomplexobj(x) or jnp.iscomplexobj(h)
+    if not (outer or is_complex):
         return block_fir.convolve_by_blocks(h, x, count, start, n)
 
     blocks = block_fir.framing_of(Fir(taps, length, count, start), n)
     lengths, axes = [*(span.fft_length for span in outer), n], [*range(-len(spans) - 1, -2), -1]
-    y = lax.collapse(_cyclic(blocks.cut(x), h[..., None, :], lengths, axes)[..., taps - 1 :], -2)
+    families = (FFT, IFFT) if is_complex else (RFFT, IRFFT)
+    forward, inverse = (family.over(lengths, axes) for family in families)
+    y = inverse(forward(blocks.cut(x)) * forward(h[..., None, :]))
+    y = lax.collapse(y[..., taps - 1 :], -2)
     return y[..., *(slice(span.start, span.start + span.outputs) for span in outer), :count]

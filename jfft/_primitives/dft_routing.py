@@ -1,4 +1,4 @@
-"""The shapes on which XLA's CPU FFT beats the kernel.
+"""The shapes on which XLA's CPU FFT beats the kernel, and those that suit the filter's kernel.
 
 XLA is close only where it needs no transpose and can fill its own vectors from a batch. The limits
 are where the two cross in measurements; `make bench ARGS=sweep` looks for shapes that they miss.
@@ -23,6 +23,11 @@ _LONG = {"baseline": 500}
 # With a prime factor above this, the kernel wins even in those cases.
 _LARGE_PRIME = 100
 
+# The filter's kernel puts a line in each lane, or else splits one line into a matrix. It needs
+# enough lines for the first, and a length that its butterflies divide for the second.
+_LINES_FOR_LANES, _LONGEST_IN_CACHE, _LONGEST_IN_LANES = 8, 2**13, 2**16
+_LARGEST_BUTTERFLY, _LONGEST_SPLIT = 16, 2**28
+
 
 def xla_is_faster(
     instruction_set: str, shape: tuple[int, ...], axes: tuple[int, ...], *, is_real: bool
@@ -44,8 +49,19 @@ def xla_is_faster(
     return limit is not None and n >= limit and not _has_large_prime(n)
 
 
-def _has_large_prime(n: int) -> bool:
-    for factor in range(2, _LARGE_PRIME):
+def suits_filter_kernel(shape: tuple[int, ...], lengths: tuple[int, ...], in_place: bool) -> bool:
+    """Return whether to filter a signal of that shape in one kernel, and not in three steps."""
+    longest = _LONGEST_IN_LANES if in_place else _LONGEST_IN_CACHE
+    if len(lengths) > 1:
+        return max(lengths) <= longest and min(shape[-2], lengths[-1] // 2) >= _LINES_FOR_LANES
+    (n,) = lengths
+    if math.prod(shape[:-1]) >= _LINES_FOR_LANES and n <= longest:
+        return True
+    return n <= _LONGEST_SPLIT and not _has_large_prime(n, _LARGEST_BUTTERFLY)
+
+
+def _has_large_prime(n: int, large: int = _LARGE_PRIME) -> bool:
+    for factor in range(2, large):
         while n % factor == 0:
             n //= factor
     return n > 1

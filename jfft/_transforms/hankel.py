@@ -28,7 +28,7 @@ from jfft._dispatch.run import run
 from jfft._ops.formulas import evaluate
 from jfft._ops.log_gamma import is_pole, log_gamma
 from jfft._ops.signals import signal_last
-from jfft._transforms.real import irfft, rfft
+from jfft._primitives.fourier_filter import FourierFilter
 
 _LN2 = math.log(2)
 
@@ -186,7 +186,7 @@ def _transform(x: jax.Array, *factors: jax.Array, name: str) -> jax.Array:
     before, u, after = (
         jax.lax.broadcast_to_rank(to_precision(factor, x), x.ndim) for factor in factors
     )
-    return jnp.flip(irfft(rfft(x * before) * u, x.shape[-1]), -1) * after
+    return jnp.flip(FourierFilter(x.shape[-1:], x.shape[-1:])(x * before, u), -1) * after
 
 
 def _arguments_of_gamma(mu: Any, bias: Any) -> tuple[Any, Any]:

@@ -9,12 +9,12 @@ from jax import lax
 from jfft._core.arguments import static_int, static_length
 from jfft._core.arrays import ArrayLike, as_signal
 from jfft._core.axes import length_along
-from jfft._core.dtypes import to_real
+from jfft._core.dtypes import to_precision, to_real
 from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops.signals import signal_last
 from jfft._primitives.arrays import pad_last
-from jfft._transforms.real import irfft, rfft
+from jfft._primitives.fourier_filter import FourierFilter
 
 
 @public
@@ -45,6 +45,6 @@ def hilbert(x: ArrayLike, N: int | None = None, axis: int = -1) -> jax.Array:
 def _analytic(x: jax.Array, *, n: int, axis: int) -> jax.Array:
     x = signal_last("x", to_real("x", x), axis)
     x = pad_last(x, 0, n - x.shape[-1])
-    half = rfft(x)
     # Multiplying by -i makes the zero and Nyquist bins imaginary, so the inverse ignores them.
-    return jnp.moveaxis(lax.complex(x, irfft(lax.complex(half.imag, -half.real), n)), -1, axis)
+    quadrature = FourierFilter((n,), (n,))(x, to_precision(jnp.asarray(-1j), x))
+    return jnp.moveaxis(lax.complex(x, quadrature), -1, axis)
