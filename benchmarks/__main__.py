@@ -3,25 +3,38 @@ import functools
 import pathlib
 import subprocess
 
+import ducc0
+import pyfftw
+import soxr
 import torch
 
 import jfft
 from benchmarks import (
     builds,
-    cosine,
     distributed,
-    fft,
     filters,
     growth,
     harness,
     lengths,
     memory,
-    nufft,
     overhead,
-    stft,
     sweep,
 )
+from benchmarks.groups import GROUPS
 from benchmarks.peers import CORES
+
+
+def show_peers() -> None:
+    """A peer's speed depends on how it was built, so every report says that."""
+    lines = {
+        "cores": CORES,
+        "PyTorch": f"{torch.__version__}, {'with' if torch.cuda.is_available() else 'no'} GPU",
+        "FFTW": pyfftw.fftw_version,
+        "ducc0": f"{ducc0.__version__}, vector lengths {ducc0.misc.native_vector_lengths()}",
+        "soxr": soxr.__libsoxr_version__,
+    }
+    for name, line in lines.items():
+        print(f"{name:<13}{line}")
 
 
 def report_gpu_counts() -> None:
@@ -38,15 +51,9 @@ def main() -> None:
 
     reports = {
         name: functools.partial(harness.report, group, options.rounds)
-        for name, group in (
-            fft.GROUPS
-            | stft.GROUPS
-            | cosine.GROUPS
-            | filters.GROUPS
-            | nufft.GROUPS
-            | overhead.GROUPS
-        ).items()
+        for name, group in GROUPS.items()
     }
+    reports["avx2"] = functools.partial(builds.report_avx2, options.rounds)
     reports["builds"] = functools.partial(builds.report, options.rounds)
     reports["sharded"] = functools.partial(distributed.report, options.rounds)
     reports["first-call"] = overhead.report_first_calls
@@ -62,10 +69,7 @@ def main() -> None:
         parser.error(f"no report is named {', '.join(unknown)}; there are {', '.join(reports)}")
 
     jfft.show_config()
-    print(f"{'cores':<13}{CORES}")
-    print(
-        f"{'PyTorch':<13}{torch.__version__}, {'with' if torch.cuda.is_available() else 'no'} GPU"
-    )
+    show_peers()
     # Compiling 3,000 programs takes several minutes.
     names = options.names or [name for name in reports if name != "lengths"]
     outcomes = [reports[name]() for name in names]

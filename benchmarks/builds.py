@@ -1,20 +1,34 @@
-"""Each narrower build of the kernels, and none at all, beside plain JAX."""
+"""The narrower builds of the kernels, and none at all. Each needs a process of its own."""
 
 import statistics
 
 import jax
 
-from benchmarks import cosine, fft, filters, stft
+from benchmarks import harness
+from benchmarks.groups import GROUPS
 from benchmarks.harness import OURS, apart, checked_error, median_seconds, print_row
 from jfft._kernels import loader
 
-GROUPS = fft.GROUPS | stft.GROUPS | cosine.GROUPS | {"fir": filters.GROUPS["fir"]}
-PLAIN_JAX = {"jnp.fft", "JAX"}
+WITH_PLAIN_JAX = ("fft", "fft-gradient", "dct", "stft", "losses", "fir", "resampling", "varying")
+PLAIN_JAX = {"jnp.fft", "JAX", "lax.scan"}
+
+
+def _outcomes(rounds: int) -> list[harness.Outcome]:
+    return [
+        harness.report(group._replace(name=f"{group.name}, AVX2"), rounds)
+        for group in GROUPS.values()
+    ]
+
+
+def report_avx2(rounds: int) -> None:
+    """Repeat every group as most laptops run jfft. The peers keep the wider vectors."""
+    if jax.default_backend() == "cpu" and loader.load().instruction_set == "avx512":
+        harness.summarize(apart(_outcomes, rounds, JFFT_KERNELS="avx2"))
 
 
 def _ratios(rounds: int) -> dict[str, float]:
     ratios = {}
-    for group in GROUPS.values():
+    for group in map(GROUPS.__getitem__, WITH_PLAIN_JAX):
         for workload in group.workloads():
             for peer in PLAIN_JAX.intersection(workload.contenders):
                 pair = {name: workload.contenders[name] for name in (OURS, peer)}
@@ -25,7 +39,7 @@ def _ratios(rounds: int) -> dict[str, float]:
 
 
 def report(rounds: int) -> None:
-    """The build is chosen on import, so each has a process of its own."""
+    """Compare each build with plain JAX."""
     best = loader.load().instruction_set
     if jax.default_backend() != "cpu" or not best:
         return

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Iterator
 
+import ducc0
 import jax.scipy.fft
 import numpy as np
 import scipy.fft
@@ -18,6 +19,9 @@ def transform(name: str, kind: int) -> Workload:
     x = noise(SHAPE, np.float32)
     contenders = {
         OURS: jitted(functools.partial(getattr(jfft, name), type=kind), x),
+        "ducc0": functools.partial(
+            getattr(ducc0.fft, name), x, kind, axes=(1,), out=np.empty_like(x), nthreads=CORES
+        ),
         "SciPy": functools.partial(getattr(scipy.fft, name), x, kind, workers=CORES),
         FLOOR: copied(x),
     }
@@ -33,4 +37,5 @@ def transforms() -> Iterator[Workload]:
     return (transform(name, kind) for name in ("dct", "dst") for kind in (2, 3, 4))
 
 
-GROUPS = {"dct": Group("DCT and DST", transforms, 1.5, 1.0, (OURS, "SciPy", "JAX", FLOOR))}
+COLUMNS = (OURS, "ducc0", "SciPy", "JAX", FLOOR)
+GROUPS = {"dct": Group("DCT and DST", transforms, target=1.6, least=1.2, columns=COLUMNS)}

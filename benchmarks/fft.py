@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import ducc0
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -60,6 +61,20 @@ def fftw(name: str, x: np.ndarray, expected: np.ndarray, rank: int) -> Callable[
     return run
 
 
+def ducc(name: str, x: np.ndarray, expected: np.ndarray, rank: int) -> Callable[[], Any]:
+    """An unscaled transform on all cores, into a buffer that it keeps."""
+    options = {"axes": tuple(range(x.ndim - rank, x.ndim)), "nthreads": CORES}
+    if name == "irfft":
+        out = np.empty(expected.shape, x.real.dtype)
+        return functools.partial(
+            ducc0.fft.c2r, x, lastsize=out.shape[-1], forward=False, out=out, **options
+        )
+    out = np.empty(expected.shape, np.result_type(x, 1j))
+    return functools.partial(
+        ducc0.fft.r2c if "rfft" in name else ducc0.fft.c2c, x, out=out, **options
+    )
+
+
 def transform(name: str, shape: tuple[int, ...], rank: int, precision: type) -> Workload:
     complex_dtype = np.complex128 if precision is np.float64 else np.complex64
     x = noise(shape, precision if "rfft" in name else complex_dtype)
@@ -73,6 +88,7 @@ def transform(name: str, shape: tuple[int, ...], rank: int, precision: type) -> 
     contenders = {
         OURS: jitted(ours, x),
         "FFTW": fftw(name, x, expected, rank),
+        "ducc0": ducc(name, x, expected, rank),
         "PyTorch": with_torch(torchs, x),
         "SciPy": functools.partial(scipys, x, workers=CORES),
         "jnp.fft": jitted(numpys, x),
@@ -114,6 +130,6 @@ def gradients() -> Iterator[Workload]:
 
 
 GROUPS = {
-    "fft": Group("FFT", transforms, target=1.25, least=0.85),
+    "fft": Group("FFT", transforms, target=1.4, least=1.0),
     "fft-gradient": Group("FFT gradient", gradients, target=1.5),
 }

@@ -1,0 +1,29 @@
+"""The groups that have a speed target, by the names that the command line takes."""
+
+from benchmarks import (
+    accelerate,
+    cosine,
+    fft,
+    filtering,
+    filters,
+    losses,
+    nufft,
+    overhead,
+    recursive,
+    resampling,
+    stft,
+)
+
+GROUPS = {
+    **fft.GROUPS,
+    **cosine.GROUPS,
+    **filtering.GROUPS,
+    **accelerate.GROUPS,
+    **stft.GROUPS,
+    **losses.GROUPS,
+    **filters.GROUPS,
+    **resampling.GROUPS,
+    **recursive.GROUPS,
+    **nufft.GROUPS,
+    **overhead.GROUPS,
+}
