@@ -9,6 +9,7 @@ from jfft import (
     signal,
     stream,
 )
+from jfft._accelerate import accelerate
 from jfft._config import __version__, show_config
 from jfft._memory.arithmetic import add, divide, multiply, subtract
 from jfft._memory.into import into
@@ -32,6 +33,7 @@ from jfft._views.strided import as_strided, as_strided_scatter
 __all__ = [
     "Plan",
     "__version__",
+    "accelerate",
     "add",
     "as_strided",
     "as_strided_scatter",

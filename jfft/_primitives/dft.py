@@ -25,6 +25,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
+from jax.lax import FftType
 
 from jfft._core import compat
 from jfft._kernels import loader
@@ -32,10 +33,11 @@ from jfft._kernels.call import call_kernel
 from jfft._primitives.arrays import by_parts
 from jfft._primitives.define import Target, define_linear
 from jfft._primitives.dft_routing import xla_is_faster
+from jfft._primitives.xla_fft import xla_fft
 
 _HANDLER = loader.declare_handler("jfft_dft_v1")
 
-_XLA_MAX_RANK = 3
+XLA_MAX_RANK = 3
 _KERNEL_MAX_LENGTH = 2**30
 
 # On a GPU, some releases of XLA leave an inverse FFT unscaled if its result has more elements.
@@ -142,7 +144,7 @@ def _portable(target: Target, x: jax.Array, *, dft: Dft, in_place: bool = False)
         return jnp.zeros_like(x, result.dtype, result.shape)
 
     axes = sorted(dft.axes) if dft.kind is Kind.COMPLEX else [*sorted(dft.axes[:-1]), dft.axes[-1]]
-    outer, inner = tuple(axes[:-_XLA_MAX_RANK]), tuple(axes[-_XLA_MAX_RANK:])
+    outer, inner = tuple(axes[:-XLA_MAX_RANK]), tuple(axes[-XLA_MAX_RANK:])
     if outer:
         free = free_scale(math.prod(x.shape[axis] for axis in outer), dft.sign)
         steps = [
@@ -160,7 +162,7 @@ def _portable(target: Target, x: jax.Array, *, dft: Dft, in_place: bool = False)
     if dft.kind is Kind.COMPLEX:
         y = _complex(x, lengths, dft, target)
     elif dft.kind is Kind.REAL_TO_HALF:
-        y = _real_to_half(x, lengths, dft)
+        y = _real_to_half(x, lengths, dft, target)
     else:
         y = _half_to_real(x, (*lengths[:-1], dft.n), dft, target)
     return jnp.moveaxis(_row_major(target, y), innermost, inner)
@@ -186,14 +188,14 @@ def _may_go_unscaled(target: Target, shape: tuple[int, ...]) -> bool:
 
 def _complex(x: jax.Array, lengths: tuple[int, ...], dft: Dft, target: Target) -> jax.Array:
     if dft.sign < 0:
-        return _times(lax.fft(x, lax.FftType.FFT, lengths), dft.scale)
+        return _times(xla_fft(target, x, FftType.FFT, lengths), dft.scale)
     if _may_go_unscaled(target, x.shape):
-        return _times(lax.conj(lax.fft(lax.conj(x), lax.FftType.FFT, lengths)), dft.scale)
-    return _times(lax.fft(x, lax.FftType.IFFT, lengths), dft.scale * math.prod(lengths))
+        return _times(lax.conj(xla_fft(target, lax.conj(x), FftType.FFT, lengths)), dft.scale)
+    return _times(xla_fft(target, x, FftType.IFFT, lengths), dft.scale * math.prod(lengths))
 
 
-def _real_to_half(x: jax.Array, lengths: tuple[int, ...], dft: Dft) -> jax.Array:
-    y = lax.fft(x, lax.FftType.RFFT, lengths)
+def _real_to_half(x: jax.Array, lengths: tuple[int, ...], dft: Dft, target: Target) -> jax.Array:
+    y = xla_fft(target, x, FftType.RFFT, lengths)
     y = y if dft.sign < 0 else lax.conj(y)
     return _weigh(y, dft.n, dft.scale, dft.interior_weight)
 
@@ -205,12 +207,12 @@ def _half_to_real(x: jax.Array, lengths: tuple[int, ...], dft: Dft, target: Targ
     if _may_go_unscaled(target, (*x.shape[:-1], dft.n)):
         # The Hartley transform is its own inverse, apart from the scale.
         spectrum = _hartley(_weigh(x, dft.n, dft.scale, dft.interior_weight / 2), lengths)
-        return _hartley(lax.fft(spectrum, lax.FftType.RFFT, lengths), lengths)
+        return _hartley(xla_fft(target, spectrum, FftType.RFFT, lengths), lengths)
     # XLA's inverse divides by the size, and already counts interior bins twice.
     scale, weight = dft.scale * math.prod(lengths), dft.interior_weight / 2
     if target.platform == "cpu" and weight == 1:  # No earlier pass can absorb the scale.
-        return _times(lax.fft(x, lax.FftType.IRFFT, lengths), scale)
-    return lax.fft(_weigh(x, dft.n, scale, weight), lax.FftType.IRFFT, lengths)
+        return _times(xla_fft(target, x, FftType.IRFFT, lengths), scale)
+    return xla_fft(target, _weigh(x, dft.n, scale, weight), FftType.IRFFT, lengths)
 
 
 def _hartley(half: jax.Array, lengths: tuple[int, ...]) -> jax.Array:

@@ -18,6 +18,9 @@ from tests.helpers import run_python
 # They are looked for in the lowered programs instead.
 BOUND_BY_LOWERINGS = {"jfft_kernel", "jfft_spread", "jfft_guarded", "jfft_limbs"}
 
+# The portable lowering of the DFT binds this one, and so only a program without kernels has it.
+XLA_FFT = "jfft_xla_fft"
+
 
 def public_functions(module=jfft, prefix=""):
     for name in module.__all__:
@@ -59,12 +62,13 @@ def traced(case):
 
 
 def test_every_public_function_has_a_row():
-    assert dict(public_functions()).keys() == {case.name for case in CASES} | NOT_ARRAY_FUNCTIONS
+    expected = {case.name for case in CASES} | NOT_ARRAY_FUNCTIONS | {"accelerate"}
+    assert dict(public_functions()).keys() == expected
 
 
 def test_every_primitive_is_in_a_row_that_gets_the_whole_contract():
     reached = set().union(*(primitives_in(traced(case).jaxpr.jaxpr) for case in PRIMITIVE))
-    assert defined_primitives() - reached == BOUND_BY_LOWERINGS
+    assert defined_primitives() - reached == BOUND_BY_LOWERINGS | {XLA_FFT}
 
 
 def test_every_kernel_and_what_lowerings_bind_are_in_such_a_row(kernels):
@@ -72,3 +76,11 @@ def test_every_kernel_and_what_lowerings_bind_are_in_such_a_row(kernels):
     text = "".join(program.as_text(debug_info=True) for program in lowered)
     assert set(re.findall(r"custom_call @(jfft_\w+)", text)) == set(loader._handlers)
     assert set(re.findall(r"jfft_\w+", text)) >= BOUND_BY_LOWERINGS
+
+
+def test_xla_fft_is_in_such_a_row_without_the_kernels():
+    exports = (
+        jax.export.export(jax.jit(case.function), platforms=["cpu"])(*case.inputs())
+        for case in PRIMITIVE
+    )
+    assert any(XLA_FFT in exported.mlir_module() for exported in exports)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import jax
+from jax.extend.core import Primitive
 from jax.extend.mlir import ir
 from jax.extend.mlir.dialects import stablehlo
 from jax.interpreters import mlir
@@ -25,6 +26,24 @@ def lower_with_x64(
         )
     with jax.enable_x64(True):
         return mlir.lower_fun(function, multiple_results=several)(context, *operands)
+
+
+def cpu_lowering(primitive: Primitive) -> Callable[..., Any]:
+    """Return the rule that now lowers a primitive for a CPU."""
+    own = mlir._platform_specific_lowerings["cpu"].get(primitive)
+    return (own or mlir._lowerings[primitive]).rule
+
+
+def lower_to_xla_fft(
+    context: LoweringContext, x: Any, *, fft_type: jax.lax.FftType, fft_lengths: tuple[int, ...]
+) -> list[Any]:
+    kind = stablehlo.FftTypeAttr.get(fft_type.name)
+    return [stablehlo.fft(x, kind, mlir.dense_int_array(fft_lengths))]
+
+
+def is_for_cpu_alone(context: LoweringContext) -> bool:
+    """Return whether the whole program is for a CPU, and not only a part that a GPU offloads."""
+    return tuple(context.module_context.platforms) == ("cpu",)
 
 
 def is_for_export(context: LoweringContext) -> bool:
