@@ -10,6 +10,7 @@ nav:
   - installation.md
   - Guides:
       - transforms.md
+      - accelerate.md
       - nonuniform.md
       - spectra.md
       - filters.md
