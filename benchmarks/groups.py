@@ -3,6 +3,7 @@
 from benchmarks import (
     accelerate,
     cosine,
+    exponax_steppers,
     fft,
     filtering,
     filters,
@@ -19,6 +20,7 @@ GROUPS = {
     **cosine.GROUPS,
     **filtering.GROUPS,
     **accelerate.GROUPS,
+    **exponax_steppers.GROUPS,
     **stft.GROUPS,
     **losses.GROUPS,
     **filters.GROUPS,

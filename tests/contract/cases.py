@@ -18,7 +18,7 @@ CASES = PRIMITIVE + COMPOSED
 
 # Public names that compute no array from the values of another, and have tests of their own.
 NOT_ARRAY_FUNCTIONS = {
-    *("next_fast_len", "prev_fast_len", "show_config"),
+    *("next_fast_len", "prev_fast_len", "show_config", "accelerate"),
     *("signal.choose_conv_method", "signal.correlation_lags"),
     *("stream.Stream", "distributed.frequencies"),
     *("into", "plan", "Plan", "saved_for_backward"),

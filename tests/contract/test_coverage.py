@@ -62,8 +62,7 @@ def traced(case):
 
 
 def test_every_public_function_has_a_row():
-    expected = {case.name for case in CASES} | NOT_ARRAY_FUNCTIONS | {"accelerate"}
-    assert dict(public_functions()).keys() == expected
+    assert dict(public_functions()).keys() == {case.name for case in CASES} | NOT_ARRAY_FUNCTIONS
 
 
 def test_every_primitive_is_in_a_row_that_gets_the_whole_contract():
