@@ -1,18 +1,19 @@
 """The finite filter at rates of 1, by overlap-save.
 
-Each block is convolved circularly, and its first outputs, which wrap around, are dropped.
+Each block is convolved circularly, and its first outputs, which wrap around, are dropped. The
+kernel may take shorter blocks than it is asked for, where those fit the rows better.
 """
 
-import functools
+import dataclasses
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 from jax import lax
-from jax.interpreters import ad
 
 from jfft._primitives import fir as direct
 from jfft._primitives.arrays import pad_last
+from jfft._primitives.chosen import Choice, Chosen
 from jfft._primitives.define import Target, bind, define_bilinear
 from jfft._primitives.dft import Dft, Kind
 from jfft._primitives.fir_shape import Fir
@@ -43,9 +44,37 @@ def _steps(h: jax.Array, x: jax.Array, *, fir: Fir, block: int) -> jax.Array:
     return lax.collapse(kept, -2)[..., : fir.outputs]
 
 
-def _transpose_taps(cotangent: jax.Array, h: Any, x: jax.Array, **params: Any) -> jax.Array:
-    of_taps = functools.partial(_steps, x=x, **params)
-    return jax.linear_transpose(of_taps, ad.instantiate_zeros(ad.Zero(h.aval)))(cotangent)[0]
+@dataclasses.dataclass(frozen=True)
+class _BySteps:
+    """The filter in plain JAX, as a function of x and h that compares by value."""
+
+    fir: Fir
+    block: int
+
+    def __call__(self, x: jax.Array, h: jax.Array) -> jax.Array:
+        return _steps(h, x, fir=self.fir, block=self.block)
+
+
+@dataclasses.dataclass(frozen=True)
+class _LagsByKernel:
+    """Its transpose in the taps for each row, as a function of x and y."""
+
+    fir: Fir
+    block: int
+
+    def __call__(self, x: jax.Array, y: jax.Array) -> jax.Array:
+        return direct.run_lags_kernel(y, x, fir=self.fir, block=self.block)
+
+
+def _transpose_taps(
+    cotangent: jax.Array, h: Any, x: jax.Array, *, fir: Fir, block: int
+) -> jax.Array:
+    plain = Choice(_BySteps(fir, block))
+    lags = _LagsByKernel(fir, block) if block <= _KERNEL_MAX_BLOCK else None
+    shapes = (fir.inputs,), (fir.taps,), (fir.outputs,)
+    form = Chosen(plain._replace(correlation=lags), plain, plain, shapes, (x.dtype,) * 3)
+    shared = range(x.ndim - h.aval.ndim)
+    return lax.squeeze(form.correlate(x, cotangent, shared), shared)
 
 
 def _transpose_input(cotangent: jax.Array, h: jax.Array, x: Any, *, fir: Fir, block: int) -> Any:

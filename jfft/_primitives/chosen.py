@@ -27,6 +27,8 @@ class Choice(NamedTuple):
 
     method: Product
     has_loop: bool = False  # `jax.linear_transpose` refuses such a method.
+    # A faster transpose in h, as a function of x and y that have the same batch axes.
+    correlation: Product | None = None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -47,6 +49,10 @@ class Chosen:
         if self.native == self.gpu == self.portable:
             return self.portable.method(x, h)
         return _bind(self, "y", (), x=x, h=h)
+
+    def correlate(self, x: jax.Array, y: jax.Array, summed: Sequence[int]) -> jax.Array:
+        """Return the transpose in h, summed over those batch axes, which keep length 1."""
+        return _bind(self, "h", summed, x=x, y=y)
 
 
 def _batch_of(a: Any, b: Any, rank: int) -> tuple[list[Any], list[Any]]:
@@ -109,13 +115,18 @@ def _lower(
     field: str, target: Target, a: jax.Array, b: jax.Array, *, form: Chosen, **params: Any
 ) -> jax.Array:
     """Lower by the choice in that field of the form."""
-    (method, has_loop), wanted, summed = getattr(form, field), params["wanted"], params["summed"]
+    method, has_loop, correlation = getattr(form, field)
+    wanted, summed = params["wanted"], params["summed"]
     if wanted == "y":
         y = method(a, b)
         return y.sum(summed, keepdims=True) if summed else y
+    batch = _batch_of(a, b, form.rank)[0]
+    y = jnp.broadcast_to(b, (*batch, *form.shapes[-1]))
+    if wanted == "h" and correlation:
+        h = correlation(jnp.broadcast_to(a, (*batch, *form.shapes[0])), y)
+        return h.sum(summed, keepdims=True)
     result = _result(jax.typeof(a), jax.typeof(b), form=form, **params)
     zeros = unify_varying_axes(jnp.zeros(result.shape, result.dtype), a)[0]
-    y = jnp.broadcast_to(b, (*_batch_of(a, b, form.rank)[0], *form.shapes[-1]))
     linear = (lambda x: method(x, a)) if wanted == "x" else (lambda h: method(a, h))
     pull = jax.vjp(linear, zeros)[1] if has_loop else jax.linear_transpose(linear, zeros)
     return pull(y)[0]

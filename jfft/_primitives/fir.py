@@ -25,13 +25,14 @@ from jfft._primitives.define import Target, bind, define_bilinear
 from jfft._primitives.fir_shape import Fir
 
 _FILTER_HANDLER = declare_handler("jfft_fir_v1")
-_LAGS_HANDLER = declare_handler("jfft_correlate_v1")
+_LAGS_HANDLER = declare_handler("jfft_correlate_v2")
 
 # The portable lowering applies this many taps of each phase in one pass over the signal.
 _TAPS_PER_PASS = 16
 _MOST_UNROLLED_TAPS = 2 * _TAPS_PER_PASS + 1  # Up to this many take one pass, with no loop.
 
 _SAMPLES_PER_PARTIAL_SUM = 2**16
+_BLOCKS_PER_PARTIAL_SUM = 8  # Each partial sum takes an inverse transform.
 
 
 def apply_fir(
@@ -233,13 +234,18 @@ def run_kernel(
 def _lags_native(target: Target, y: jax.Array, x: jax.Array, *, fir: Fir) -> jax.Array:
     if (fir.up, fir.down) != (1, 1):
         return _lags_portable(target, y, x, fir=fir)
-    parts = fir.outputs // _SAMPLES_PER_PARTIAL_SUM + 1
+    return run_lags_kernel(y, x, fir=fir)
+
+
+def run_lags_kernel(y: jax.Array, x: jax.Array, *, fir: Fir, block: int = 0) -> jax.Array:
+    """Correlate each row at rates of 1: directly, or by FFTs of at most `block` points."""
+    parts = fir.outputs // max(_SAMPLES_PER_PARTIAL_SUM, _BLOCKS_PER_PARTIAL_SUM * block) + 1
     return call_kernel(
         _LAGS_HANDLER,
         jax.ShapeDtypeStruct((*x.shape[:-1], parts, fir.taps), x.dtype),
         *(x, y),
         batch_rank=x.ndim - 1,
-        attributes={"offset": fir.offset},
+        attributes={"offset": fir.offset, "block": block},
     ).sum(-2)
 
 

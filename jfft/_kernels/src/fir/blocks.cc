@@ -1,74 +1,197 @@
 // Overlap-save convolution, with each block kept in cache from its load to its store. The taps are
-// real, so two blocks go through one complex transform as its real and imaginary parts.
-#include "dft/line_plan.h"
+// real, so two blocks go through one complex transform as its real and imaginary parts. Both come
+// from one row, so that no row's NaN or rounding error reaches another.
+#include <cmath>
+#include <limits>
+
+#include "fir/cyclic.h"
 #include "fir/fir.h"
+#include "support/scratch.h"
 
 namespace jfft {
 namespace {
 
-// A vector of the samples from `at` on, with zeros outside [0, length).
+// What a point costs besides its butterflies, counted as so many factors of 2 in the length.
+constexpr double kPointOverhead = 2;
+
 template <class T>
-JFFT_INLINE Vector<T> load_clipped(const T* x, int64_t at, int64_t length) {
-  constexpr int64_t kCount = kLanes<T>;
-  if (at >= 0 && at + kCount <= length) return load(x + at);
-  Vector<T> value{};
-  for (int64_t i = std::max<int64_t>(-at, 0); i < std::min(kCount, length - at); ++i) {
-    value[i] = x[at + i];
+using Part = Vector<T> Pack<T>::*;
+
+// Sets one part of the packs from `begin` up to `end` to the samples of x from `at` on. Those
+// outside [0, length) are zeros.
+template <class T>
+void load_part(Pack<T>* begin, Pack<T>* end, Part<T> part, const T* x, int64_t at, int64_t length) {
+  constexpr int64_t kStep = kLanes<T>;
+  for (Pack<T>* pack = begin; pack < end;) {
+    if (at >= 0 && at + kStep <= length) {
+      const Pack<T>* last = pack + std::min(end - pack, (length - at) / kStep);
+      for (; pack < last; ++pack, at += kStep) pack->*part = load(x + at);
+      continue;
+    }
+    Vector<T> value{};
+    for (int64_t i = std::max<int64_t>(-at, 0); i < std::min(kStep, length - at); ++i) {
+      value[i] = x[at + i];
+    }
+    pack++->*part = value;
+    at += kStep;
   }
-  return value;
 }
+
+// Writes `count` samples, if that is positive, from one part of the packs.
+template <class T>
+void store_part(const Pack<T>* packs, Part<T> part, T* y, int64_t at, int64_t count) {
+  constexpr int64_t kStep = kLanes<T>;
+  for (; count >= kStep; count -= kStep, at += kStep) store(y + at, packs++->*part);
+  if (count > 0) store(y + at, packs->*part, count);
+}
+
+// How the rows are cut into pairs of blocks. A block's first `overlap` outputs wrap around, and
+// its other `hop` outputs are kept. Both are whole vectors.
+template <class T>
+struct Blocks {
+  // Takes the cheapest length up to `longest`, or the shortest that works if that is longer.
+  Blocks(const Fir& fir, size_t longest) : fir(fir) {
+    overlap = ceil_div(fir.taps - 1, kLanes<T>) * kLanes<T>;
+    const double filters_per_row = fir.has_taps_per_row ? 1 : 1.0 / fir.rows;
+    double least = std::numeric_limits<double>::infinity();
+    size_t best_legs = 0, best_leg = 0;
+    for (size_t leg = CyclicFft<T>::kShortestLeg; !best_leg || leg * kLanes<T> < longest;
+         leg *= CyclicFft<T>::kRadix) {
+      for (const size_t legs : CyclicFft<T>::kFirstRadices) {
+        const size_t n = legs * leg * kLanes<T>;
+        if (n <= size_t(overlap) || (n > longest && best_leg)) continue;
+        const double transforms = 2 * ceil_div(fir.outputs, 2 * (n - overlap)) + filters_per_row;
+        const double cost = transforms * n * (std::log2(n) + kPointOverhead);
+        if (cost < least) least = cost, best_legs = legs, best_leg = leg;
+      }
+    }
+    fft = cached_plan<CyclicFft<T>>({int64_t(best_legs), int64_t(best_leg)}, best_legs, best_leg);
+    hop = fft->size() - overlap;
+    pairs = ceil_div(fir.outputs, 2 * hop);
+  }
+
+  size_t line_bytes() const { return fft->packs() * sizeof(Pack<T>); }
+
+  // Loads the samples of the row x that the outputs of this pair read.
+  void load_inputs(Pack<T>* line, const T* x, size_t pair) const {
+    const int64_t start = fir.offset + 2 * hop * int64_t(pair) - overlap;
+    load_part<T>(line, line + fft->packs(), &Pack<T>::re, x, start, fir.inputs);
+    load_part<T>(line, line + fft->packs(), &Pack<T>::im, x, start + hop, fir.inputs);
+  }
+
+  // Stores this pair's outputs in the row y, from a line whose parts are swapped.
+  void store_outputs(const Pack<T>* line, T* y, size_t pair) const {
+    const int64_t first = 2 * hop * pair, second = first + hop;
+    const Pack<T>* kept = line + overlap / kLanes<T>;
+    store_part<T>(kept, &Pack<T>::im, y, first, std::min(hop, fir.outputs - first));
+    store_part<T>(kept, &Pack<T>::re, y, second, std::min(hop, fir.outputs - second));
+  }
+
+  // Loads this pair's outputs from the row y, with zeros for those that wrap around.
+  void load_outputs(Pack<T>* line, const T* y, size_t pair) const {
+    Pack<T>* kept = std::fill_n(line, overlap / kLanes<T>, Pack<T>{});
+    load_part<T>(kept, line + fft->packs(), &Pack<T>::re, y, 2 * hop * pair, fir.outputs);
+    load_part<T>(kept, line + fft->packs(), &Pack<T>::im, y, 2 * hop * pair + hop, fir.outputs);
+  }
+
+  // Divides by the length, which the inverse transform does not.
+  void normalize(Pack<T>* line) const {
+    const T scale = T{1} / fft->size();
+    for (size_t i = 0; i < fft->packs(); ++i) write_parts(line[i], read_parts(line[i]) * scale);
+  }
+
+  void transform_taps(Pack<T>* response, const T* taps) const {
+    Prefetcher idle;
+    std::fill_n(response, fft->packs(), Pack<T>{});
+    load_part<T>(response, response + ceil_div(fir.taps, kLanes<T>), &Pack<T>::re, taps, 0,
+                 fir.taps);
+    normalize(response);
+    fft->forward(response, idle);
+  }
+
+  // Fetches the samples that follow this pair's, which may be those of the next row.
+  Prefetcher following(const T* x, const T* y, size_t pair) const {
+    const int64_t first = 2 * hop * pair, count = std::min(2 * hop, fir.outputs - first);
+    const int64_t read = std::clamp<int64_t>(fir.offset + first, 0, fir.inputs);
+    return {x + read, count * sizeof(T), y + first, count * sizeof(T), fft->packs_visited()};
+  }
+
+  const Fir& fir;
+  std::shared_ptr<const CyclicFft<T>> fft;
+  int64_t overlap, hop;
+  size_t pairs;  // In each row.
+};
 
 }  // namespace
 
 template <class T>
 void run_blocks(const Fir& fir, size_t block, const T* taps, const T* input, T* output,
                 const Workers& workers) {
-  constexpr int64_t kStep = kLanes<T>;
-  const auto plan = [&](int sign) {
-    const LineSpec spec{Kind::kComplex, block, sign, 1};
-    return cached_plan<LinePlan<T>>(spec.key(), spec, false);
-  };
-  const auto forward = plan(-1), inverse = plan(+1);
-  const int64_t n = block, hop = n - fir.taps + 1;
-  const size_t pairs = ceil_div(fir.outputs, 2 * hop), size = 2 * (n + kStep);
+  if (fir.rows == 0 || fir.outputs == 0) return;
+  const Blocks<T> blocks(fir, block);
+  const size_t rows = fir.rows_per_filter(), pairs = blocks.pairs, bytes = blocks.line_bytes();
   prefer_huge_pages(output, fir.rows * fir.outputs * sizeof(T));
 
-  workers.for_each_range(fir.rows * pairs, size * sizeof(T), [&](size_t begin, size_t end) {
-    const Workers alone;
-    const Scratch scratch(3 * size * sizeof(T));
-    T *line = scratch.as<T>(), *spectrum = line + size, *response = spectrum + size;
-    for (size_t item = begin; item < end; ++item) {
-      const size_t row = item / pairs;
-      if (item == begin || (fir.has_taps_per_row && item % pairs == 0)) {
-        const T* own = taps + (fir.has_taps_per_row ? row * fir.taps : 0);
-        for (int64_t j = 0; j < n + kStep; j += kStep) {
-          store_pack(line + 2 * j, Pack<T>{load_clipped(own, j, fir.taps), Vector<T>{}});
-        }
-        forward->run(line, response, T{1} / n, alone, nullptr);
+  const auto apply_filter = [&](size_t filter, const Workers& within) {
+    const Scratch response(bytes);
+    blocks.transform_taps(response.as<Pack<T>>(), taps + filter * fir.taps);
+    within.for_each_range(rows * pairs, bytes, [&](size_t begin, size_t end) {
+      const Scratch scratch(bytes);
+      Pack<T>* line = scratch.as<Pack<T>>();
+      for (size_t item = begin; item < end; ++item) {
+        const size_t row = filter + item / pairs, pair = item % pairs;
+        const T* x = input + row * fir.inputs;
+        T* y = output + row * fir.outputs;
+        Prefetcher ahead = blocks.following(x, y, pair);
+        blocks.load_inputs(line, x, pair);
+        blocks.fft->convolve(line, response.as<Pack<T>>(), ahead);
+        blocks.store_outputs(line, y, pair);
       }
-      const T* x = input + row * fir.inputs;
-      const int64_t first = item % pairs * 2 * hop, start = fir.offset + first - fir.taps + 1;
-      for (int64_t j = 0; j < n; j += kStep) {
-        store_pack(line + 2 * j, Pack<T>{load_clipped(x, start + j, fir.inputs),
-                                         load_clipped(x, start + hop + j, fir.inputs)});
-      }
-      forward->run(line, spectrum, 1, alone, nullptr);
-      for (int64_t k = 0; k < 2 * n; k += 2 * kStep) {
-        store_pack(spectrum + k, load_pack(spectrum + k) * load_pack(response + k));
-      }
-      inverse->run(spectrum, line, 1, alone, nullptr);
+    });
+  };
+  workers.for_each_item(fir.filters(), rows * pairs * bytes, apply_filter);
+}
 
-      T* y = output + row * fir.outputs;
-      for (int64_t j = 0; j < hop; j += kStep) {
-        const Pack<T> value = load_pack(line + 2 * (fir.taps - 1 + j));
-        store_clipped(y, first + j, std::min(first + hop, fir.outputs), value.re);
-        store_clipped(y, first + hop + j, std::min(first + 2 * hop, fir.outputs), value.im);
+// The real part of the cyclic correlation of two pairs is the sum of their blocks' correlations.
+// The products of the spectra are added up, so that each part takes one inverse transform.
+template <class T>
+void correlate_blocks(const Fir& fir, size_t block, size_t parts, const T* y, const T* x, T* sums,
+                      const Workers& workers) {
+  if (fir.rows == 0) return;
+  const Blocks<T> blocks(fir, block);
+  const size_t packs = blocks.fft->packs(), bytes = blocks.line_bytes();
+  const size_t part_bytes = ceil_div(blocks.pairs, parts) * bytes;
+  workers.for_each_range(fir.rows * parts, part_bytes, [&](size_t begin, size_t end) {
+    const Scratch scratch(3 * bytes);
+    Pack<T>*inputs = scratch.as<Pack<T>>(), *outputs = inputs + packs, *total = outputs + packs;
+    for (size_t item = begin; item < end; ++item) {
+      const size_t row = item / parts, part = item % parts;
+      const T *x_row = x + row * fir.inputs, *y_row = y + row * fir.outputs;
+      std::fill_n(total, packs, Pack<T>{});
+      const size_t last = blocks.pairs * (part + 1) / parts;
+      for (size_t pair = blocks.pairs * part / parts; pair < last; ++pair) {
+        Prefetcher ahead = blocks.following(x_row, y_row, pair);
+        blocks.load_inputs(inputs, x_row, pair);
+        blocks.fft->forward(inputs, ahead);
+        blocks.load_outputs(outputs, y_row, pair);
+        blocks.fft->forward(outputs, ahead);
+        const T scale = T{1} / blocks.fft->size();
+        for (size_t k = 0; k < packs; ++k) {
+          const Pack<T> product = read_parts(outputs[k]) * scale * conj(read_parts(inputs[k]));
+          write_parts(total[k], read_parts(total[k]) + product);
+        }
       }
+      blocks.fft->inverse(total);
+      store_part<T>(total, &Pack<T>::im, sums, item * fir.taps, fir.taps);
     }
   });
 }
 
 template void run_blocks(const Fir&, size_t, const float*, const float*, float*, const Workers&);
 template void run_blocks(const Fir&, size_t, const double*, const double*, double*, const Workers&);
+template void correlate_blocks(const Fir&, size_t, size_t, const float*, const float*, float*,
+                               const Workers&);
+template void correlate_blocks(const Fir&, size_t, size_t, const double*, const double*, double*,
+                               const Workers&);
 
 }  // namespace jfft

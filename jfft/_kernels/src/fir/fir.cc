@@ -1,12 +1,12 @@
-// At rates of 1, the lanes hold neighbouring outputs and each tap is one multiply-add. Otherwise
-// an output is the dot product of one phase of the taps with neighbouring inputs, and a vector of
-// outputs shares the final sums across lanes. No sample is multiplied by a zero that is not a tap,
-// so a NaN reaches only the outputs that depend on it.
+// Chooses how a filter is summed and shares out the work. Also the filter's adjoint in its taps.
 #include "fir/fir.h"
 
 #include <algorithm>
 #include <vector>
 
+#include "fir/bands.h"
+#include "fir/direct.h"
+#include "fir/phases.h"
 #include "support/scratch.h"
 #include "support/simd.h"
 
@@ -15,121 +15,30 @@ namespace {
 
 constexpr int64_t kOutputsPerTask = 4096;
 
-int64_t floor_div(int64_t a, int64_t b) { return a / b - (a % b < 0); }
-
-// Its lanes add up to the dot product.
+// Adds to each tap's total its terms from the outputs from `begin` up to `end`. Neighbouring taps
+// share the loads of the outputs for which all of them read inside the signal.
 template <class T>
-JFFT_INLINE Vector<T> partial_dot(const T* a, const T* b, int64_t count) {
-  constexpr int64_t kStep = kLanes<T>;
-  Vector<T> even{}, odd{};
-  int64_t i = 0;
-  for (; i + 2 * kStep <= count; i += 2 * kStep) {
-    even += load(a + i) * load(b + i);
-    odd += load(a + i + kStep) * load(b + i + kStep);
-  }
-  if (i + kStep <= count) even += load(a + i) * load(b + i), i += kStep;
-  if (i < count) odd += load(a + i, count - i) * load(b + i, count - i);
-  return even + odd;
-}
-
-// Lane i of the result is the sum of the lanes of vectors[i], which are overwritten.
-template <class T, size_t Count = kLanes<T>>
-JFFT_INLINE Vector<T> sums_of_lanes(Vector<T>* vectors) {
-  if constexpr (Count == 1) {
-    return vectors[0];
-  } else {
-    unroll<Count / 2>([&](auto i) JFFT_INLINE_LAMBDA {
-      const Vector<T> a = vectors[2 * i], b = vectors[2 * i + 1];
-      vectors[i] = shuffle<Unzip<1, 0>>(a, b) + shuffle<Unzip<1, 1>>(a, b);
-    });
-    return sums_of_lanes<T, Count / 2>(vectors);
-  }
-}
-
-template <class T>
-void run_direct(const Fir& fir, const T* taps, const T* x, T* y, int64_t begin, int64_t end) {
-  constexpr int64_t kVectors = 8, kStep = kVectors * kLanes<T>;
-  for (int64_t i = begin; i < end; i += kStep) {
-    // Only these taps meet the signal.
-    const int64_t at = fir.offset + i, low = std::max<int64_t>(at - fir.inputs + 1, 0);
-    const int64_t count = std::max<int64_t>(std::min(fir.taps, at + kStep) - low, 0);
-    const int64_t first = at - low - count + 1, span = count + kStep - 1;
-    const bool is_inside = first >= 0 && first + span <= fir.inputs;
-    Vector<T> sums[kVectors] = {};
-    const auto accumulate = [&](const T* samples) JFFT_INLINE_LAMBDA {
-      for (int64_t k = 0; k < count; ++k) {
-        const T tap = taps[low + count - 1 - k];
-        unroll<kVectors>(
-            [&](auto v) JFFT_INLINE_LAMBDA { sums[v] += load(samples + k + v * kLanes<T>) * tap; });
+void add_lags(const Fir& fir, const T* y, const T* x, int64_t begin, int64_t end, double* totals) {
+  constexpr int64_t kTaps = 8, kStep = kLanes<T>;
+  for (int64_t first = 0; first < fir.taps; first += kTaps) {
+    const int64_t newest = fir.offset - first, from = std::max(begin, kTaps - 1 - newest);
+    const int64_t inside = std::max<int64_t>(std::min(end, fir.inputs - newest) - from, 0);
+    const int64_t to = from + inside / kStep * kStep;
+    Vector<T> sums[kTaps];
+    unroll<kTaps>([&](auto k) JFFT_INLINE_LAMBDA { sums[k] = Vector<T>{}; });
+    for (int64_t i = from; i < to; i += kStep) {
+      unroll<kTaps>(
+          [&](auto k) JFFT_INLINE_LAMBDA { sums[k] += load(y + i) * load(x + (i + newest) - k); });
+    }
+    unroll<kTaps>([&](auto k) JFFT_INLINE_LAMBDA {
+      if (first + int64_t(k) >= fir.taps) return;
+      const int64_t lag = newest - k;
+      for (auto [low, high] : {std::pair{begin, std::min(from, end)}, std::pair{to, end}}) {
+        low = std::max(low, -lag), high = std::min(high, fir.inputs - lag);
+        if (low < high) sums[k] += partial_dot(y + low, x + (low + lag), high - low);
       }
-    };
-    if (is_inside) {
-      accumulate(x + first);
-    } else if (count > 0) {
-      const Scratch padded(span * sizeof(T));
-      const int64_t from = std::max<int64_t>(first, 0), to = std::min(first + span, fir.inputs);
-      std::fill_n(padded.as<T>(), span, T{0});
-      if (from < to) std::copy(x + from, x + to, padded.as<T>() + (from - first));
-      accumulate(padded.as<T>());
-    }
-    unroll<kVectors>([&](auto v) JFFT_INLINE_LAMBDA {
-      store_clipped(y, i + int64_t(v * kLanes<T>), end, sums[v]);
+      totals[first + k] += sum_of_lanes<T>(sums[k]);
     });
-  }
-}
-
-// Phase p is the taps p, p + up, ... in reverse, at the end of row p of a table of this width.
-int64_t phase_width(const Fir& fir) { return ceil_div(fir.taps, fir.up); }
-
-template <class T>
-void fill_phases(const Fir& fir, const T* taps, T* table) {
-  const int64_t width = phase_width(fir);
-  for (int64_t phase = 0; phase < std::min(fir.up, fir.taps); ++phase) {
-    T* slot = table + (phase + 1) * width;
-    for (int64_t k = phase; k < fir.taps; k += fir.up) *--slot = taps[k];
-  }
-}
-
-template <class T>
-void run_phases(const Fir& fir, const T* table, const T* x, T* y, int64_t begin, int64_t end) {
-  const int64_t up = fir.up, width = phase_width(fir), full_phases = fir.taps - (width - 1) * up;
-  const int64_t time = fir.offset + begin * fir.down, whole = fir.down / up, rest = fir.down % up;
-  int64_t newest = floor_div(time, up), phase = time - newest * up;
-  const auto next = [&]() JFFT_INLINE_LAMBDA {
-    phase += rest;
-    newest += whole + (phase >= up);
-    phase -= phase >= up ? up : 0;
-  };
-  constexpr int64_t kStep = kLanes<T>;
-  const int64_t common = (width - 1) / kStep * kStep;  // The newest taps, which every phase has.
-  for (int64_t i = begin; i < end; i += kStep) {
-    Vector<T> partial[kStep];
-    if (newest + 1 >= width && newest + kStep * (whole + 1) < fir.inputs && fir.taps >= up) {
-      const T *taps[kStep], *samples[kStep];
-      unroll<kStep>([&](auto lane) JFFT_INLINE_LAMBDA {
-        const int64_t oldest = width - common - (phase >= full_phases);
-        taps[lane] = table + (phase + 1) * width - common;
-        samples[lane] = x + newest + 1 - common;
-        partial[lane] = load(taps[lane] - oldest, oldest) * load(samples[lane] - oldest, oldest);
-        next();
-      });
-      for (int64_t k = 0; k < common; k += kStep) {
-        unroll<kStep>([&](auto lane) JFFT_INLINE_LAMBDA {
-          partial[lane] += load(taps[lane] + k) * load(samples[lane] + k);
-        });
-      }
-      store(y + i, sums_of_lanes<T>(partial), std::min(kStep, end - i));
-      continue;
-    }
-    for (Vector<T>& sum : partial) {  // Near an end of the signal.
-      const int64_t from = std::max<int64_t>(newest + 1 - width + (phase >= full_phases), 0);
-      const int64_t count = std::min(newest + 1, fir.inputs) - from;
-      sum = count > 0
-                ? partial_dot(table + ((phase + 1) * width - (newest + 1 - from)), x + from, count)
-                : Vector<T>{};
-      next();
-    }
-    store(y + i, sums_of_lanes<T>(partial), std::min<int64_t>(kLanes<T>, end - i));
   }
 }
 
@@ -137,14 +46,19 @@ void run_phases(const Fir& fir, const T* table, const T* x, T* y, int64_t begin,
 
 template <class T>
 void run_fir(const Fir& fir, const T* taps, const T* input, T* output, const Workers& workers) {
+  if (fir.rows == 0 || fir.outputs == 0) return;
+  prefer_huge_pages(output, fir.rows * fir.outputs * sizeof(T));
   const bool is_direct = fir.up == 1 && fir.down == 1 && fir.outputs >= int64_t(2 * kLanes<T>);
-  const size_t filters = fir.has_taps_per_row ? fir.rows : 1;
+  if (const Bands<T> bands(fir); !is_direct && bands.cost() < cost_of_phases<T>(fir)) {
+    return bands.run(taps, input, output, workers);
+  }
+
+  const size_t filters = fir.filters();
   const size_t table_size = is_direct ? 0 : std::min(fir.up, fir.taps) * phase_width(fir);
   const Scratch tables(filters * table_size * sizeof(T));
   for (size_t i = 0; i < filters && !is_direct; ++i) {
     fill_phases(fir, taps + i * fir.taps, tables.as<T>() + i * table_size);
   }
-  prefer_huge_pages(output, fir.rows * fir.outputs * sizeof(T));
 
   const size_t tasks = ceil_div(fir.outputs, kOutputsPerTask);
   const size_t task_bytes =
@@ -174,13 +88,8 @@ void correlate(const Fir& fir, size_t parts, const T* y, const T* x, T* sums,
       const int64_t end = fir.outputs * (part + 1) / parts;
       std::fill(totals.begin(), totals.end(), 0);
       for (int64_t begin = fir.outputs * part / parts; begin < end; begin += kBlock) {
-        for (int64_t k = 0; k < fir.taps; ++k) {
-          const int64_t lag = fir.offset - k, from = std::max(begin, -lag);
-          const int64_t count = std::min({begin + kBlock, end, fir.inputs - lag}) - from;
-          if (count <= 0) continue;
-          totals[k] += sum_of_lanes<T>(partial_dot(y + row * fir.outputs + from,
-                                                   x + row * fir.inputs + (from + lag), count));
-        }
+        add_lags(fir, y + row * fir.outputs, x + row * fir.inputs, begin,
+                 std::min(begin + kBlock, end), totals.data());
       }
       std::copy(totals.begin(), totals.end(), sums + item * fir.taps);
     }

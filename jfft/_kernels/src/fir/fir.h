@@ -1,6 +1,7 @@
 // Finite filters with a change of rate, as their handlers see them.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "support/workers.h"
@@ -12,12 +13,29 @@ struct Fir {
   size_t rows;
   bool has_taps_per_row;
   int64_t taps, inputs, outputs, up, down, offset;
+
+  size_t filters() const { return has_taps_per_row ? rows : 1; }
+  size_t rows_per_filter() const { return has_taps_per_row ? 1 : rows; }
 };
+
+constexpr int64_t floor_div(int64_t a, int64_t b) { return a / b - (a % b < 0); }
+
+// The `count` samples of x from `start` on. If any are outside [0, length), they are all copied to
+// `spare`, with zeros for those.
+template <class T>
+inline const T* padded_window(const T* x, int64_t length, int64_t start, int64_t count, T* spare) {
+  if (start >= 0 && start + count <= length) return x + start;
+  const int64_t from = std::max<int64_t>(start, 0), to = std::min(start + count, length);
+  std::fill_n(spare, count, T{0});
+  if (from < to) std::copy(x + from, x + to, spare + (from - start));
+  return spare;
+}
 
 template <class T>
 void run_fir(const Fir&, const T* taps, const T* input, T* output, const Workers&);
 
-// The same for rates of 1, by FFTs of length `block`: a multiple of 16, and at least the taps.
+// The same for rates of 1, by FFTs of blocks. Their length is at most `block`, if the taps and the
+// transform allow it.
 template <class T>
 void run_blocks(const Fir&, size_t block, const T* taps, const T* input, T* output, const Workers&);
 
@@ -25,5 +43,10 @@ void run_blocks(const Fir&, size_t block, const T* taps, const T* input, T* outp
 // gives its own sums, of shape (rows, parts, taps).
 template <class T>
 void correlate(const Fir&, size_t parts, const T* y, const T* x, T* sums, const Workers&);
+
+// The same, by the FFTs of `run_blocks`.
+template <class T>
+void correlate_blocks(const Fir&, size_t block, size_t parts, const T* y, const T* x, T* sums,
+                      const Workers&);
 
 }  // namespace jfft

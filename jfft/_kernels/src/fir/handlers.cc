@@ -28,10 +28,15 @@ ffi::Error fir(ffi::ThreadPool pool, Input input, Input taps, Output output, int
   });
 }
 
-ffi::Error lags(ffi::ThreadPool pool, Input x, Input y, Output sums, int64_t offset) {
+ffi::Error lags(ffi::ThreadPool pool, Input x, Input y, Output sums, int64_t offset,
+                int64_t block) {
   return guarded("correlation", x, [&](auto scalar) {
-    correlate(fir_of(*sums, x, y, 1, 1, offset), size_of(*sums, -2, -1), data(scalar, y),
-              data(scalar, x), data(scalar, *sums), workers_on(pool));
+    const Fir filter = fir_of(*sums, x, y, 1, 1, offset);
+    const size_t parts = size_of(*sums, -2, -1);
+    const auto *outputs = data(scalar, y), *inputs = data(scalar, x);
+    auto* totals = data(scalar, *sums);
+    block > 0 ? correlate_blocks(filter, block, parts, outputs, inputs, totals, workers_on(pool))
+              : correlate(filter, parts, outputs, inputs, totals, workers_on(pool));
   });
 }
 
@@ -47,7 +52,12 @@ JFFT_HANDLER(jfft_fir_v1, fir,
                  .Attr<int64_t>("offset")
                  .Attr<int64_t>("block"));
 
-JFFT_HANDLER(jfft_correlate_v1, lags,
-             with_pool().Arg<Input>().Arg<Input>().Ret<ffi::AnyBuffer>().Attr<int64_t>("offset"));
+JFFT_HANDLER(jfft_correlate_v2, lags,
+             with_pool()
+                 .Arg<Input>()
+                 .Arg<Input>()
+                 .Ret<ffi::AnyBuffer>()
+                 .Attr<int64_t>("offset")
+                 .Attr<int64_t>("block"));
 
 }  // namespace jfft
