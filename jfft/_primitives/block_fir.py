@@ -19,7 +19,7 @@ from jfft._primitives.dft import Dft, Kind
 from jfft._primitives.fir_shape import Fir
 from jfft._primitives.short_time import Framing
 
-_KERNEL_MAX_BLOCK = 2**16
+KERNEL_MAX_BLOCK = 2**18
 
 
 def convolve_by_blocks(
@@ -70,7 +70,7 @@ def _transpose_taps(
     cotangent: jax.Array, h: Any, x: jax.Array, *, fir: Fir, block: int
 ) -> jax.Array:
     plain = Choice(_BySteps(fir, block))
-    lags = _LagsByKernel(fir, block) if block <= _KERNEL_MAX_BLOCK else None
+    lags = _LagsByKernel(fir, block) if block <= KERNEL_MAX_BLOCK else None
     shapes = (fir.inputs,), (fir.taps,), (fir.outputs,)
     form = Chosen(plain._replace(correlation=lags), plain, plain, shapes, (x.dtype,) * 3)
     shared = range(x.ndim - h.aval.ndim)
@@ -82,7 +82,7 @@ def _transpose_input(cotangent: jax.Array, h: jax.Array, x: Any, *, fir: Fir, bl
 
 
 def _native(target: Target, h: jax.Array, x: jax.Array, *, fir: Fir, block: int) -> jax.Array:
-    if block > _KERNEL_MAX_BLOCK:
+    if block > KERNEL_MAX_BLOCK:
         return _steps(h, x, fir=fir, block=block)
     return direct.run_kernel(target, h, x, fir=fir, block=block)
 

@@ -27,9 +27,8 @@ class Bands {
   explicit Bands(const Fir& fir) : fir_(fir) {
     const int64_t shortest = fir.up / std::gcd(fir.up, fir.down);
     period_ = shortest;
-    while (-period_ & (kWidth - 1) && (-period_ & (kWidth - 1)) * kOutputsPerIdleLane > period_) {
-      period_ += shortest;
-    }
+    const auto idle_lanes = [&] { return (kWidth - period_ % kWidth) % kWidth; };
+    while (idle_lanes() * kOutputsPerIdleLane > period_) period_ += shortest;
     advance_ = period_ / shortest * (fir.down / std::gcd(fir.up, fir.down));
     period_ = std::min(period_, fir.outputs);
     periods_ = ceil_div(fir.outputs, period_);
@@ -67,8 +66,11 @@ class Bands {
   static constexpr int64_t kWidth = kVectors * kLanes<T>;
   static constexpr int64_t kOutputsPerIdleLane = 16;  // A period grows until it fills its strips.
   static constexpr int64_t kTermsPerSum = 512;        // Longer sums go in parts, for accuracy.
-  static constexpr double kMostBytes = 16 << 20, kEntryCost = 3, kStripCost = 100;
-  static constexpr double kBytesPerMultiplyAdd = 1;
+  static constexpr double kMostBytes = 16 << 20;      // Of one matrix.
+
+  // Filling an entry, and starting and storing a strip, take as long as so many multiply-adds.
+  static constexpr double kEntryCost = 3, kStripCost = 100;
+  static constexpr double kBytesPerMultiplyAdd = 1;  // The workers measure work in bytes.
 
   struct Row {
     Vector<T> vectors[kVectors];

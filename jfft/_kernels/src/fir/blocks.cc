@@ -94,19 +94,16 @@ struct Blocks {
     load_part<T>(kept, line + fft->packs(), &Pack<T>::im, y, 2 * hop * pair + hop, fir.outputs);
   }
 
-  // Divides by the length, which the inverse transform does not.
-  void normalize(Pack<T>* line) const {
-    const T scale = T{1} / fft->size();
-    for (size_t i = 0; i < fft->packs(); ++i) write_parts(line[i], read_parts(line[i]) * scale);
-  }
-
+  // The response is divided by the length, which the inverse transform does not do.
   void transform_taps(Pack<T>* response, const T* taps) const {
     Prefetcher idle;
     std::fill_n(response, fft->packs(), Pack<T>{});
     load_part<T>(response, response + ceil_div(fir.taps, kLanes<T>), &Pack<T>::re, taps, 0,
                  fir.taps);
-    normalize(response);
     fft->forward(response, idle);
+    const T scale = T{1} / fft->size();
+    for (size_t k = 0; k < fft->packs(); ++k)
+      write_parts(response[k], read_parts(response[k]) * scale);
   }
 
   // Fetches the samples that follow this pair's, which may be those of the next row.
@@ -163,7 +160,7 @@ void correlate_blocks(const Fir& fir, size_t block, size_t parts, const T* y, co
   const size_t part_bytes = ceil_div(blocks.pairs, parts) * bytes;
   workers.for_each_range(fir.rows * parts, part_bytes, [&](size_t begin, size_t end) {
     const Scratch scratch(3 * bytes);
-    Pack<T>*inputs = scratch.as<Pack<T>>(), *outputs = inputs + packs, *total = outputs + packs;
+    auto *inputs = scratch.as<Pack<T>>(), *outputs = inputs + packs, *total = outputs + packs;
     for (size_t item = begin; item < end; ++item) {
       const size_t row = item / parts, part = item % parts;
       const T *x_row = x + row * fir.inputs, *y_row = y + row * fir.outputs;
