@@ -18,7 +18,7 @@ from jax import lax
 from jfft._core import compat
 from jfft._kernels.call import call_kernel
 from jfft._kernels.loader import declare_handler
-from jfft._primitives import fir_sums
+from jfft._primitives import fir_matrix, fir_sums
 from jfft._primitives.arrays import by_parts, pad_last
 from jfft._primitives.batches import align_batches, batch_aligned, with_core
 from jfft._primitives.define import Target, bind, define_bilinear
@@ -127,8 +127,25 @@ def _without_padding(fir: Fir, t: Any, products: jax.Array) -> jax.Array:
     return jnp.where(is_inside, products, 0)
 
 
+def _takes_matrices(target: Target, x: jax.Array, fir: Fir, is_shared: bool) -> bool:
+    # The devices of an automatic mesh would have to communicate to learn that x is finite.
+    is_one_cpu = target.platform == "cpu" and not target.is_partitioned
+    return is_one_cpu and fir_matrix.is_worthwhile(x, fir, is_shared)
+
+
+def _are_finite(a: jax.Array, b: jax.Array) -> jax.Array:
+    """Return True only if both arrays are finite. XLA sums faster than it tests each element."""
+    return jnp.isfinite(a.sum() + b.sum())
+
+
 def _portable(target: Target, h: jax.Array, x: jax.Array, *, fir: Fir) -> jax.Array:
     by_taps = functools.partial(_by_taps, fir=fir)
+    if _takes_matrices(target, x, fir, is_shared=h.ndim == 1):
+
+        def by_matrix(h: jax.Array, x: jax.Array) -> jax.Array:
+            return fir_matrix.filtered(_table(h, x.ndim, fir), x, fir)
+
+        return lax.cond(_are_finite(h, x), by_matrix, by_taps, h, x)
     if target.platform != "cpu" or not _needs_check_of_taps(target, h, fir):
         return by_taps(h, x)
     # Dropping the padding halves a CPU's speed, and finite taps do not need it.
@@ -159,6 +176,17 @@ def _by_taps(
 
 
 def _lags_portable(target: Target, y: jax.Array, x: jax.Array, *, fir: Fir) -> jax.Array:
+    by_taps = functools.partial(_lags_by_taps, fir=fir)
+    if not _takes_matrices(target, x, fir, is_shared=False):
+        return by_taps(y, x)
+
+    def by_matrix(y: jax.Array, x: jax.Array) -> jax.Array:
+        return _as_taps(fir_matrix.correlated(y, x, fir), fir)
+
+    return lax.cond(_are_finite(y, x), by_matrix, by_taps, y, x)
+
+
+def _lags_by_taps(y: jax.Array, x: jax.Array, *, fir: Fir) -> jax.Array:
     if 0 in (fir.inputs, fir.outputs):
         return pad_last(x[..., :0], 0, fir.taps)
     phases, samples = fir.phases, _samples(fir, x)
