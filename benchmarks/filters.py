@@ -1,61 +1,21 @@
-"""The IIR and FIR groups, and the check on how a convolution method is chosen."""
+"""The FIR group, and the check on how a convolution method is chosen."""
 
 import functools
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import jax
-import jax.numpy as jnp
 import jax.scipy.signal
 import numpy as np
 import scipy.ndimage
 import scipy.signal
+from jax import lax
 
 import jfft
-from benchmarks import plain_jax
 from benchmarks.harness import FLOOR, OURS, Group, Workload, median_seconds, print_row
 from benchmarks.peers import copied, jitted, noise
 
-SOS = scipy.signal.butter(8, 0.2, output="sos").astype(np.float32)
 SHAPE = (16, 160_000)
-
-
-def recursive(shape: tuple[int, int]) -> Workload:
-    x = noise(shape, np.float32)
-    contenders = {
-        OURS: jitted(jfft.signal.sosfilt, SOS, x),
-        "SciPy": functools.partial(scipy.signal.sosfilt, SOS, x),
-        "lax.scan": jitted(plain_jax.sosfilt_by_steps, SOS, x),
-        FLOOR: copied(x),
-    }
-    expected = scipy.signal.sosfilt(SOS.astype(float), x)
-    return Workload(f"sosfilt {shape[0]} x {shape[1]}", expected, contenders)
-
-
-def recursive_gradient(shape: tuple[int, int]) -> Workload:
-    def gradient_of(sosfilt: Callable[..., Any]) -> Callable[..., jax.Array]:
-        def gradient(sos: jax.Array, x: jax.Array) -> jax.Array:
-            d_sos, dx = jax.grad(lambda *args: (sosfilt(*args) ** 2).sum(), (0, 1))(sos, x)
-            return dx.at[0, : sos.size].set(100 * d_sos.ravel() / jnp.abs(d_sos).max())
-
-        return gradient
-
-    x = noise(shape, np.float32)
-    with jax.enable_x64(True):
-        expected = np.array(
-            jax.jit(gradient_of(plain_jax.sosfilt_by_steps))(SOS.astype(float), x.astype(float))
-        )
-    contenders = {
-        OURS: jitted(gradient_of(jfft.signal.sosfilt), SOS, x),
-        "lax.scan": jitted(gradient_of(plain_jax.sosfilt_by_steps), SOS, x),
-        FLOOR: copied(x),
-    }
-    return Workload(f"gradient {shape[0]} x {shape[1]}", expected, contenders, largest_error=1e-3)
-
-
-def recursives() -> Iterator[Workload]:
-    for make in (recursive, recursive_gradient):
-        yield from map(make, [SHAPE, (1, 2_000_000), (256, 8000)])
 
 
 def fastest(candidates: list[Callable[[], Any]]) -> Callable[[], Any]:
@@ -64,8 +24,8 @@ def fastest(candidates: list[Callable[[], Any]]) -> Callable[[], Any]:
     ]
 
 
-def finite(taps: int) -> Workload:
-    x, h = noise(SHAPE, np.float32), noise((1, taps), np.float32, seed=1)
+def finite(shape: tuple[int, int], taps: int) -> Workload:
+    x, h = noise(shape, np.float32), noise((1, taps), np.float32, seed=1)
     with_scipy = [
         functools.partial(method, x, h, "same", axes=-1)
         for method in (scipy.signal.oaconvolve, scipy.signal.fftconvolve)
@@ -83,27 +43,50 @@ def finite(taps: int) -> Workload:
         FLOOR: copied(x),
     }
     expected = scipy.signal.oaconvolve(x.astype(float), h.astype(float), "same", axes=-1)
-    return Workload(f"convolve, {taps} taps", expected, contenders)
+    return Workload(f"convolve {shape[0]} rows, {taps} taps", expected, contenders)
+
+
+def by_channels(x: jax.Array, taps: np.ndarray, up: int, down: int, rounds: int) -> jax.Array:
+    """Resample by one strided convolution, with a channel for each of `rounds * up` outputs."""
+    count, channels, stride = -(-x.shape[-1] * up // down), rounds * up, rounds * down
+    half = len(taps) // 2
+    places = np.arange(-(half // up), (half + (channels - 1) * down) // up + 1)
+    index = half + down * np.arange(channels)[:, None] - up * places
+    bank = np.where((index >= 0) & (index < len(taps)), up * taps.take(index, mode="clip"), 0)
+    after = (count - 1) // channels * stride + places[-1] + 1 - x.shape[-1]
+    y = lax.conv_general_dilated(
+        x[:, None],
+        np.float32(bank[:, None]),
+        [stride],
+        [(-places[0], after)],
+        dimension_numbers=("NCH", "OIH", "NHC"),
+    )
+    return y.reshape(len(x), -1)[:, :count]
+
+
+def resampled_by_jax(x: np.ndarray, taps: np.ndarray, up: int, down: int) -> Callable[[], Any]:
+    """With few phases, a convolution is faster if it takes several rounds of them as channels."""
+    resample = functools.partial(by_channels, taps=taps, up=up, down=down)
+    choices = sorted({-(-channels // up) for channels in (16, 32, 64)})
+    return fastest([jitted(functools.partial(resample, rounds=n), x) for n in choices])
 
 
 def resampling(up: int, down: int) -> Workload:
     x = noise(SHAPE, np.float32)
+    taps = scipy.signal.firwin(20 * down + 1, 1 / down, window=("kaiser", 5.0))
     contenders = {
         OURS: jitted(lambda x: jfft.signal.resample_poly(x, up, down, -1), x),
         "SciPy": functools.partial(scipy.signal.resample_poly, x, up, down, -1),
+        "JAX": resampled_by_jax(x, taps, up, down),
         FLOOR: copied(x),
     }
-    if up == 1:  # With more phases, a dilated convolution multiplies mostly zeros.
-        taps = scipy.signal.firwin(20 * down + 1, 1 / down, window=("kaiser", 5.0))
-        contenders["JAX"] = jitted(
-            functools.partial(plain_jax.strided, down=down), x, np.float32(taps)
-        )
     expected = scipy.signal.resample_poly(x.astype(float), up, down, -1)
     return Workload(f"resample_poly {up}/{down}", expected, contenders)
 
 
 def finites() -> Iterator[Workload]:
-    yield from map(finite, [31, 255, 4097])
+    yield from (finite(SHAPE, taps) for taps in (31, 255, 4097))
+    yield from (finite((12, 200_000), taps) for taps in (300, 6000))
     yield resampling(160, 441)
     yield resampling(1, 2)
 
@@ -155,6 +138,5 @@ def report_methods(rounds: int) -> None:
 
 
 GROUPS = {
-    "iir": Group("IIR", recursives, 6.0, 3.0, (OURS, "SciPy", "lax.scan", FLOOR)),
-    "fir": Group("FIR", finites, 5.0, 3.0, (OURS, "SciPy", "JAX", FLOOR)),
+    "fir": Group("FIR", finites, 7.0, 3.5, (OURS, "SciPy", "JAX", FLOOR)),
 }
