@@ -52,10 +52,13 @@ class _Prices(NamedTuple):
     butterfly: float  # For each point and factor of 2, in an FFT that fits in cache.
     check: float = 50_000  # For looking for damage, besides its pass through the signal.
     launch: float = 0  # For starting each of a GPU's kernels.
+    block: float = 0  # For each point and factor of 2 in the kernel for real blocks, both ways.
+    masks: float = 0  # For each output of a product in layers, besides the product itself.
 
 
 # These are measured on two CPU cores, by `make bench ARGS=convolution-methods`.
-_WITH_KERNELS, _WITH_XLA = _Prices(0.015, 0.2, 0.04), _Prices(0.12, 0.5, 0.12)
+_WITH_KERNELS = _Prices(product=0.0105, sweep=0.2, butterfly=0.04, block=0.06, masks=1)
+_WITH_XLA = _Prices(product=0.12, sweep=0.5, butterfly=0.12)
 
 # These are not measured. They are derived from the operations in compiled programs, and from an
 # H100's published 3.35 TB/s and 67 TFLOPS, which is 33,500 instructions a nanosecond.
@@ -67,12 +70,13 @@ _ON_GPU = _Prices(product=0.0005, sweep=0.0024, butterfly=0.0005, check=35_000, 
 _LAUNCHES_OF_FFTS, _LAUNCHES_PER_ROW = 8, 3
 
 _CACHED_POINTS = 2**15
+_SHORTEST_KERNEL_BLOCK = 384
 
 
 def _costs(
     x: jax.Array, h: jax.Array, spans: Spans, is_local: bool, prices: _Prices
 ) -> dict[str, float]:
-    """Estimate the time of each method from the shapes and dtypes."""
+    """Estimate the time of each method, and of one layer's masks, from the shapes and dtypes."""
     x, h, spans = _oriented(x, h, spans)
     signals, kernels = (
         math.prod(n for n in a.shape[: -len(spans)] if isinstance(n, int)) for a in (x, h)
@@ -84,13 +88,22 @@ def _costs(
     *outer, last = spans
     rows = max(signals, kernels)
 
+    check = is_local * (prices.check + signals * _sizes(spans)[0] * prices.sweep)
+
     def by_fft(n: int, blocks: int) -> float:
         points = n * math.prod(span.fft_length for span in outer)
         each = prices.butterfly * math.log2(points) * (1 if points <= _CACHED_POINTS else 2)
         transforms = blocks * (signals + rows) + kernels
         cost = points * transforms * (each + prices.sweep) * (2 if parts else 1)
-        cost += _LAUNCHES_OF_FFTS * prices.launch
-        return cost + is_local * (prices.check + signals * _sizes(spans)[0] * prices.sweep)
+        return cost + _LAUNCHES_OF_FFTS * prices.launch + check
+
+    def by_blocks(n: int) -> float:
+        if not prices.block or outer or parts or n > block_fir.KERNEL_MAX_BLOCK:
+            return by_fft(n, -(-last.outputs // (n - last.taps + 1)))
+        # The kernel takes a row's blocks in pairs, and shortens them if one pair covers the row.
+        n = max(min(n, last.taps + last.outputs // 2), _SHORTEST_KERNEL_BLOCK)
+        blocks = 2 * -(-last.outputs // (2 * (n - last.taps + 1)))
+        return (blocks * rows + kernels) * n * math.log2(n) * prices.block + check
 
     outputs = rows * math.prod(span.outputs for span in spans)
     sweeps = math.prod(span.taps for span in outer) * (3 if outer else 1)
@@ -100,11 +113,11 @@ def _costs(
     if is_integer:  # Each limb takes whole FFTs, in double precision.
         count = len(limbs.shifts_of(x.dtype, *_sizes(spans)))
         return {"direct": direct, "fft": 2 * count * by_fft(last.fft_length, 1), "block": math.inf}
-    n = _block_length(last)
     return {
         "direct": direct,
         "fft": by_fft(last.fft_length, 1),
-        "block": by_fft(n, -(-last.outputs // (n - last.taps + 1))),
+        "block": by_blocks(_block_length(last)),
+        "masks": outputs * prices.masks,
     }
 
 
@@ -167,7 +180,8 @@ def convolve(
             layout = zip(*((s.fft_length, s.start, s.outputs) for s in spans), strict=True)
             return Choice(limbs.ByLimbs(direct, *layout))
         fast = _Method(name, spans, is_swapped)
-        is_affordable = costs["direct"] <= damage.PRODUCTS_IN_LAYERS * costs[name]
+        in_layers = damage.PRODUCTS_IN_LAYERS * (costs[name] + costs["masks"])
+        is_affordable = costs["direct"] <= in_layers
         return Choice(
             Guarded(fast, direct if is_affordable else None, shapes) if is_local else fast
         )
