@@ -6,10 +6,11 @@ import pytest
 import scipy.signal
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from jax.sharding import AxisType
 
 import jfft
 from jfft import audio, signal
-from tests.helpers import assert_close, memory_of, noise
+from tests.helpers import assert_close, cpu_mesh, memory_of, noise, sharded
 
 pytestmark = pytest.mark.usefixtures("x64")
 
@@ -206,3 +207,13 @@ def test_the_value_past_the_ends_is_differentiable_and_keeps_no_residual(total):
     assert jax.grad(lambda value: total(signal, x, value))(1.0) == pytest.approx(slope, rel=1e-5)
     kept = jfft.saved_for_backward(lambda x: total(signal, x, 1.0), x)
     assert max((array.size for array in kept), default=0) < 100
+
+
+@pytest.mark.parametrize("axis_type", [AxisType.Explicit, AxisType.Auto], ids=lambda t: t.name)
+def test_a_long_sharded_batch_has_the_gradients_of_a_whole_one(axis_type):
+    h, x = noise(45), noise((2, 3000), seed=1)
+    loss = jax.grad(lambda h, x: (signal.upfirdn(h, x, 3, 2) ** 2).sum(), (0, 1))
+    mesh = cpu_mesh(axis_type, batch=2)
+    with jax.set_mesh(mesh):
+        gradients = jax.jit(loss)(h, sharded(x, mesh, jax.P("batch")))
+    assert_close(gradients, jax.jit(loss)(h, x), 1e-5)
