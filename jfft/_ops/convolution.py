@@ -57,7 +57,7 @@ class _Prices(NamedTuple):
 
 
 # These are measured on two CPU cores, by `make bench ARGS=convolution-methods`.
-_WITH_KERNELS = _Prices(product=0.0105, sweep=0.2, butterfly=0.04, block=0.06, masks=1)
+_WITH_KERNELS = _Prices(product=0.0105, sweep=0.2, butterfly=0.04, block=0.07, masks=1)
 _WITH_XLA = _Prices(product=0.12, sweep=0.5, butterfly=0.12)
 
 # These are not measured. They are derived from the operations in compiled programs, and from an
