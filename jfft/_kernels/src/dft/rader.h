@@ -87,9 +87,10 @@ class RaderButterfly {
     const Pack<T> first = legs[0];
 
     for (size_t j = 1; j < prime; ++j) {
-      work[input_slots_[j]] = twiddles ? legs[j * stride] * twiddles[j - 1] : legs[j * stride];
+      const Pack<T> leg = read_parts(legs[j * stride]);
+      write_parts(work[input_slots_[j]], twiddles ? leg * twiddles[j - 1] : leg);
     }
-    for (size_t q = prime - 1; q < length; ++q) work[fft_.input_slot(q)] = Pack<T>{};
+    for (size_t q = prime - 1; q < length; ++q) write_parts(work[fft_.input_slot(q)], Pack<T>{});
     fft_.run(work, ahead);
 
     // Bin 0, in slot 0, is the sum of the other legs. What is added to it reaches every output.
@@ -99,7 +100,8 @@ class RaderButterfly {
       product[fft_.input_slot(k)] = work[fft_.output_slot(k)] * filter_[k];
     }
     fft_.run(product, ahead);
-    for (size_t k = 1; k < prime; ++k) legs[k * stride] = product[output_slots_[k]];
+    for (size_t k = 1; k < prime; ++k)
+      write_parts(legs[k * stride], read_parts(product[output_slots_[k]]));
   }
 
  private:

@@ -25,18 +25,6 @@ JFFT_INLINE Complex<V> swap_parts(Complex<V> a) {
   return {a.im, a.re};
 }
 
-// GCC copies a whole pack in pieces of 16 bytes, and a wider load of those stalls. These two move
-// each part as one vector.
-template <class V>
-JFFT_INLINE Complex<V> read_parts(const Complex<V>& source) {
-  return {source.re, source.im};
-}
-
-template <class V>
-JFFT_INLINE void write_parts(Complex<V>& target, Complex<V> value) {
-  target.re = value.re, target.im = value.im;
-}
-
 template <class T>
 class CyclicFft final : public CachedPlan {
  public:

@@ -88,7 +88,7 @@ class RoundTrip {
     const Slot *from = forward_.outputs().data(), *to = inverse_.inputs().data();
     const Vector<T>* spectra = work + array_vectors();
     for (size_t k = begin; k < end; ++k) {
-      pack_at(work + to[2 * k]) = change(k, pack_at(spectra + from[2 * k]));
+      write_parts(pack_at(work + to[2 * k]), change(k, read_parts(pack_at(spectra + from[2 * k]))));
     }
   }
 

@@ -51,6 +51,18 @@ Complex<T> round_to(Complex<U> a) {
   return {static_cast<T>(a.re), static_cast<T>(a.im)};
 }
 
+// GCC copies a whole pack in pieces of 16 bytes, and a wider load of those stalls. These two move
+// each part as one vector.
+template <class V>
+JFFT_INLINE Complex<V> read_parts(const Complex<V>& source) {
+  return {source.re, source.im};
+}
+
+template <class V>
+JFFT_INLINE void write_parts(Complex<V>& target, Complex<V> value) {
+  target.re = value.re, target.im = value.im;
+}
+
 // The pack that these two vectors of a work array make.
 template <class V>
 JFFT_INLINE auto& pack_at(V* parts) {
