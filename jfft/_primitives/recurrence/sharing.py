@@ -15,8 +15,9 @@ from jfft._primitives.batches import batch_aligned
 from jfft._primitives.define import Rule, Target
 
 
-def are_shared(sections: jax.Array) -> bool:
-    return all(size == 1 for size in sections.shape[:-3])
+def are_shared(coefficients: jax.Array, rank: int = 3) -> bool:
+    """`rank` is that of the coefficients' core."""
+    return all(size == 1 for size in coefficients.shape[:-rank])
 
 
 def batch_cascade(primitive: Callable[[], Primitive], cores: Sequence[int]) -> Rule:
@@ -29,10 +30,16 @@ def batch_cascade(primitive: Callable[[], Primitive], cores: Sequence[int]) -> R
     return batch
 
 
+def first_if_shared(target: Target, values: jax.Array, is_shared: bool, rank: int) -> jax.Array:
+    """Return the coefficients, with batch axes of size 1 if they are shared."""
+    # In a partitioned program, the first example may be on another device.
+    if not is_shared or target.is_partitioned or 0 in values.shape:
+        return values
+    batch = [1] * (values.ndim - rank)
+    return lax.slice(values, [0] * values.ndim, [*batch, *values.shape[-rank:]])
+
+
 def distinct(target: Target, sections: jax.Array, is_shared: bool) -> jax.Array:
     """Return the sections for a portable lowering, with batch axes of size 1 if they are shared."""
-    if is_shared and not target.is_partitioned:  # The first example may be on another device.
-        batch = sections.ndim - 3
-        sections = lax.slice(sections, [0] * sections.ndim, [*[1] * batch, *sections.shape[-3:]])
     # If the compiler saw constant coefficients, it would simplify the rounding errors away.
-    return lax.optimization_barrier(sections)
+    return lax.optimization_barrier(first_if_shared(target, sections, is_shared, 3))
