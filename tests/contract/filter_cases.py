@@ -67,6 +67,11 @@ PRIMITIVE = [
         *(Argument((40, 2), into_domain=lambda x: np.tanh(x) / 3), SIGNAL),
         reference=references.allpole,
     ),
+    chained(
+        "signal.sosfilt_varying",
+        *(Argument((40, 2, 6), into_domain=stable), SIGNAL),
+        reference=references.sosfilt_varying,
+    ),
     chained("signal.upfirdn", TAPS, SIGNAL, up=3, down=2),
     rowwise_case("oaconvolve", LONG_SIGNAL, TAPS),
     # Long operands go by FFTs: guarded against NaNs, or cut into limbs if they are integers.
@@ -78,11 +83,6 @@ COMPOSED = [
     chained("signal.filtfilt", TAPS, DENOMINATOR, SIGNAL),
     chained("signal.lfilter_zi", TAPS, DENOMINATOR),
     sections_case("sosfilt_zi", SOS),
-    chained(
-        "signal.sosfilt_varying",
-        *(Argument((40, 2, 6), into_domain=stable), SIGNAL),
-        reference=references.sosfilt_varying,
-    ),
     chained("signal.freqz", TAPS, DENOMINATOR, worN=6, returns_axes=True),
     sections_case("freqz_sos", SOS, worN=6, returns_axes=True),
     rowwise_case("convolve", SIGNAL, TAPS, method="direct"),

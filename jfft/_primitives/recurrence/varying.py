@@ -16,11 +16,11 @@ from jax.interpreters import ad
 from jfft._kernels.call import call_kernel
 from jfft._kernels.loader import declare_handler
 from jfft._primitives.arrays import by_parts, pad_last, reversed_if
-from jfft._primitives.batches import align_batches, batch_aligned
+from jfft._primitives.batches import align_batches, batch_aligned, zeros_last
 from jfft._primitives.define import Target, bind, define_recurrence
 from jfft._primitives.recurrence.by_chunks import filter_by_chunks
 
-_HANDLER = declare_handler("jfft_varying_v1")
+HANDLER = declare_handler("jfft_all_pole_v1")
 
 
 def solve(a: jax.Array, x: jax.Array) -> jax.Array:
@@ -39,6 +39,13 @@ def shifted(x: jax.Array, steps: int) -> jax.Array:
     return pad_last(x, steps, -steps)
 
 
+def fed_back(a: jax.Array, y: jax.Array, is_backwards: bool = False) -> jax.Array:
+    """Return the sum of a[t, k] y[t - 1 - k] over k."""
+    bands, direction = enumerate(jnp.unstack(a, axis=-1), 1), -1 if is_backwards else 1
+    first, *others = (band * shifted(y, direction * lag) for lag, band in bands)
+    return sum(others, first)
+
+
 def _solve(a: jax.Array, x: jax.Array, is_backwards: bool) -> jax.Array:
     return bind(varying_p, x, a, is_backwards=is_backwards)
 
@@ -52,10 +59,8 @@ def _by_source(a: jax.Array, is_backwards: bool) -> list[jax.Array]:
 def _jvp(
     x: jax.Array, a: jax.Array, dx: Any, da: jax.Array, *, is_backwards: bool
 ) -> tuple[jax.Array, jax.Array]:
-    y, direction = _solve(a, x, is_backwards), -1 if is_backwards else 1
-    bands = enumerate(jnp.unstack(da, axis=-1), 1)
-    first, *others = (band * shifted(y, direction * lag) for lag, band in bands)
-    drive = -sum(others, first)
+    y = _solve(a, x, is_backwards)
+    drive = -fed_back(da, y, is_backwards)
     return y, _solve(a, drive if isinstance(dx, ad.Zero) else dx + drive, is_backwards)
 
 
@@ -94,8 +99,11 @@ def _step_by_step(target: Target, x: jax.Array, a: jax.Array, *, is_backwards: b
 def _native(target: Target, x: jax.Array, a: jax.Array, *, is_backwards: bool) -> jax.Array:
     if jnp.iscomplexobj(x):
         return _step_by_step(target, x, a, is_backwards=is_backwards)
-    attributes = {"is_backwards": is_backwards}
-    return call_kernel(_HANDLER, x, x, a, batch_rank=x.ndim - 1, attributes=attributes)
+    x, a = reversed_if(is_backwards, x), jnp.flip(a, -2) if is_backwards else a
+    rest = zeros_last(x, a.shape[-1])
+    results = [x[..., None, :], rest]
+    y, _ = call_kernel(HANDLER, results, x, a, rest, batch_rank=x.ndim - 1, attributes={})
+    return reversed_if(is_backwards, y[..., 0, :])
 
 
 varying_p: Any = define_recurrence(

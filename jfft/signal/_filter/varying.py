@@ -7,27 +7,18 @@ from typing import Any, overload
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import lax
 
 from jfft._core.arrays import ArrayLike, as_signal, shape_of
-from jfft._core.dtypes import like_signal, promote, to_coefficients, to_precision
+from jfft._core.dtypes import like_signal, to_coefficients, to_precision
 from jfft._core.errors import value_error
 from jfft._core.host import concrete_or_none
 from jfft._core.public import public
 from jfft._ops.doubles import as_unrounded, run_unrounded
 from jfft._ops.signals import signal_last
-from jfft._primitives.arrays import pad_last
-from jfft._primitives.batches import align_batches
-from jfft._primitives.define import unify_varying_axes
-from jfft._primitives.recurrence.varying import shifted, solve
+from jfft._primitives.recurrence.all_pole import filter_all_pole
+from jfft._primitives.recurrence.varying_biquads import filter_varying_biquads
 from jfft._sharded.gather import gather_axes
-from jfft.signal._filter.coefficients import (
-    are_concrete,
-    as_sections,
-    as_sos,
-    concrete_sections,
-    widest,
-)
+from jfft.signal._filter.coefficients import are_concrete, as_sos, concrete_sections, widest
 from jfft.signal._filter.states import check_batches, checked_state, run_with_state
 
 
@@ -150,46 +141,23 @@ def _widened_signal(signal: jax.Array, filter_: jax.Array) -> jax.Array:
 
 def _allpole(a: jax.Array, signal: jax.Array, zi: jax.Array | None = None) -> Any:
     x = _widened_signal(signal, a)
-    batch, (length, order) = _checked_batch("a", a.shape[:-1], x), a.shape[-2:]
+    batch, order = _checked_batch("a", a.shape[:-1], x), a.shape[-1]
     a = to_coefficients("a", gather_axes(a, [a.ndim - 2, a.ndim - 1]), x)
     if zi is None:
-        return like_signal(solve(a, x), signal)
-    # The earlier outputs go in front, as samples with no feedback.
-    past = signal_last("zi", checked_state(zi, x, (*batch, order), -1), -1)[..., ::-1]
-    x = jnp.concatenate(align_batches(*((part, 1) for part in promote(past, x))), -1)
-    y = solve(pad_last(a.mT, order, 0).mT, x)
-    return like_signal(y[..., order:], signal), y[..., length:][..., ::-1]
+        y, _ = filter_all_pole(x, a, jnp.zeros(order, x.dtype), is_from_rest=True)
+        return like_signal(y, signal)
+    state = signal_last("zi", checked_state(zi, x, (*batch, order), -1), -1)
+    y, final = filter_all_pole(x, a, state, is_from_rest=False)
+    return like_signal(y, signal), final
 
 
 def _sosfilt_varying(sos: jax.Array, signal: jax.Array, zi: jax.Array | None = None) -> Any:
     x = _widened_signal(signal, sos)
-    batch, length = _checked_batch("sos", sos.shape[:-2], x), x.shape[-1]
-    sections = as_sections(gather_axes(sos, [sos.ndim - 3]), x)
-    shape = (sos.shape[-2], *batch, 2)
-    state = (
-        jnp.zeros((shape[0], 2), x.dtype)
-        if zi is None
-        else jnp.moveaxis(checked_state(zi, x, shape, -1, -len(shape)), 0, -2)
-    )
-    arrays = align_batches((x, 1), (sections, 4), (state, 2))
-    dtype = promote(*arrays)[0].dtype
-    x, sections, state = unify_varying_axes(*(array.astype(dtype) for array in arrays))
-
-    def apply_section(
-        x: jax.Array, step: tuple[jax.Array, jax.Array]
-    ) -> tuple[jax.Array, jax.Array]:
-        (b, a), z = step
-
-        def delayed_terms(taps: jax.Array, x: jax.Array) -> jax.Array:
-            """Return what the delayed taps add to later samples, and past the end to the state."""
-            return pad_last(taps[1] * x, 1, 1) + pad_last(taps[2] * x, 2, 0)
-
-        sums = delayed_terms(b, x) + pad_last(z, 0, length)
-        y = solve(
-            jnp.stack([shifted(a[1], 1), shifted(a[2], 2)], -1), b[0] * x + sums[..., :length]
-        )
-        return y, (sums - delayed_terms(a, y))[..., length:]
-
-    steps = jnp.moveaxis(sections, (-3, -2, -1), (0, 1, 2)), jnp.moveaxis(state, -2, 0)
-    y, final = lax.scan(apply_section, x, steps)
-    return like_signal(y, signal) if zi is None else (like_signal(y, signal), final)
+    shape = (sos.shape[-2], *_checked_batch("sos", sos.shape[:-2], x), 2)
+    sos = to_coefficients("sos", gather_axes(sos, range(sos.ndim - 3, sos.ndim)), x)
+    if zi is None:
+        y, _ = filter_varying_biquads(x, sos, jnp.zeros((shape[0], 2), x.dtype))
+        return like_signal(y, signal)
+    state = jnp.moveaxis(checked_state(zi, x, shape, -1, -len(shape)), 0, -2)
+    y, final = filter_varying_biquads(x, sos, state)
+    return like_signal(y, signal), jnp.moveaxis(final, -2, 0)

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "recurrence/recurrence.h"
+#include "recurrence/varying.h"
 #include "support/handler.h"
 
 namespace jfft {
@@ -67,14 +68,64 @@ ffi::Error pullback(ffi::ThreadPool pool, Input cotangent, Input input, Input co
   });
 }
 
-ffi::Error varying(ffi::ThreadPool pool, Input input, Input feedback, Output output,
-                   bool is_backwards) {
+// The coefficients have one row, if all rows share it, and `core` is the rank of a row.
+Varying varying_of(const Input& input, const Input& coefficients, int64_t core, size_t outputs) {
+  const auto rank = static_cast<int64_t>(coefficients.dimensions().size());
+  return {size_of(input, 0, -1), last_size(input), size_of(coefficients, 1 - core, rank), outputs,
+          size_of(coefficients, 0, -core) == 1};
+}
+
+template <class Form>
+ffi::Error varying(ffi::ThreadPool pool, Input input, Input coefficients, Input initial,
+                   Output outputs, Output final) {
   return guarded("time-varying filter", input, [&](auto scalar) {
-    const Cascade filter{size_of(input, 0, -1), last_size(input), 1, last_size(feedback),
-                         is_backwards};
-    run_varying(filter, data(scalar, feedback), data(scalar, input), data(scalar, *output),
-                workers_on(pool));
+    Form::run(varying_of(input, coefficients, Form::kRank, size_of(*outputs, -2, -1)),
+              VaryingOperands<decltype(scalar)>{data(scalar, input), data(scalar, coefficients),
+                                                data(scalar, initial)},
+              data(scalar, *outputs), data(scalar, *final), workers_on(pool));
   });
+}
+
+// For the coefficients' gradient, which is the further result, the further operands are the
+// filter's input, its initial state and its outputs.
+template <class Form>
+ffi::Error varying_pullback(ffi::ThreadPool pool, Input cotangent, Input coefficients, Input final,
+                            ffi::RemainingArgs kept, Output input_gradient, Output state_gradient,
+                            ffi::RemainingRets coefficient_gradient) {
+  return guarded("gradient of a time-varying filter", cotangent, [&](auto scalar) {
+    using T = decltype(scalar);
+    const auto kept_at = [&](size_t i) {
+      return kept.empty() ? nullptr : data(scalar, kept.get<Input>(i).value());
+    };
+    T* const wanted =
+        kept.empty() ? nullptr : data(scalar, *coefficient_gradient.get<Input>(0).value());
+    Form::pull(
+        varying_of(cotangent, coefficients, Form::kRank, 0),
+        VaryingOperands<T>{kept_at(0), data(scalar, coefficients), kept_at(1)}, kept_at(2),
+        VaryingGradients<T>{data(scalar, cotangent), data(scalar, final),
+                            data(scalar, *input_gradient), wanted, data(scalar, *state_gradient)},
+        workers_on(pool));
+  });
+}
+
+auto varying_binding() {
+  return with_pool()
+      .Arg<Input>()
+      .Arg<Input>()
+      .Arg<Input>()
+      .Ret<ffi::AnyBuffer>()
+      .Ret<ffi::AnyBuffer>();
+}
+
+auto varying_pullback_binding() {
+  return with_pool()
+      .Arg<Input>()
+      .Arg<Input>()
+      .Arg<Input>()
+      .RemainingArgs()
+      .Ret<ffi::AnyBuffer>()
+      .Ret<ffi::AnyBuffer>()
+      .RemainingRets();
 }
 
 }  // namespace
@@ -103,8 +154,10 @@ JFFT_HANDLER(jfft_pullback_v2, pullback,
                  .RemainingRets()
                  .Attr<bool>("is_backwards"));
 
-JFFT_HANDLER(
-    jfft_varying_v1, varying,
-    with_pool().Arg<Input>().Arg<Input>().Ret<ffi::AnyBuffer>().Attr<bool>("is_backwards"));
+JFFT_HANDLER(jfft_all_pole_v1, varying<AllPole>, varying_binding());
+JFFT_HANDLER(jfft_all_pole_pullback_v1, varying_pullback<AllPole>, varying_pullback_binding());
+JFFT_HANDLER(jfft_varying_biquads_v1, varying<VaryingBiquads>, varying_binding());
+JFFT_HANDLER(jfft_varying_biquads_pullback_v1, varying_pullback<VaryingBiquads>,
+             varying_pullback_binding());
 
 }  // namespace jfft

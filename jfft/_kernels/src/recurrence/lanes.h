@@ -37,10 +37,9 @@ struct NarrowOf {
 template <class T>
 using Narrow = typename NarrowOf<T>::type;
 
+// Reads `count` values from each source into its lane of `block`.
 template <class T>
-void load_block(const Lane<T> (&lanes)[kWidth], size_t first, size_t count, Wide* block) {
-  const T* sources[kWidth];
-  for (size_t i = 0; i < kWidth; ++i) sources[i] = lanes[i].input + first;
+JFFT_INLINE void load_lanes(const T* const (&sources)[kWidth], size_t count, Wide* block) {
   size_t t = 0;
   for (; t + kWidth <= count; t += kWidth) {
     Narrow<T> tile[kWidth];
@@ -58,9 +57,7 @@ void load_block(const Lane<T> (&lanes)[kWidth], size_t first, size_t count, Wide
 }
 
 template <class T>
-void store_block(const Lane<T> (&lanes)[kWidth], size_t first, size_t count, const Wide* block) {
-  T* targets[kWidth];
-  for (size_t i = 0; i < kWidth; ++i) targets[i] = lanes[i].output + first;
+JFFT_INLINE void store_lanes(T* const (&targets)[kWidth], size_t count, const Wide* block) {
   size_t t = 0;
   for (; t + kWidth <= count; t += kWidth) {
     Narrow<T> tile[kWidth];
@@ -76,6 +73,20 @@ void store_block(const Lane<T> (&lanes)[kWidth], size_t first, size_t count, con
   for (; t < count; ++t) {
     for (size_t i = 0; i < kWidth; ++i) targets[i][t] = static_cast<T>(block[t][i]);
   }
+}
+
+template <class T>
+void load_block(const Lane<T> (&lanes)[kWidth], size_t first, size_t count, Wide* block) {
+  const T* sources[kWidth];
+  for (size_t i = 0; i < kWidth; ++i) sources[i] = lanes[i].input + first;
+  load_lanes(sources, count, block);
+}
+
+template <class T>
+void store_block(const Lane<T> (&lanes)[kWidth], size_t first, size_t count, const Wide* block) {
+  T* targets[kWidth];
+  for (size_t i = 0; i < kWidth; ++i) targets[i] = lanes[i].output + first;
+  store_lanes(targets, count, block);
 }
 
 // Fetches each lane's next block while the arithmetic goes on, since the processor does not follow

@@ -56,43 +56,11 @@ std::vector<double> settled_states(const Cascade& cascade, const double* coeffic
   return states;
 }
 
-// Reading the coefficients takes most of the time here, so lanes would gain little.
-template <class T>
-void run_varying(const Cascade& cascade, const T* feedback, const T* input, T* output,
-                 const Workers& workers) {
-  constexpr size_t kBlock = 1024;
-  const size_t order = cascade.order, length = cascade.length;
-  workers.for_each_range(cascade.rows, length * order * sizeof(T), [&](size_t begin, size_t end) {
-    const FlushDenormals flush;
-    std::vector<double> history(order + kBlock);
-    double* const y = history.data() + order;
-    for (size_t row = begin; row < end; ++row) {
-      std::fill(history.data(), y, 0);
-      for (size_t done = 0; done < length; done += kBlock) {
-        const size_t count = std::min(kBlock, length - done);
-        double latest = y[-1];
-        for (size_t i = 0; i < count; ++i) {
-          const size_t at =
-              row * length + (cascade.is_backwards ? length - 1 - done - i : done + i);
-          const T* a = feedback + at * order;
-          double sum = input[at];
-          for (size_t k = order - 1; k > 0; --k) sum -= a[k] * *(y + i - 1 - k);
-          y[i] = latest = sum - a[0] * latest;
-          output[at] = static_cast<T>(latest);
-        }
-        std::copy_n(history.data() + count, order, history.data());
-      }
-    }
-  });
-}
-
 template void run_cascade(const Cascade&, const double*, const float*, const double*, float*,
                           double*, const Workers&);
 template void run_cascade(const Cascade&, const double*, const double*, const double*, double*,
                           double*, const Workers&);
 template std::vector<double> settled_states(const Cascade&, const double*, const float*);
 template std::vector<double> settled_states(const Cascade&, const double*, const double*);
-template void run_varying(const Cascade&, const float*, const float*, float*, const Workers&);
-template void run_varying(const Cascade&, const double*, const double*, double*, const Workers&);
 
 }  // namespace jfft

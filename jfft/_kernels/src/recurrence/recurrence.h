@@ -43,8 +43,4 @@ template <class T>
 void pull_cascade(const Cascade&, const double* coefficients, const T* input, const double* initial,
                   const Gradients<T>&, const Workers&);
 
-// y[t] = x[t] - sum a[t, k] y[t - 1 - k] from rest, with `feedback` of shape (rows, length, order).
-template <class T>
-void run_varying(const Cascade&, const T* feedback, const T* input, T* output, const Workers&);
-
 }  // namespace jfft
