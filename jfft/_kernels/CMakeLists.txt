@@ -82,8 +82,10 @@ function(add_kernels instruction_set)
     src/fir/blocks.cc
     src/fir/fir.cc
     src/fourier_filter/fourier_filter.cc
+    src/recurrence/all_pole.cc
     src/recurrence/pullback.cc
     src/recurrence/recurrence.cc
+    src/recurrence/varying_biquads.cc
     src/short_time/analysis.cc
     src/short_time/synthesis.cc
     src/spread/spread.cc)

@@ -14,9 +14,11 @@ from tests.contract.transformations import value_and_gradient_of
 from tests.helpers import run_python
 
 # The rows' jaxprs do not hold these, because lowerings bind them: a native one binds the custom
-# call, that of `jfft_parametric` the spreading, and that of `jfft_chosen` a convolution's method.
-# They are looked for in the lowered programs instead.
-BOUND_BY_LOWERINGS = {"jfft_kernel", "jfft_spread", "jfft_guarded", "jfft_limbs"}
+# call, that of `jfft_parametric` the spreading, that of `jfft_chosen` a convolution's method, and
+# those of the time-varying filters their recurrence. They are looked for in the lowered programs instead.
+BOUND_BY_LOWERINGS = {
+    *("jfft_kernel", "jfft_spread", "jfft_guarded", "jfft_limbs", "jfft_varying_recurrence"),
+}
 
 # The portable lowering of the DFT binds this one, and so only a program without kernels has it.
 XLA_FFT = "jfft_xla_fft"
