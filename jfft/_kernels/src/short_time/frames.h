@@ -11,11 +11,29 @@
 
 namespace jfft {
 
+// Calls body(row, first_frame, frames, work) on each run of `width` frames, from several threads.
+// `work` is scratch memory of `work_vectors`.
+template <class T, class Body>
+void for_each_run(const ShortTime& task, size_t width, size_t work_vectors, const Workers& workers,
+                  Body body) {
+  const size_t runs = ceil_div(task.frames, width), run_bytes = width * task.spec.n * sizeof(T);
+  workers.for_each_range(task.rows * runs, run_bytes, [&](size_t begin, size_t end) {
+    const Scratch scratch(work_vectors * kVectorBytes);
+    for (size_t item = begin; item < end; ++item) {
+      const size_t first = item % runs * width;
+      body(item / runs, first, std::min(width, task.frames - first), scratch.as<Vector<T>>());
+    }
+  });
+}
+
 template <class T>
 class Frames {
  public:
-  explicit Frames(const ShortTime& task)
-      : task_(task), plan_(cached_plan<LanePlan<T>>(task.spec.key(), task.spec)) {
+  explicit Frames(const ShortTime& task) : Frames(task, task.spec) {}
+
+  // With another transform of the same scalars, such as the complex one of half the length.
+  Frames(const ShortTime& task, const LineSpec& spec)
+      : task_(task), plan_(cached_plan<LanePlan<T>>(spec.key(), spec)) {
     const std::vector<Slot>& line = task.spec.real_input() ? plan_->inputs() : plan_->outputs();
     slots_.resize(line.size());
     std::rotate_copy(line.begin(), line.begin() + task.shift, line.end(), slots_.begin());
@@ -36,7 +54,15 @@ class Frames {
       const int64_t start = task_.start_of(first + i);
       const int64_t begin = std::max<int64_t>(start, 0);
       const int64_t end = std::min<int64_t>(start + size, length);
-      std::fill(frame, frame + size, T{0});
+      if (task_.is_reflected) {
+        const auto mirror = [&](int64_t from, int64_t to) {
+          for (int64_t at = from; at < to; ++at) frame[at - start] = signal[task_.mirror_of(at)];
+        };
+        mirror(start, std::min<int64_t>(start + size, 0));
+        mirror(std::max(start, length), start + size);
+      } else {
+        std::fill(frame, frame + size, T{0});
+      }
       if (begin < end) std::copy(signal + begin, signal + end, frame + (begin - start));
     }
     const T* source = is_inside ? signal + task_.start_of(first) : padded.as<T>();

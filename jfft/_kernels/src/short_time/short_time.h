@@ -11,7 +11,8 @@
 
 namespace jfft {
 
-// Frame t holds the `window` samples from start + t hop on, with zeros outside the signal. It
+// Frame t holds the `window` samples from start + t hop on. Outside the signal those are zeros,
+// or its mirror images if it is reflected, and then no frame may reach beyond those images. A frame
 // loses its trend, is multiplied by the window, and goes at `shift` in a cyclic line of spec.n.
 struct ShortTime {
   LineSpec spec;
@@ -22,9 +23,22 @@ struct ShortTime {
   int64_t start;
   size_t shift;
   int trend_terms;  // 1 removes the mean, and 2 a line.
+  bool is_reflected;
 
   int64_t start_of(size_t frame) const { return start + static_cast<int64_t>(frame * hop); }
   size_t window_of(size_t row) const { return has_window_per_row ? row * window : 0; }
+
+  // The sample whose mirror image lies at a position outside the signal.
+  size_t mirror_of(int64_t position) const {
+    return position < 0 ? -position : 2 * (length - 1) - position;
+  }
+
+  // The synthesis that is the transpose of this analysis.
+  ShortTime transposed() const {
+    ShortTime synthesis = *this;
+    synthesis.spec.kind = Kind::kHalfToReal;
+    return synthesis;
+  }
 };
 
 // What becomes of each spectrum: its magnitude to the power 1 or 2, times a gain for the interior
@@ -35,6 +49,13 @@ struct Levels {
   int exponent, interior_gain;
   size_t pooled, bands;
   const T* filters;
+};
+
+// Two signals of the same shape. `scales` has four entries for each row: the gains of the
+// prediction and the target, which are powers of two, and the floors of their powers after those.
+template <class T>
+struct Comparison {
+  const T *prediction, *target, *scales, *window;
 };
 
 // From (rows, length) to complex (rows, bins, frames).
@@ -49,5 +70,20 @@ void synthesize(const ShortTime&, const T* spectra, const T* window, T* signal, 
 template <class T>
 void measure(const ShortTime&, const Levels<T>&, const T* signal, const T* window, T* result,
              const Workers&);
+
+// From the cotangent of that to the signal's. If `pooled` is set, all frames share the cotangent,
+// which is (rows, bins).
+template <class T>
+void pull_back_levels(const ShortTime&, const Levels<T>&, const T* signal, const T* window,
+                      const T* cotangent, T* gradient, const Workers&);
+
+// To (rows, 3): the three sums over bins and frames that _primitives/distance.py defines.
+template <class T>
+void compare(const ShortTime&, const Comparison<T>&, T* sums, const Workers&);
+
+// From the cotangent of those to the prediction's.
+template <class T>
+void pull_back_comparison(const ShortTime&, const Comparison<T>&, const T* cotangent, T* gradient,
+                          const Workers&);
 
 }  // namespace jfft
