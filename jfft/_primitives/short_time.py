@@ -9,7 +9,8 @@ Synthesis is the transpose in x: an inverse transform, the window, P, and overla
 """
 
 import dataclasses
-from typing import Any
+import functools
+from typing import Any, Self
 
 import jax
 import jax.numpy as jnp
@@ -23,6 +24,7 @@ from jfft._primitives.arrays import pad_last
 from jfft._primitives.batches import batch_leading, with_core, zeros_last
 from jfft._primitives.define import Target, bind, define_bilinear
 from jfft._primitives.dft import Dft, Kind
+from jfft._primitives.stored import stored
 from jfft._primitives.strided import pair
 from jfft._primitives.strided.view import View
 
@@ -48,10 +50,22 @@ class Framing:
         """The number of samples from the start of the first frame to the end of the last."""
         return (self.frames - 1) * self.hop + self.size
 
+    @property
+    def margins(self) -> tuple[int, int]:
+        """The numbers of samples by which the frames reach past the start and the end."""
+        return max(-self.start, 0), max(self.start + self.reach - self.length, 0)
+
     def cut(self, x: jax.Array) -> jax.Array:
         """Cut a signal (..., length) into frames (..., frames, size)."""
         x = pad_last(x, -self.start, self.start + self.reach - self.length)
         return pair.read(x, self._view(x))
+
+    def gather(self, x: jax.Array) -> jax.Array:
+        """Cut as `cut` does, by a gather. XLA's code for a CPU copies its slices whole."""
+        x = stored(pad_last(x, -self.start, self.start + self.reach - self.length))
+        starts = np.uint32(self.hop) * lax.iota(np.uint32, self.frames)
+        frame_at = functools.partial(lax.dynamic_slice_in_dim, x, slice_size=self.size, axis=-1)
+        return jax.vmap(frame_at, out_axes=-2)(starts)
 
     def add(self, frames: jax.Array) -> jax.Array:
         """Overlap and add the frames, which is the transpose of `cut`."""
@@ -80,20 +94,26 @@ class ShortTime:
     def synthesize(self, spectra: jax.Array, window: jax.Array) -> jax.Array:
         return bind(short_time_p, spectra, window, transform=self)
 
+    def after_padding(self, before: int, after: int) -> Self:
+        """Return the transform that finds the same frames once the signal has been extended."""
+        length, start = before + self.framing.length + after, before + self.framing.start
+        framing = dataclasses.replace(self.framing, length=length, start=start)
+        return dataclasses.replace(self, framing=framing)
+
     def segments(self, x: jax.Array) -> jax.Array:
         return remove_trend(self.framing.cut(x), self.trend_terms)
 
     def spectra_of(self, segments: jax.Array, kind: Kind = Kind.REAL_TO_HALF) -> jax.Array:
         """Transform windowed segments (..., frames, size) into spectra (..., bins, frames)."""
         lines = jnp.roll(pad_last(segments, 0, self.n - self.framing.size), self.shift, -1)
-        return self._dft(kind, lines.ndim)(lines).mT
+        return self.dft(kind, lines.ndim)(lines).mT
 
     def segments_of(self, spectra: jax.Array, kind: Kind = Kind.HALF_TO_REAL) -> jax.Array:
         """Apply the transpose of `spectra_of`."""
-        lines = self._dft(kind, spectra.ndim)(spectra.mT)
+        lines = self.dft(kind, spectra.ndim)(spectra.mT)
         return jnp.roll(lines, -self.shift, -1)[..., : self.framing.size]
 
-    def _dft(self, kind: Kind, rank: int) -> Dft:
+    def dft(self, kind: Kind, rank: int) -> Dft:
         return Dft(kind, (rank - 1,), self.n, self.sign, 1.0, self.interior_weight)
 
     @property
@@ -163,6 +183,24 @@ def _steps(data: jax.Array, window: jax.Array, *, transform: ShortTime) -> jax.A
     return transform.framing.add(remove_trend(segments, transform.trend_terms))
 
 
+def _on_cpu(target: Target, data: jax.Array, window: jax.Array, *, transform: ShortTime) -> Any:
+    """Frame by a gather and pad by a mask, since XLA vectorises neither joins nor padding there."""
+    framing, n, shift = transform.framing, transform.n, transform.shift
+    if jnp.iscomplexobj(data):
+        return _steps(data, window, transform=transform)
+    after = n - shift - framing.size
+    if transform.trend_terms or after < 0 or framing.size == n:
+        segments = remove_trend(framing.gather(data), transform.trend_terms)
+        return transform.spectra_of(windowed(segments, window))
+    whole = dataclasses.replace(framing, size=n, start=framing.start - shift)
+    lines = windowed(whole.gather(data), pad_last(window, shift, after))
+    # A NaN beside the window must not count.
+    is_covered = lax.broadcast_to_rank(
+        pad_last(jnp.ones(framing.size, bool), shift, after), lines.ndim
+    )
+    return transform.dft(Kind.REAL_TO_HALF, lines.ndim)(jnp.where(is_covered, lines, 0)).mT
+
+
 def _transpose_data(cotangent: jax.Array, data: Any, window: jax.Array, **params: Any) -> jax.Array:
     return bind(short_time_p, cotangent, window, **params)
 
@@ -188,5 +226,6 @@ short_time_p: Any = define_bilinear(
     transposes=(_transpose_data, _transpose_window),
     batch=batch_leading(lambda: short_time_p, _steps),
     portable=lambda target, *operands, **params: _steps(*operands, **params),
+    cpu=_on_cpu,
     native=_native,
 )

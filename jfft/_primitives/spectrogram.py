@@ -10,13 +10,15 @@ from jax import lax
 
 from jfft._core import compat
 from jfft._kernels.loader import declare_handler
-from jfft._primitives.batches import batch_leading, with_core
-from jfft._primitives.define import Target, bind, define_fused
+from jfft._primitives.batches import with_core
+from jfft._primitives.define import Target, bind
 from jfft._primitives.polar import radius_of
+from jfft._primitives.pullback import define_with_pullback
 from jfft._primitives.scaling import magnitude_gain, power_gain
 from jfft._primitives.short_time import ShortTime
 
 _HANDLER = declare_handler("jfft_spectrogram_v2")
+_PULLBACK_HANDLER = declare_handler("jfft_spectrogram_pullback_v1")
 
 # The kernel sums runs of this many frames, which keeps threads apart and rounding errors small.
 _POOLED_FRAMES = 256
@@ -95,10 +97,10 @@ def _result(x: compat.Aval, window: Any, *filters: Any, spectrogram: Spectrogram
 
 def _native(
     target: Target, x: jax.Array, window: jax.Array, *filters: jax.Array, spectrogram: Spectrogram
-) -> jax.Array:
+) -> jax.Array | None:
     transform = spectrogram.transform
     if not transform.suits_kernel:
-        return _steps(x, window, *filters, spectrogram=spectrogram)
+        return None
 
     gain = None
     if spectrogram.exponent == 1:  # The kernel takes the root of a sum of squares.
@@ -127,10 +129,32 @@ def _native(
     return _finish(levels, gain, spectrogram)
 
 
-spectrogram_p: Any = define_fused(
+def _native_pullback(
+    target: Target, cotangent: jax.Array, *operands: jax.Array, spectrogram: Spectrogram
+) -> jax.Array | None:
+    """Call the kernel, which needs no gain, since the gradient of a square squares nothing."""
+    if not spectrogram.transform.suits_kernel:
+        return None
+    x, window, *filters = operands
+    if spectrogram.is_summed:
+        cotangent = cotangent / spectrogram.divisor
+    if filters and target.is_partitioned:
+        cotangent = apply_filters(cotangent, filters.pop().T)
+    return spectrogram.transform.call_kernel(
+        _PULLBACK_HANDLER,
+        target,
+        x,
+        *(x, window, cotangent, *filters),
+        exponent=spectrogram.exponent,
+        interior_gain=spectrogram.interior_gain,
+        pooled=spectrogram.is_summed,
+    )
+
+
+spectrogram_p: Any = define_with_pullback(
     "jfft_spectrogram",
     steps=_steps,
     result=_result,
-    batch=batch_leading(lambda: spectrogram_p, _steps),
     native=_native,
+    native_pullback=_native_pullback,
 )

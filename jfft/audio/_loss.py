@@ -18,6 +18,7 @@ from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops.short_time.grid import Grid, time_axis_hint
 from jfft._ops.signals import signal_last
+from jfft._primitives.distance import Signal
 from jfft._primitives.scaling import finite_peak, safe_gain
 from jfft._primitives.spectrogram import root
 from jfft.audio._decibels import as_floor
@@ -121,32 +122,20 @@ def _loss(
     rank = len(broadcast_shapes(prediction=prediction, target=target))
     convergence_weight, log_weight, eps = (value.astype(prediction.dtype) for value in scalars)
 
-    def rescale(name: str, y: jax.Array) -> tuple[jax.Array, jax.Array]:
-        """Return the signal times a gain that keeps its powers within range, and that gain."""
+    def with_gain(name: str, y: jax.Array) -> Signal:
+        """Find the gain that keeps the signal's powers within range."""
         y = lax.broadcast_to_rank(signal_last(name, y, -1), rank)
-        gain = safe_gain(jnp.maximum(finite_peak(y), jnp.sqrt(eps)))
-        return y * gain, gain[..., None]
+        return Signal(y, safe_gain(jnp.maximum(finite_peak(y), jnp.sqrt(eps))))
 
-    prediction, prediction_gain = rescale("prediction", prediction)
-    target, target_gain = rescale("target", target)
-    ratio = target_gain / prediction_gain
-
-    def power(grid: Grid, y: jax.Array, gain: jax.Array) -> jax.Array:
-        levels = grid.stft(y.shape[-1]).levels(y, jnp.asarray(grid.window("hann")), exponent=2)
-        floor = jnp.maximum(eps * gain * gain, jnp.finfo(y.dtype).tiny)
-        return jnp.maximum(levels, floor)
+    predicted, wanted = with_gain("prediction", prediction), with_gain("target", target)
+    # The error has the gain of the louder signal, and the energy that of the target.
+    error_scale = jnp.maximum(wanted.gain / predicted.gain, 1)[..., 0]
 
     def loss_at(grid: Grid) -> jax.Array:
-        predicted = power(grid, prediction, prediction_gain)
-        wanted = power(grid, target, target_gain)
-        # The difference is taken with the gain of the louder signal.
-        shrink = 1 / jnp.maximum(ratio, 1)
-        error = (jnp.sqrt(wanted) * shrink - jnp.sqrt(predicted) * jnp.minimum(ratio, 1)) ** 2
-        norms = root(error.sum((-2, -1))), jnp.sqrt(wanted.sum((-2, -1)))
-        convergence = norms[0] / norms[1] * jnp.maximum(ratio, 1)[..., 0, 0]
-        gaps = jnp.log(wanted) - jnp.log(predicted) - 2 * jnp.log(ratio)
-        # This is abs, with a derivative of zero where the two agree.
-        distance = (jnp.sign(gaps) * gaps).mean((-2, -1)) / 2
+        stft = grid.stft(prediction.shape[-1])
+        sums = stft.compare(predicted, wanted, jnp.asarray(grid.window("hann")), eps)
+        convergence = root(sums.squared_error) / jnp.sqrt(sums.energy) * error_scale
+        distance = sums.log_distance / float(stft.bins * stft.framing.frames)
         return convergence_weight * convergence + log_weight * distance
 
     return jnp.stack([loss_at(grid) for grid in grids]).mean(0)

@@ -90,6 +90,11 @@ def test_mfcc(options):
     assert_close(audio.mfcc(y, **options), librosa.feature.mfcc(y=y, dtype=float, **options), ERROR)
 
 
+def test_mfcc_of_a_spectrogram_ignores_the_mel_settings_as_librosa_does():
+    options = {"S": noise((24, 5), float), "sr": 8000, "n_fft": 64, "n_mels": 7, "fmax": 900}
+    assert_close(audio.mfcc(**options), librosa.feature.mfcc(**options), ERROR)
+
+
 LEVELS = noise((3, 5, 6), float) * 10.0 ** np.arange(-12, 6, 3)
 
 

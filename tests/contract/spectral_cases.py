@@ -2,12 +2,14 @@
 
 import functools
 
+import jax
 import numpy as np
 import scipy.signal
 
 import jfft
 from tests import references
 from tests.contract.case import Argument, Case, chained, imported, near, unbatched
+from tests.helpers import noise
 
 SIGNAL = Argument((40,))
 WINDOW = unbatched(8, into_domain=lambda x: 2 + np.tanh(x))
@@ -31,10 +33,26 @@ def there_and_back(module, x, window):
     return transform.istft(rows * rows, k1=40)
 
 
+def loss_and_mel(loss, mel, y):
+    """The gradients are fused only if neither the target nor the window is differentiated."""
+    target = jax.lax.broadcast(noise(40, seed=3), np.shape(y)[:-1])
+    return loss(y, target, n_ffts=(12,), hop_lengths=(4,), win_lengths=(7,)), mel(y, **MEL)
+
+
 PRIMITIVE = [
     chained("audio.stft", SIGNAL, window=WINDOW, pad_mode="reflect", **GRID),
     chained("audio.istft", SPECTRA, length=25, **GRID),
     chained("audio.melspectrogram", SIGNAL, window=WINDOW, **MEL, reference=melspectrogram),
+    Case(
+        "audio.multi_resolution_stft_loss",
+        SIGNAL,
+        label="signal_alone",
+        call=functools.partial(
+            loss_and_mel, jfft.audio.multi_resolution_stft_loss, jfft.audio.melspectrogram
+        ),
+        reference=functools.partial(loss_and_mel, references.stft_loss, melspectrogram),
+        tolerance_factor=10,
+    ),
     Case("signal.detrend", SIGNAL, bp=range(4, 40, 4), label="many_pieces", is_linear=True),
 ]
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import jfft
-from tests.helpers import fft_types, lowered, memory_of
+from tests.helpers import assert_close, fft_types, lowered, memory_of, noise
 
 MINUTE = jax.ShapeDtypeStruct((2, 60 * 16000), np.float32)
 
@@ -42,6 +42,21 @@ def test_the_kernels_hold_neither_frames_nor_spectra(name, kernels):
     assert memory_of(FEATURES[name], MINUTE).temp_size_in_bytes < 4 * MINUTE.size / 20
 
 
+def fixed_target_loss(x):
+    return jfft.audio.multi_resolution_stft_loss(x, jax.lax.stop_gradient(x[::-1]))
+
+
+@pytest.mark.parametrize(
+    ("function", "signals"),
+    [(FEATURES["welch"], 0.05), (FEATURES["mel"], 0.7), (fixed_target_loss, 5)],
+    ids=["welch", "mel", "loss"],
+)
+def test_a_gradient_holds_no_spectrogram(function, signals, kernels):
+    """The limit is in copies of the signal. The loss's spectrograms alone would take 27."""
+    memory = memory_of(with_gradient(function), MINUTE)
+    assert memory.temp_size_in_bytes < signals * 4 * MINUTE.size
+
+
 @pytest.mark.parametrize("name", FEATURES)
 def test_the_program_does_not_grow_with_the_signal(name):
     def size(seconds):
@@ -59,3 +74,45 @@ def test_the_program_does_not_grow_with_the_signal(name):
 
 def test_a_fixed_window_is_all_that_the_backward_pass_keeps():
     assert [kept.shape for kept in jfft.saved_for_backward(FEATURES["stft"], MINUTE)] == [(512,)]
+
+
+def test_the_backward_pass_of_a_mel_spectrogram_keeps_only_its_arguments():
+    kept = jfft.saved_for_backward(FEATURES["mel"], MINUTE)
+    assert sorted(x.shape for x in kept) == [MINUTE.shape, (40, 257), (512,)]
+
+
+def small_loss(x, target):
+    sizes = {"n_ffts": (32,), "hop_lengths": (8,), "win_lengths": (21,)}
+    return jfft.audio.multi_resolution_stft_loss(x, target, **sizes)
+
+
+def test_the_fused_gradient_is_that_of_the_composed_steps(path):
+    """The composed steps run if the target is differentiated too."""
+    x, target = noise((7, 200)), noise((7, 200), seed=1)
+    x[0, :120] = target[1] = 0
+    x[2] *= 1e19
+    target[3] *= 1e19
+    x[4] = target[4]
+    target[5, 90] = np.nan
+    fused, (composed, _) = (
+        jax.jit(jax.vmap(jax.grad(small_loss, which)))(x, target) for which in (0, (0, 1))
+    )
+    assert np.isnan(fused).any(-1).tolist() == [row == 5 for row in range(7)]
+    for row in (0, 1, 2, 3, 6):
+        assert_close(fused[row], composed[row], 2e-5)
+    assert not fused[4].any()
+
+
+def test_the_pullback_transposes_into_the_derivative(path):
+    x, tangent = noise(1500), noise(1500, seed=1)
+    mel, pullback = jax.vjp(FEATURES["mel"], x)
+    pushed = jax.jit(jax.linear_transpose(pullback, mel))((tangent,))
+    # A power is quadratic, so its central difference is exact.
+    assert_close(pushed, (FEATURES["mel"](x + tangent) - FEATURES["mel"](x - tangent)) / 2, 1e-5)
+
+
+def test_a_nan_beside_a_short_window_stays_out_of_its_frame(path):
+    x = noise(400)
+    x[200] = np.nan
+    spectra = jfft.audio.stft(x, n_fft=64, hop_length=10, win_length=16)
+    assert np.flatnonzero(np.isnan(spectra).any(0)).tolist() == [20]

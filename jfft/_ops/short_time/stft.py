@@ -11,6 +11,7 @@ from jfft._ops.padding import extend
 from jfft._ops.short_time.detrending import Detrender, run_with_detrender
 from jfft._ops.signals import to_weights
 from jfft._primitives.dft import Kind
+from jfft._primitives.distance import Distance, Signal, Sums
 from jfft._primitives.polar import radius_of
 from jfft._primitives.short_time import Framing, ShortTime, windowed
 from jfft._primitives.spectrogram import Spectrogram, apply_filters, weigh_interior
@@ -75,6 +76,17 @@ class Stft(NamedTuple):
         levels = self.weigh_interior(levels, gain)
         return apply_filters(levels, *filters) if filters else levels
 
+    def compare(
+        self, prediction: Signal, target: Signal, window: jax.Array, eps: jax.Array
+    ) -> Sums:
+        """Return the sums that compare two signals' magnitudes. The transform has to be fused."""
+        window = to_weights("window", window, prediction.samples)
+        is_one_image = self.margin is None and max(self.framing.margins) < self.framing.length
+        if self.padding == "reflect" and is_one_image:
+            return Distance(self.core, is_reflected=True)(prediction, target, window, eps)
+        (core, x), (_, y) = self._padded(prediction.samples), self._padded(target.samples)
+        return Distance(core)(Signal(x, prediction.gain), Signal(y, target.gain), window, eps)
+
     def weigh_interior(self, spectra: jax.Array, gain: float) -> jax.Array:
         """Scale the bins that stand for two frequencies. A two-sided spectrum has none."""
         return weigh_interior(spectra, self.core.n, gain) if self.is_onesided else spectra
@@ -92,15 +104,8 @@ class Stft(NamedTuple):
         """Extend the signal, and move the frames with it. The primitive supplies zeros itself."""
         if self.padding == "constant":
             return self.core, x
-        framing = self.framing
-        if self.margin is None:
-            end = framing.start + framing.reach
-            before, after = max(-framing.start, 0), max(end - framing.length, 0)
-        else:
-            before = after = self.margin
-        x = extend(x, before, after, self.padding)
-        framing = dataclasses.replace(framing, length=x.shape[-1], start=framing.start + before)
-        return dataclasses.replace(self.core, framing=framing), x
+        before, after = self.framing.margins if self.margin is None else [self.margin] * 2
+        return self.core.after_padding(before, after), extend(x, before, after, self.padding)
 
 
 def _with_detrender(

@@ -1,0 +1,152 @@
+"""The sums that compare two signals' magnitude spectrograms, with no spectrogram in between.
+
+Each signal has a gain, a power of two that keeps its squares in range. Let P and T be the
+magnitudes of the prediction and the target after those gains, each raised to a floor, and let r be
+the target's gain over the prediction's. The sums over the bins and the frames are
+
+    the squared error    sum (T / max(r, 1) - P min(r, 1))^2
+    the energy           sum T^2
+    the log distance     sum |log T - log P - log r|
+
+so the error has the gain of the louder signal. A loss is a cheap function of these.
+"""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+
+from jfft._core import compat
+from jfft._kernels.loader import declare_handler
+from jfft._primitives.batches import align_batches, with_core
+from jfft._primitives.define import Target, bind
+from jfft._primitives.pullback import define_with_pullback
+from jfft._primitives.short_time import ShortTime
+from jfft._primitives.spectrogram import Spectrogram
+
+_HANDLER = declare_handler("jfft_spectral_distance_v1")
+
+
+class Signal(NamedTuple):
+    """Samples of shape (..., length), and the gain of shape (..., 1) that suits them."""
+
+    samples: jax.Array
+    gain: jax.Array
+
+
+class Sums(NamedTuple):
+    """The sums for each example."""
+
+    squared_error: jax.Array
+    energy: jax.Array
+    log_distance: jax.Array
+
+
+@dataclasses.dataclass(frozen=True)
+class Distance:
+    """Computes the sums. The gradient for the prediction alone has a kernel too."""
+
+    transform: ShortTime
+    is_reflected: bool = False  # The frames reach into one mirror image at each end, not zeros.
+
+    def __call__(
+        self, prediction: Signal, target: Signal, window: jax.Array, eps: jax.Array
+    ) -> Sums:
+        """Compare signals of the same rank. `eps` is the floor of the powers before the gains."""
+        gains = prediction.gain, target.gain
+        floors = (jnp.maximum(eps * gain * gain, jnp.finfo(eps.dtype).tiny) for gain in gains)
+        if prediction.samples.shape != target.samples.shape:
+            # A signal that is broadcast is transformed only once.
+            signals = prediction.samples, target.samples
+            return _sums(_powers, self, signals, [*gains, *floors], window)
+        columns = prediction.samples, target.samples, *gains, *floors
+        x, y, *scales = align_batches(*((column, 1) for column in columns))
+        sums = bind(distance_p, x, y, jnp.concatenate(scales, -1), window, distance=self)
+        return Sums(*jnp.unstack(sums, axis=-1))
+
+
+def _powers(transform: ShortTime, x: jax.Array, window: jax.Array) -> jax.Array:
+    return Spectrogram(transform)(x, window)
+
+
+def _powers_by_frame(transform: ShortTime, x: jax.Array, window: jax.Array) -> jax.Array:
+    """Keep the bins last, as the FFT gives them. On a CPU, XLA would move them in memory."""
+    spectra = transform.analyze(x, window).mT
+    return lax.square(spectra.real) + lax.square(spectra.imag)
+
+
+def _sums(
+    powers: Callable[..., jax.Array],
+    distance: Distance,
+    signals: Sequence[jax.Array],
+    scales: Sequence[jax.Array],
+    window: jax.Array,
+) -> Sums:
+    """Compute the sums step by step. `scales` holds the two gains and then the two floors."""
+    transform, gains, floors = distance.transform, scales[:2], scales[2:]
+    margins = transform.framing.margins if distance.is_reflected else (0, 0)
+
+    def floored(x: jax.Array, gain: jax.Array, floor: jax.Array) -> jax.Array:
+        x = jnp.pad(x * gain, [*[(0, 0)] * (x.ndim - 1), margins], "reflect")
+        return jnp.maximum(powers(transform.after_padding(*margins), x, window), floor[..., None])
+
+    predicted, wanted = map(floored, signals, gains, floors)
+    ratio = (gains[1] / gains[0])[..., None]
+    shrink = 1 / jnp.maximum(ratio, 1)
+    error = jnp.sqrt(wanted) * shrink - jnp.sqrt(predicted) * jnp.minimum(ratio, 1)
+    gaps = jnp.log(wanted) - jnp.log(predicted) - 2 * jnp.log(ratio)
+    # This is abs, with a derivative that is zero where the two agree and that takes no logarithm.
+    distances = jnp.where(error == 0, 0, jnp.where(error > 0, gaps, -gaps))
+    return Sums((error**2).sum((-2, -1)), wanted.sum((-2, -1)), distances.sum((-2, -1)) / 2)
+
+
+def _steps(powers: Callable[..., jax.Array], *operands: jax.Array, distance: Distance) -> jax.Array:
+    *signals, scales, window = operands
+    columns = jnp.unstack(scales[..., None], axis=-2)
+    return jnp.stack(_sums(powers, distance, signals, columns, window), -1)
+
+
+def _result(prediction: compat.Aval, *others: Any, distance: Distance) -> compat.Aval:
+    return with_core(prediction, 1, [len(Sums._fields)], prediction.dtype)
+
+
+def _call_kernel(
+    target: Target,
+    result: Any,
+    operands: Sequence[jax.Array],
+    *cotangent: jax.Array,
+    distance: Distance,
+) -> jax.Array | None:
+    if not distance.transform.suits_kernel:
+        return None
+    prediction, *others, window = operands
+    arrays = prediction, window, *others, *cotangent
+    return distance.transform.call_kernel(
+        _HANDLER, target, result, *arrays, is_reflected=distance.is_reflected
+    )
+
+
+def _native(target: Target, *operands: jax.Array, distance: Distance) -> jax.Array | None:
+    result = _result(jax.typeof(operands[0]), distance=distance)
+    return _call_kernel(target, result, operands, distance=distance)
+
+
+def _native_pullback(
+    target: Target, cotangent: jax.Array, *operands: jax.Array, distance: Distance
+) -> jax.Array | None:
+    return _call_kernel(target, operands[0], operands, cotangent, distance=distance)
+
+
+distance_p: Any = define_with_pullback(
+    "jfft_spectral_distance",
+    steps=functools.partial(_steps, _powers),
+    cpu_steps=functools.partial(_steps, _powers_by_frame),
+    result=_result,
+    native=_native,
+    native_pullback=_native_pullback,
+    batched=3,
+)
