@@ -77,7 +77,7 @@ $(VENV)/has-pip:
 
 # The install is editable, so only a change to the kernels or the metadata repeats it.
 $(VENV)/has-jfft: pyproject.toml $(KERNEL_SOURCES) | $(VENV)/has-pip
-	@echo "Installing jfft and compiling its kernels, which takes a minute or two"
+	@echo "Installing jfft and compiling its kernels, which takes a few minutes"
 	$(BIN)/python -m pip install --quiet $(PACKAGE) $(PIP_ARGS)
 	@touch $@
 

@@ -87,6 +87,8 @@ function(add_kernels instruction_set)
     src/recurrence/recurrence.cc
     src/recurrence/varying_biquads.cc
     src/short_time/analysis.cc
+    src/short_time/distance.cc
+    src/short_time/levels_gradient.cc
     src/short_time/synthesis.cc
     src/spread/spread.cc)
   target_compile_options(${target} PRIVATE ${ARGN})
