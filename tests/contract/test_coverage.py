@@ -15,7 +15,7 @@ from tests.helpers import run_python
 
 # The rows' jaxprs do not hold these, because lowerings bind them: a native one binds the custom
 # call, that of `jfft_parametric` the spreading, that of `jfft_chosen` a convolution's method, and
-# those of the time-varying filters their recurrence. They are looked for in the lowered programs instead.
+# those of the time-varying filters their recurrence. They are looked for in the lowered programs.
 BOUND_BY_LOWERINGS = {
     *("jfft_kernel", "jfft_spread", "jfft_guarded", "jfft_limbs", "jfft_varying_recurrence"),
 }
