@@ -24,7 +24,7 @@ void load_part(Pack<T>* begin, Pack<T>* end, Part<T> part, const T* x, int64_t a
   constexpr int64_t kStep = kLanes<T>;
   for (Pack<T>* pack = begin; pack < end;) {
     if (at >= 0 && at + kStep <= length) {
-      const Pack<T>* last = pack + std::min(end - pack, (length - at) / kStep);
+      const Pack<T>* last = pack + std::min<int64_t>(end - pack, (length - at) / kStep);
       for (; pack < last; ++pack, at += kStep) pack->*part = load(x + at);
       continue;
     }

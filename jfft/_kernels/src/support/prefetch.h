@@ -41,7 +41,7 @@ class Prefetcher {
   static constexpr size_t counted(size_t packs) { return packs / kPacksPerStep * kPacksPerStep; }
 
  private:
-  static constexpr size_t kPacksPerStep = 2 * kCacheLineBytes / kVectorBytes;
+  static constexpr size_t kPacksPerStep = kVectorBytes == kCacheLineBytes ? 1 : 4;
   static constexpr char kIdle = 0;
 
   // Integers, since they run past the end of the arrays; a prefetch never faults.

@@ -223,8 +223,8 @@ struct UnzipInsideBlocks {
 // Loads the two 128-bit blocks of a vector from different places.
 template <class T>
 JFFT_INLINE Vector<T> load_halves(const T* low, const T* high) {
-  return (Vector<T>)_mm256_loadu2_m128(reinterpret_cast<const float*>(high),
-                                       reinterpret_cast<const float*>(low));
+  const auto block = [](const T* at) { return _mm_loadu_ps(reinterpret_cast<const float*>(at)); };
+  return (Vector<T>)_mm256_insertf128_ps(_mm256_castps128_ps256(block(low)), block(high), 1);
 }
 #endif
 
