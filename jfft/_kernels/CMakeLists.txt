@@ -98,7 +98,11 @@ function(add_kernels instruction_set)
 endfunction()
 
 if(JFFT_SANITIZE AND JFFT_ONLY AND NOT JFFT_ONLY STREQUAL "baseline")
-  add_kernels(baseline -fno-sanitize=all)  # The loader needs it, and no test runs it.
+  # The loader only asks this one which instruction sets run, so it needs no kernels.
+  add_library(jfft_baseline MODULE $<TARGET_OBJECTS:support>)
+  target_link_libraries(jfft_baseline PRIVATE Threads::Threads)
+  set_target_properties(jfft_baseline PROPERTIES PREFIX lib SUFFIX .so)
+  install(TARGETS jfft_baseline LIBRARY DESTINATION ${destination})
 else()
   add_kernels(baseline)
 endif()

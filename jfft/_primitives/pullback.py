@@ -46,7 +46,8 @@ def define_with_pullback(
     def push(tangent: jax.Array, *operands: jax.Array, **params: Any) -> jax.Array:
         return jvp_in(functools.partial(steps, **params), operands, {0: tangent})[1]
 
-    pull, cpu_steps = functools.partial(_pull, steps), cpu_steps or steps
+    pull = functools.partial(_pull, steps)
+    cpu_steps = cpu_steps or steps
 
     def jvp(primals: Sequence[Any], tangents: Sequence[Any], **params: Any) -> tuple[Any, Any]:
         moving = nonzero(tangents)

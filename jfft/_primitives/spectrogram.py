@@ -132,10 +132,14 @@ def _native(
 def _native_pullback(
     target: Target, cotangent: jax.Array, *operands: jax.Array, spectrogram: Spectrogram
 ) -> jax.Array | None:
-    """Call the kernel, which needs no gain, since the gradient of a square squares nothing."""
     if not spectrogram.transform.suits_kernel:
         return None
     x, window, *filters = operands
+    if spectrogram.exponent == 2 and (filters or spectrogram.is_summed):
+        # The cotangent of a loud power may be tiny, and would underflow as it is shared out.
+        gain = power_gain(x, window)
+        window = gain * lax.broadcast_to_rank(window, gain.ndim)
+        cotangent = cotangent / (gain if spectrogram.is_summed else gain[..., None]) ** 2
     if spectrogram.is_summed:
         cotangent = cotangent / spectrogram.divisor
     if filters and target.is_partitioned:

@@ -46,8 +46,8 @@ def fft_filter(
         axes: The axes to transform. None means the last `len(s)`, or all of them, so name the axes
             if `x` is a batch.
         out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
-            In eager code an array is consumed, so go on with the returned one. With `out=x` and no
-            padding, the CPU kernels filter the last axes in place.
+            In eager code an array is consumed, so go on with the returned one. With `out=x`, no
+            padding and a response for every bin, the CPU kernels filter the last axes in place.
 
     Returns:
         A complex array in the precision of `x`. It has the shape of `x`, except on the axes that
@@ -87,9 +87,9 @@ def rfft_filter(
         axes: The axes to transform. None means the last `len(s)`, or all of them, so name the axes
             if `x` is a batch.
         out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
-            In eager code an array is consumed, so go on with the returned one. With `out=x` and no
-            padding, the CPU kernels filter the last axes in place. For several axes, the last
-            length has to be even for that.
+            In eager code an array is consumed, so go on with the returned one. With `out=x`, no
+            padding and a response for every bin, the CPU kernels filter the last axes in place. For
+            several axes, the last length has to be even for that.
 
     Returns:
         A real array in the precision of `x`. It has the shape of `x`, except on the axes that `s`

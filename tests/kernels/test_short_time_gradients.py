@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from jfft._primitives.distance import Distance, Signal
 from jfft._primitives.short_time import Framing, ShortTime
 from jfft._primitives.spectrogram import Spectrogram
-from jfft.audio import multi_resolution_stft_loss
+from jfft.audio import melspectrogram, multi_resolution_stft_loss
+from jfft.signal import welch
 from tests.helpers import FFT_ERROR, assert_close, lowered, noise
 from tests.kernels.test_short_time import by_definition, transforms
 
@@ -116,3 +117,18 @@ def test_vmap_keeps_the_gradient_of_the_loss_fused():
     x = noise((3, 3000))
     program = lowered(jax.vmap(jax.grad(multi_resolution_stft_loss)), x, x, platform="cpu")
     assert set(re.findall(r"custom_call @(\w+)", program)) == {"jfft_spectral_distance_v1"}
+
+
+def test_the_loss_has_no_gradient_where_the_signals_agree():
+    """Both signals have to round alike, or the sign of their difference would be noise."""
+    x = noise((2, 3000))
+    gradient = jax.jit(jax.grad(lambda y: multi_resolution_stft_loss(y, x).sum()))(x)
+    np.testing.assert_array_equal(gradient, 0)
+
+
+@pytest.mark.parametrize("levels", [lambda x: welch(x)[1], melspectrogram], ids=["welch", "mel"])
+def test_the_gradient_of_a_loud_logarithm_does_not_underflow(levels):
+    gradient = jax.jit(jax.grad(lambda x: jnp.log(levels(x)).sum()))
+    # With a larger gain, the derivative of the logarithm would itself underflow.
+    x, gain = noise(50_000), np.float32(2.0**58)
+    assert_close(gain * gradient(gain * x), gradient(x))

@@ -32,7 +32,8 @@ def define_pair(name: str, cores: Sequence[int], steps: Rule, **lowerings: Rule)
         lowerings: rules for the pullback, named as in `define`. They take the operands and then the
             cotangents, and return the gradients of the operands whose positions are in `moving`.
     """
-    count, results = len(cores), slice(0, min(len(cores), 3), 2)
+    count = len(cores)
+    results = slice(0, min(count, 3), 2)  # The signal, and the state if there is one.
 
     def push(*operands: jax.Array, moving: tuple[int, ...], **params: Any) -> list[jax.Array]:
         return steps(operands[:count], dict(zip(moving, operands[count:], strict=True)), **params)

@@ -68,7 +68,7 @@ def define_varying_filter(form: Form) -> Rule:
     ) -> list[jax.Array]:
         x, coefficients, state, outputs, cotangent, final = operands
         distinct = first_if_shared(target, coefficients, params["is_shared"], form.rank)
-        dx, d_state, *others = call_kernel(
+        gradients = call_kernel(
             form.pullback_handler,
             [x, state, coefficients] if 1 in moving else [x, state],
             *(cotangent, distinct, final),
@@ -76,7 +76,8 @@ def define_varying_filter(form: Form) -> Rule:
             batch_rank=x.ndim - 1,
             attributes={},
         )
-        return [others[0] if i == 1 else d_state if i else dx for i in moving]
+        by_position = dict(zip((0, 2, 1), gradients, strict=False))
+        return [by_position[i] for i in moving]
 
     def by_rows(loops: Rule, target: Target, operands: Any, is_shared: bool) -> list[jax.Array]:
         """Call `loops` with the batch axes joined into one."""
