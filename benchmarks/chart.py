@@ -12,10 +12,10 @@ NEWEST = "#d94801"
 
 # Each table's heading, and its label with the peers.
 GROUPS = {
-    "FFT": "FFT\nFFTW, MKL, SciPy, jnp.fft",
+    "FFT": "FFT\nFFTW, ducc0, MKL, SciPy, jnp.fft",
     "FFT gradient": "FFT gradient\nPyTorch, jnp.fft",
     "NUFFT": "Non-uniform FFT\nFINUFFT",
-    "DCT and DST": "DCT and DST\nSciPy, JAX",
+    "DCT and DST": "DCT and DST\nducc0, SciPy, JAX",
     "STFT": "STFT, mel, Welch\nPyTorch, librosa, SciPy, JAX",
     "FIR": "Convolution, resampling\nSciPy, JAX",
     "IIR": "Recursive filters\nSciPy, lax.scan",
