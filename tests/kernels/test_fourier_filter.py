@@ -10,7 +10,16 @@ from hypothesis import strategies as st
 
 import jfft
 from jfft._primitives.fourier_filter import FourierFilter
-from tests.helpers import FFT_ERROR, address, assert_close, lowered, noise, owned, widened
+from tests.helpers import (
+    FFT_ERROR,
+    address,
+    assert_close,
+    lowered,
+    memory_of,
+    noise,
+    owned,
+    widened,
+)
 
 pytestmark = pytest.mark.usefixtures("kernels", "x64")
 
@@ -90,3 +99,10 @@ def test_works_in_place(route, dtype):
     assert address(y) == before
     expected = expected_of(original, response, FourierFilter(lengths, outputs))
     assert_close(y, expected, 2 * FFT_ERROR[np.dtype(np.float32)])
+
+
+@pytest.mark.parametrize("shape", [(2**18,), (512, 512), (64, 64, 64)])
+def test_real_data_is_filtered_with_no_temporary(shape):
+    response = noise((*shape[:-1], shape[-1] // 2 + 1))
+    memory = memory_of(lambda x, h: jfft.rfft_filter(x, h, out=x), noise(shape), response, donate=0)
+    assert memory.temp_size_in_bytes == 0

@@ -15,7 +15,6 @@ from tests.helpers import (
     collectives_in,
     cpu_mesh,
     inner,
-    memory_of,
     noise,
     sharded,
     widened,
@@ -108,13 +107,6 @@ def test_the_gradient_in_the_signal_keeps_only_the_response():
     response = jnp.asarray(noise((32, 17)))
     _, pull = jax.vjp(lambda x: jfft.rfft_filter(x, response, (32, 32)), noise((4, 32, 32)))
     assert sum(leaf.size for leaf in jax.tree.leaves(pull)) == response.size
-
-
-@pytest.mark.parametrize("shape", [(2**18,), (512, 512), (64, 64, 64)])
-def test_real_data_is_filtered_with_no_temporary(shape, kernels):
-    response = noise((*shape[:-1], shape[-1] // 2 + 1))
-    memory = memory_of(lambda x, h: jfft.rfft_filter(x, h, out=x), noise(shape), response, donate=0)
-    assert memory.temp_size_in_bytes == 0
 
 
 @pytest.mark.parametrize("axis_type", [AxisType.Explicit, AxisType.Auto])
