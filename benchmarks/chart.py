@@ -3,6 +3,7 @@
 import re
 import statistics
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -30,9 +31,11 @@ def ratios_under(heading: str) -> list[float]:
     return list(map(float, re.findall(r"([\d.]+) \| +\de-\d+ \|$", section(heading), re.M)))
 
 
-def newest_mean(heading: str) -> float:
-    (mean,) = re.findall(rf"^\| {heading} \| ([\d.]+)x", section("The newest JAX"), re.M)
-    return float(mean)
+def newest_means(heading: str) -> list[float]:
+    """Return the group's mean on the newest JAX, or nothing if the page has none."""
+    return list(
+        map(float, re.findall(rf"^\| {heading} \| ([\d.]+)x", section("The newest JAX"), re.M))
+    )
 
 
 def main() -> None:
@@ -40,18 +43,24 @@ def main() -> None:
     axes = figure.subplots()
     for row, heading in enumerate(GROUPS):
         ratios = ratios_under(heading)
-        mean, newest = statistics.geometric_mean(ratios), newest_mean(heading)
+        mean, newest = statistics.geometric_mean(ratios), newest_means(heading)
         bar = axes.barh(row, mean - 1, left=1, height=0.6, color="#9ecae1")
         (dots,) = axes.plot(ratios, [row] * len(ratios), ".", color="#08519c")
-        (mark,) = axes.plot(newest, row, "|", color=NEWEST, markersize=18, markeredgewidth=2.5)
-        for x, value, color in ((1.01, mean, "#08519c"), (1.12, newest, NEWEST)):
+        style: dict[str, Any] = {"color": NEWEST, "markersize": 18, "markeredgewidth": 2.5}
+        (mark,) = axes.plot(newest, [row] * len(newest), "|", **style)
+        for x, value, color in (
+            (1.01, mean, "#08519c"),
+            *((1.12, each, NEWEST) for each in newest),
+        ):
             place = {"xycoords": ("axes fraction", "data"), "va": "center"}
             axes.annotate(f"{value:.1f}x", (x, row), color=color, **place)
     labels = ["A workload, oldest JAX", "Their geometric mean", "The mean on the newest JAX"]
-    axes.legend([dots, bar, mark], labels, fontsize=8, frameon=False, labelspacing=1.2)
+    axes.legend(
+        [dots, bar, mark], labels, loc="upper right", fontsize=8, frameon=False, labelspacing=1.2
+    )
     axes.axvline(1, color="black", linewidth=1)
     axes.set(xscale="log", xlabel="Times as fast as the fastest peer")
-    axes.set_xticks([1, 2, 5, 10, 20, 50, 100], ["1", "2", "5", "10", "20", "50", "100"])
+    axes.set_xticks([1, 2, 5, 10], ["1", "2", "5", "10"])
     axes.set_yticks(range(len(GROUPS)), list(GROUPS.values()), fontsize=8)
     axes.invert_yaxis()
     axes.spines[["top", "right"]].set_visible(False)
