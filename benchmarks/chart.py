@@ -14,11 +14,14 @@ NEWEST = "#d94801"
 # Each table's heading, and its label with the peers.
 GROUPS = {
     "FFT": "FFT\nFFTW, ducc0, MKL, SciPy, jnp.fft",
+    "FFT on Intel": "FFT, on an Intel processor\nthe same, where MKL is at home",
+    "Audio resampling": "Audio resampling\nsoxr, JAX by hand",
     "FFT gradient": "FFT gradient\nPyTorch, jnp.fft",
     "NUFFT": "Non-uniform FFT\nFINUFFT",
     "DCT and DST": "DCT and DST\nducc0, SciPy, JAX",
     "STFT": "STFT, mel, Welch\nPyTorch, librosa, SciPy, JAX",
-    "FIR": "Convolution, resampling\nSciPy, JAX",
+    "Loss gradients": "Gradients of audio losses\nJAX by hand",
+    "FIR": "Convolution, resample_poly\nSciPy, JAX by hand",
     "IIR": "Recursive filters\nSciPy, lax.scan",
 }
 
@@ -39,7 +42,7 @@ def newest_means(heading: str) -> list[float]:
 
 
 def main() -> None:
-    figure = Figure(figsize=(7.5, 3.6), layout="constrained")
+    figure = Figure(figsize=(7.5, 4.8), layout="constrained")
     axes = figure.subplots()
     for row, heading in enumerate(GROUPS):
         ratios = ratios_under(heading)
@@ -60,7 +63,7 @@ def main() -> None:
     )
     axes.axvline(1, color="black", linewidth=1)
     axes.set(xscale="log", xlabel="Times as fast as the fastest peer")
-    axes.set_xticks([1, 2, 5, 10], ["1", "2", "5", "10"])
+    axes.set_xticks([1, 2, 5, 10, 20], ["1", "2", "5", "10", "20"])
     axes.set_yticks(range(len(GROUPS)), list(GROUPS.values()), fontsize=8)
     axes.invert_yaxis()
     axes.spines[["top", "right"]].set_visible(False)
