@@ -1,5 +1,6 @@
 """Settings for the tests and for the examples in docstrings."""
 
+import gc
 import os
 
 # Test processes run side by side. Each would claim most of a GPU, and the idle threads of its BLAS
@@ -49,6 +50,12 @@ def pytest_configure(config):
                 raise pytest.UsageError(f"--every-test allows no selection, but got {value!r}.")
         config.option.markexpr = PARTS[config.option.every_test]
         config.pluginmanager.register(_NoSkips())
+
+
+def pytest_collection_finish():
+    """Tracing makes many small objects, and collecting them by default takes a tenth of a run."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 class _NoSkips:
