@@ -98,6 +98,9 @@ def test_blocks_of_every_length(filters, taps, precision):
     for length in (7, 700, 1000, 1200, 1700, 2700, 3700, 4800, 5900, 30_001):
         h, x = noise((*filters, taps), precision), noise((2, length), precision, seed=1)
         y = noise((2, length + taps - 1), precision, seed=2)
+        # The cotangent of one tap is a single sum. This keeps it from cancelling to almost zero,
+        # where its relative error would measure the draw and not the kernel.
+        y[:, :length] += 2 * x / x.size**0.5
         function = functools.partial(convolve_by_blocks, outputs=y.shape[1], offset=0, block=8192)
         convolve = functools.partial(scipy.signal.fftconvolve, axes=1)
         rows = np.broadcast_to(widened(h), (2, taps))
