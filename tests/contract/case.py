@@ -19,6 +19,8 @@ LIBRARIES = {
     "": "scipy.fft",
     "distributed": "scipy.fft",
     "signal": "scipy.signal",
+    "signal.windows": "scipy.signal.windows",
+    "ndimage": "scipy.ndimage",
     "audio": "librosa",
 }
 
