@@ -52,6 +52,8 @@ def extend(
         return jnp.pad(x, [*others, (before, after)], "reflect", reflect_type="odd")
     if mode in ("reflect", "symmetric", "wrap") and max(before, after) >= n:
         return _tiled(x, before, after, mode)
+    if mode in ("edge", "linear_ramp"):
+        return _from_ends(x, before, after, fades=mode == "linear_ramp")
     return jnp.pad(x, [*others, (before, after)], mode)
 
 
@@ -73,6 +75,18 @@ def _tiled(x: jax.Array, before: int, after: int, mode: str) -> jax.Array:
     first = -before % period.shape[-1]
     stop = first + before + n + after
     return jnp.tile(period, -(-stop // period.shape[-1]))[..., first:stop]
+
+
+def _from_ends(x: jax.Array, before: int, after: int, *, fades: bool) -> jax.Array:
+    """Hold each end, or fade it to zero. `jnp.pad` would also slice the ends of a sharded batch."""
+
+    def margin(end: jax.Array, count: int) -> jax.Array:
+        if fades:
+            return end * lax.broadcast_to_rank(jnp.arange(count).astype(x.dtype) / count, x.ndim)
+        return jnp.broadcast_to(end, (*x.shape[:-1], count))
+
+    head, tail = margin(x[..., :1], before), margin(x[..., -1:], after)
+    return jnp.concatenate([head, x, tail[..., ::-1]], -1)
 
 
 def _along_lines(x: jax.Array, before: int, after: int, gap: int) -> jax.Array:
