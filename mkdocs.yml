@@ -14,6 +14,7 @@ nav:
       - nonuniform.md
       - spectra.md
       - filters.md
+      - smoothing.md
       - distributed.md
       - gpu.md
       - memory.md
@@ -21,6 +22,7 @@ nav:
   - Reference:
       - jfft: api/jfft.md
       - jfft.signal: api/signal.md
+      - jfft.ndimage: api/ndimage.md
       - jfft.audio: api/audio.md
       - Other modules: api/modules.md
       - differences.md

@@ -12,6 +12,7 @@ from benchmarks import (
     overhead,
     recursive,
     resampling,
+    smoothing,
     stft,
 )
 
@@ -26,6 +27,7 @@ GROUPS = {
     **filters.GROUPS,
     **resampling.GROUPS,
     **recursive.GROUPS,
+    **smoothing.GROUPS,
     **nufft.GROUPS,
     **overhead.GROUPS,
 }

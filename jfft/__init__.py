@@ -4,6 +4,7 @@ from jfft import (
     _old_pickles,  # noqa: F401
     audio,
     distributed,
+    ndimage,
     plan_cache,
     planar,
     signal,
@@ -75,6 +76,7 @@ __all__ = [
     "irfftn",
     "magnitude",
     "multiply",
+    "ndimage",
     "next_fast_len",
     "nufft1",
     "nufft2",

@@ -60,6 +60,7 @@ add_library(handlers OBJECT
   src/dft/handlers.cc
   src/fir/handlers.cc
   src/fourier_filter/handlers.cc
+  src/median/handlers.cc
   src/recurrence/handlers.cc
   src/short_time/handlers.cc
   src/spread/handlers.cc)
@@ -82,6 +83,7 @@ function(add_kernels instruction_set)
     src/fir/blocks.cc
     src/fir/fir.cc
     src/fourier_filter/fourier_filter.cc
+    src/median/median.cc
     src/recurrence/all_pole.cc
     src/recurrence/pullback.cc
     src/recurrence/recurrence.cc

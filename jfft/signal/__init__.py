@@ -1,5 +1,9 @@
-"""Filtering and spectral analysis, with the arguments and results of `scipy.signal`."""
+"""Filtering and spectral analysis, with the arguments and results of `scipy.signal`.
 
+Names that only plan a filter, such as `buttord`, `remez` and `tf2sos`, are SciPy's own objects.
+"""
+
+from jfft.signal import _elsewhere
 from jfft.signal._design.biquads import biquad, iirnotch, iirpeak
 from jfft.signal._design.classical import butter, cheby1, cheby2
 from jfft.signal._design.firwin import firwin
@@ -21,6 +25,9 @@ from jfft.signal._filter.zero_phase import filtfilt, sosfiltfilt
 from jfft.signal._rate.decimate import decimate
 from jfft.signal._rate.fourier import resample
 from jfft.signal._rate.polyphase import resample_poly, upfirdn
+from jfft.signal._smoothing.median import medfilt, medfilt2d
+from jfft.signal._smoothing.savgol import savgol_coeffs, savgol_filter
+from jfft.signal._smoothing.wiener import wiener
 from jfft.signal._spectral.chirp_z import czt, zoom_fft
 from jfft.signal._spectral.framing import frame, overlap_add
 from jfft.signal._spectral.hilbert import hilbert
@@ -59,11 +66,15 @@ __all__ = [
     "istft",
     "lfilter",
     "lfilter_zi",
+    "medfilt",
+    "medfilt2d",
     "oaconvolve",
     "overlap_add",
     "periodogram",
     "resample",
     "resample_poly",
+    "savgol_coeffs",
+    "savgol_filter",
     "sosfilt",
     "sosfilt_varying",
     "sosfilt_zi",
@@ -72,5 +83,14 @@ __all__ = [
     "stft",
     "upfirdn",
     "welch",
+    "wiener",
     "zoom_fft",
 ]
+
+
+def __getattr__(name: str) -> object:
+    return _elsewhere.look_up(name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_elsewhere.FROM_SCIPY]

@@ -4,13 +4,26 @@
 lowerings. `COMPOSED` rows are the other public functions, and get those of test_composed.py.
 """
 
-from tests.contract import design_cases, filter_cases, spectral_cases, stream_cases, transform_cases
+from tests.contract import (
+    design_cases,
+    filter_cases,
+    smoothing_cases,
+    spectral_cases,
+    stream_cases,
+    transform_cases,
+)
 
-PRIMITIVE = [*transform_cases.PRIMITIVE, *spectral_cases.PRIMITIVE, *filter_cases.PRIMITIVE]
+PRIMITIVE = [
+    *transform_cases.PRIMITIVE,
+    *spectral_cases.PRIMITIVE,
+    *filter_cases.PRIMITIVE,
+    *smoothing_cases.PRIMITIVE,
+]
 COMPOSED = [
     *transform_cases.COMPOSED,
     *spectral_cases.COMPOSED,
     *filter_cases.COMPOSED,
+    *smoothing_cases.COMPOSED,
     *design_cases.COMPOSED,
     *stream_cases.COMPOSED,
 ]

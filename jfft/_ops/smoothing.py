@@ -1,0 +1,63 @@
+"""Linear filters along one axis that keep its length, and the sizes of their neighbourhoods."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jfft._core.arrays import is_ref
+from jfft._core.dtypes import to_coefficients, to_complex
+from jfft._core.errors import value_error
+from jfft._core.host import concrete_or_none
+from jfft._ops.convolution import along_last
+from jfft._ops.padding import extend
+from jfft._ops.signals import signal_last, to_weights
+from jfft._primitives.fir import apply_fir
+
+_T = TypeVar("_T")
+
+# The direct sum keeps zeros exact and positive data positive, which an FFT's rounding does not.
+_MOST_DIRECT_TAPS = 512
+
+
+def for_each_axis(name: str, value: Any, count: int, check: Callable[[str, Any], _T]) -> list[_T]:
+    """Check an argument that is one value for all the filtered axes, or a value for each."""
+    value = value[...] if is_ref(value) else value
+    if isinstance(value, jax.Array) and (concrete := concrete_or_none(value)) is not None:
+        value = concrete  # Under jit, the entries of a JAX array would be traced.
+    if isinstance(value, str) or not (isinstance(value, Sequence) or np.ndim(value)):
+        return [check(name, value)] * count
+    if len(value) != count:
+        raise value_error(
+            f"{name} has {len(value)} entries, but {count} axes are filtered. Pass one value, or "
+            f"one for each axis."
+        )
+    return [check(name, entry) for entry in value]
+
+
+def convolve_along(
+    x: jax.Array, taps: jax.Array, axis: int, before: int, mode: str, fill: jax.Array | None = None
+) -> jax.Array:
+    """Convolve an array of floats along an axis, and keep its length.
+
+    Args:
+        x, taps, axis: the array, one filter, and the axis to apply it along.
+        before: how many samples each output reads before its own place.
+        mode, fill: how `extend` continues x past its ends. Without `fill`, a constant is zero.
+    """
+    x = signal_last("input", x, axis)
+    taps, length = to_weights("weights", taps, x), x.shape[-1]
+    after = len(taps) - 1 - before
+    if length == 0:
+        return jnp.moveaxis(to_complex(x) if jnp.iscomplexobj(taps) else x, -1, axis)
+    if mode == "constant" and fill is None:
+        start = after
+    else:
+        fill = None if fill is None else to_coefficients("cval", fill, x)
+        x = to_complex(x) if fill is not None and jnp.iscomplexobj(fill) else x
+        x, start = extend(x, before, after, mode, fill), len(taps) - 1
+    if len(taps) <= _MOST_DIRECT_TAPS:
+        return jnp.moveaxis(apply_fir(taps, x, length, start), -1, axis)
+    return jnp.moveaxis(along_last(x, taps, start, length), -1, axis)

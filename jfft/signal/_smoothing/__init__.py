@@ -1,0 +1,1 @@
+"""Smoothing by local polynomials, medians and local variances."""
