@@ -8,7 +8,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 
-from jfft._core.arguments import Integers, static_int, static_length
+from jfft._core.arguments import Integers, int_if_whole, static_int, static_length
 from jfft._core.arrays import ArrayLike, as_signal
 from jfft._core.dtypes import cast_to_input_dtype, to_inexact
 from jfft._core.public import public
@@ -132,7 +132,7 @@ def uniform_filter(
 
     Args:
         input: A real or complex array. Differentiable.
-        size: The length of the box.
+        size: The length of the box. 0 or 1 leaves an axis as it is.
         mode: How the array continues past an edge. For `a b c`, "reflect" gives `b a | a b c`,
             "mirror" `c b | a b c`, "nearest" `a a | a b c`, "wrap" `b c | a b c`, and "constant"
             gives `cval`. SciPy's names that start with "grid-" work too.
@@ -184,11 +184,16 @@ def _apply_weights(
 def _uniform(x: Any, size: Any, mode: Any, cval: Any, origin: Any, axes: Any) -> jax.Array:
     x = as_signal("input", x)
     axes = filtered_axes(x, axes)
-    sizes = for_each_axis("size", size, len(axes), static_length)
+    sizes = for_each_axis("size", size, len(axes), _box_length)
     origins = map(checked_origin, for_each_axis("origin", origin, len(axes), static_int), sizes)
     modes = for_each_axis("mode", mode, len(axes), boundary_mode)
     passes = tuple(zip(axes, sizes, origins, modes, strict=True))
     return run(_average, x, as_fill(cval, x), passes=passes)
+
+
+def _box_length(name: str, value: Any) -> int:
+    """Check a length. As in SciPy, 0 leaves an axis as it is."""
+    return static_length(name, static_int(name, int_if_whole(value)) or 1)
 
 
 def _average(

@@ -54,9 +54,9 @@ def test_gaussians_match_scipy(data, shape, dtype):
 
 @given(st.data(), shapes, dtypes)
 def test_averages_match_scipy(data, shape, dtype):
-    size = [data.draw(st.integers(1, 12)) for _ in shape]
+    size = [data.draw(st.integers(0, 12)) for _ in shape]
     options = {"mode": [data.draw(modes) for _ in shape], "cval": 0.5}
-    origin = [data.draw(origins(length)) for length in size]
+    origin = [data.draw(origins(length or 1)) for length in size]
     check("uniform_filter", noise(shape, dtype), size, origin=origin, **options)
 
 
@@ -156,7 +156,7 @@ def test_the_gradient_of_a_shift_finds_a_delay():
         (lambda x: ndimage.gaussian_filter(x, 1, mode="edge"), ValueError, "mode is 'edge'"),
         (lambda x: jax.jit(ndimage.gaussian_filter)(x, 1.0), TypeError, "Pass radius="),
         (lambda x: ndimage.uniform_filter(x, 3, origin=2), ValueError, "from -1 to 1"),
-        (lambda x: ndimage.uniform_filter1d(x, 0), ValueError, "size is 0"),
+        (lambda x: ndimage.uniform_filter1d(x, -1), ValueError, "size is -1"),
         (lambda x: ndimage.uniform_filter(x, cval=1j), ValueError, "cval is complex"),
         (lambda x: ndimage.convolve1d(x, x), ValueError, "weights has shape"),
         (lambda x: ndimage.fourier_shift(x, 1, 0), ValueError, "n is 0"),
