@@ -97,7 +97,7 @@ class RankSet {
 
 // Locates the medians of one row's outputs from `begin` up to `end`.
 template <class Key>
-void run_tile(const std::vector<Run>& runs, size_t window, const Key* keys, int32_t* places,
+void run_tile(const std::vector<WindowRun>& runs, size_t window, const Key* keys, int32_t* places,
               size_t begin, size_t end) {
   const size_t steps = end - begin - 1, count = window + runs.size() * steps;
   const Scratch buffers(2 * count * sizeof(Sample<Key>)), tables(2 * count * sizeof(uint32_t));
@@ -105,7 +105,7 @@ void run_tile(const std::vector<Run>& runs, size_t window, const Key* keys, int3
   uint32_t *const place_of_slot = tables.as<uint32_t>(), *const rank_of_slot =
                                                              place_of_slot + count;
   uint32_t slot = 0;
-  for (const Run run : runs) {
+  for (const WindowRun run : runs) {
     const size_t first = begin + run.start, last = first + run.length + steps;
     for (size_t place = first; place < last; ++place, ++slot) {
       samples[slot] = {keys[place], slot};
@@ -119,7 +119,7 @@ void run_tile(const std::vector<Run>& runs, size_t window, const Key* keys, int3
   const Scratch bits(words * sizeof(uint64_t));
   RankSet members(bits.as<uint64_t>(), words);
   const uint32_t* ranks = rank_of_slot;
-  for (const Run run : runs) {
+  for (const WindowRun run : runs) {
     for (size_t i = 0; i < run.length; ++i) members.add(ranks[i]);
     ranks += run.length + steps;
   }
@@ -127,7 +127,7 @@ void run_tile(const std::vector<Run>& runs, size_t window, const Key* keys, int3
     places[begin + step] = place_of_slot[sorted[members.nth(window / 2)].slot];
     if (step == steps) return;
     ranks = rank_of_slot + step;
-    for (const Run run : runs) {
+    for (const WindowRun run : runs) {
       members.remove(ranks[0]);
       members.add(ranks[run.length]);
       ranks += run.length + steps;
@@ -142,7 +142,7 @@ void locate_medians(const Median& median, const Key* keys, int32_t* places,
                     const Workers& workers) {
   const size_t runs = median.runs.size();
   size_t window = 0;
-  for (const Run run : median.runs) window += run.length;
+  for (const WindowRun run : median.runs) window += run.length;
   const size_t tile = std::max({kTileInRuns * window / runs, kFewestSorted / runs, kShortestTile});
   const size_t tiles = (median.outputs + tile - 1) / tile;
   const size_t tile_bytes =

@@ -9,13 +9,13 @@
 namespace jfft {
 
 // The window of output i holds `length` samples from i + `start` on, for each of its runs.
-struct Run {
+struct WindowRun {
   size_t start, length;
 };
 
 struct Median {
   size_t rows, inputs, outputs;
-  std::vector<Run> runs;  // In increasing order.
+  std::vector<WindowRun> runs;  // In increasing order.
 };
 
 // Writes the place in its row of each window's median. Equal keys rank in the order of their
