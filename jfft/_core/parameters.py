@@ -28,11 +28,22 @@ def check_frequencies(name: str, frequencies: Any, fs: Any) -> None:
 
 
 def check_rising(name: str, frequencies: Any) -> None:
+    """Check that frequencies increase along the last axis."""
     values = concrete_or_none(frequencies)
-    if values is not None and (np.diff(values.ravel()) <= 0).any():
+    if values is not None and values.ndim and (values[..., 1:] <= values[..., :-1]).any():
         raise value_error(f"{name} is {values}. Pass frequencies that increase.")
 
 
+def positive_parameter(name: str, value: Any) -> Any:
+    array = real_parameter(name, value)
+    if (values := concrete_or_none(array)) is not None and not (values > 0).all():
+        raise value_error(f"{name} is {values}. Pass values above zero.")
+    return array
+
+
 def all_concrete(*parameters: Any) -> list[np.ndarray] | None:
+    """Return the parameters as NumPy arrays in double precision, or None if any is traced."""
     values = [concrete_or_none(parameter) for parameter in parameters]
-    return None if any(v is None for v in values) else [np.asarray(v, float) for v in values]
+    if any(v is None for v in values):
+        return None
+    return [np.asarray(v, complex if np.iscomplexobj(v) else float) for v in values]

@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jfft._core.dtypes import computing_dtype
+from jfft._core.dtypes import computing_dtype, to_precision
 from jfft._core.host import as_constants
 from jfft._core.parameters import all_concrete
 from jfft._dispatch.run import run
@@ -21,9 +21,9 @@ def evaluate(formula: Callable[..., Any], *parameters: Any, **options: Any) -> A
 
 
 def _traced(*parameters: jax.Array, formula: Callable[..., Any], **options: Any) -> Any:
-    strong = [
-        x.dtype for x in parameters if not x.weak_type and jnp.issubdtype(x.dtype, np.floating)
-    ]
-    dtype = computing_dtype(max(strong, key=lambda d: d.itemsize, default=np.dtype(int)))
+    strong = (x for x in parameters if not x.weak_type and jnp.issubdtype(x.dtype, np.inexact))
+    precisions = [jnp.finfo(x.dtype).dtype for x in strong]
+    widest = max(precisions, key=lambda dtype: dtype.itemsize, default=np.dtype(int))
+    like: Any = np.zeros((), computing_dtype(widest))
     with jax.numpy_rank_promotion("allow"), jax.numpy_dtype_promotion("standard"):
-        return formula(jnp, *(x.astype(dtype) for x in parameters), **options)
+        return formula(jnp, *(to_precision(x, like) for x in parameters), **options)

@@ -6,9 +6,10 @@ import numpy as np
 import scipy.signal
 
 from tests.contract.case import Argument, chained, imported, near
+from tests.contract.transformations import looped
 
 EDGE, BAND = near(0.3, within=0.1), near(0.2, 0.6, within=0.1)
-QUALITY = near(4, within=1)
+QUALITY, GAIN = near(4, within=1), near(2, within=1)
 
 design = functools.partial(chained, returns_default_float=True)
 
@@ -22,10 +23,31 @@ def peaking_biquad(kind, frequency, q, gain_db, fs):
     return np.array([np.concatenate(scipy.signal.bilinear(b, a, rate)) for rate in rates])
 
 
+def filter_bank(order, edges, **options):
+    return looped(lambda edge: scipy.signal.iirfilter(order, edge, **options))(edges)
+
+
 COMPOSED = [
     design("signal.butter", 3, EDGE, "high"),
     design("signal.cheby1", 2, near(1, within=0.5), BAND, "band", output="sos"),
     design("signal.cheby2", 3, near(30, within=5), EDGE),
+    design("signal.ellip", 3, near(1, within=0.5), near(30, within=5), EDGE),
+    design("signal.bessel", 3, EDGE, norm="mag"),
+    design(
+        "signal.iirfilter",
+        *(2, near(0.2, 0.4, 0.6, within=0.1)),
+        btype="high",
+        reference=filter_bank,
+    ),
+    design("signal.iircomb", 0.5, QUALITY),
+    design("signal.zpk2tf", near(-1, 2, within=0.5), near(-0.5, 0.3, within=0.1), GAIN),
+    design("signal.sos2tf", Argument((2, 6)), reference=looped(scipy.signal.sos2tf)),
+    design("signal.bilinear", near(1, 2, within=0.5), near(1, 2, 3, within=0.5), near(2, within=1)),
+    design(
+        "signal.bilinear_zpk",
+        *(near(-1, -3, within=0.5), near(-1, -2, -3, within=0.5)),
+        *(GAIN, near(4, within=1)),
+    ),
     design("signal.iirnotch", EDGE, QUALITY),
     design("signal.iirpeak", EDGE, QUALITY),
     design(

@@ -7,12 +7,15 @@ from typing import Any
 import jax
 import numpy as np
 
-from jfft._core.arguments import one_of, positive_scalar, real_scalar
+from jfft._core.arguments import one_of, positive_scalar
 from jfft._core.arrays import ArrayLike
 from jfft._core.axes import broadcast_shapes
-from jfft._core.errors import value_error
-from jfft._core.host import concrete_or_none
-from jfft._core.parameters import all_concrete, check_frequencies, real_parameter
+from jfft._core.parameters import (
+    all_concrete,
+    check_frequencies,
+    positive_parameter,
+    real_parameter,
+)
 from jfft._core.public import public
 from jfft._ops.formulas import evaluate
 from jfft.signal._filter.rounding import as_design
@@ -57,8 +60,7 @@ def biquad(
     arrays = {name: real_parameter(name, value) for name, value in named.items()}
     broadcast_shapes(**arrays)
     check_frequencies("frequency", arrays["frequency"], positive_scalar("fs", fs))
-    if (concrete_q := concrete_or_none(arrays["q"])) is not None and not (concrete_q > 0).all():
-        raise value_error(f"q is {concrete_q}. Pass values above zero.")
+    positive_parameter("q", arrays["q"])
     kind = one_of("kind", kind, _KINDS)
     if (values := all_concrete(*arrays.values())) is not None:
         return as_design(_cookbook(np, *values, kind=kind), "biquads")
@@ -69,20 +71,22 @@ def biquad(
 def iirnotch(w0: ArrayLike, Q: ArrayLike, fs: ArrayLike = 2.0) -> tuple[jax.Array, jax.Array]:
     """Design a second-order filter that removes one frequency, as `scipy.signal.iirnotch`.
 
+    `w0` and `Q` may be arrays, which broadcast and give a batch of filters.
+
     Traced parameters are not checked, and one that is out of range can give an unstable filter.
 
     Args:
-        w0: The frequency to remove, a scalar above 0 and below `fs / 2`. Unlike in SciPy, it cannot
-            be either of those ends. Differentiable.
-        Q: The quality factor, a scalar above 0. The notch is `w0 / Q` wide at -3 dB.
-            Differentiable.
+        w0: The frequency to remove, above 0 and below `fs / 2`. Unlike in SciPy, it cannot be
+            either of those ends. Differentiable.
+        Q: The quality factor, above 0. The notch is `w0 / Q` wide at -3 dB. Differentiable.
         fs: The sampling rate, in the unit of `w0`. The default makes `w0` a fraction of the Nyquist
             frequency. Differentiable.
 
     Returns:
-        The numerator and the denominator `(b, a)`, each of shape (3,). They are JAX arrays, with
-        one exception: if `jax_enable_x64` is off, no parameter is traced, and float32 cannot hold
-        the filter's response to 0.1%, they are NumPy arrays in double precision, with a warning.
+        The numerator and the denominator `(b, a)`, each of shape (..., 3), where the leading axes
+        are those of the broadcast parameters. They are JAX arrays, with one exception: if
+        `jax_enable_x64` is off, no parameter is traced, and float32 cannot hold every filter's
+        response to 0.1%, they are NumPy arrays in double precision, with a warning.
 
     Examples:
         >>> b, a = jfft.signal.iirnotch(50, 30, fs=1000)
@@ -96,19 +100,22 @@ def iirnotch(w0: ArrayLike, Q: ArrayLike, fs: ArrayLike = 2.0) -> tuple[jax.Arra
 def iirpeak(w0: ArrayLike, Q: ArrayLike, fs: ArrayLike = 2.0) -> tuple[jax.Array, jax.Array]:
     """Design a second-order filter that keeps only one frequency, as `scipy.signal.iirpeak`.
 
+    `w0` and `Q` may be arrays, which broadcast and give a batch of filters.
+
     Traced parameters are not checked, and one that is out of range can give an unstable filter.
 
     Args:
-        w0: The frequency to keep, a scalar above 0 and below `fs / 2`. Unlike in SciPy, it cannot
-            be either of those ends. Differentiable.
-        Q: The quality factor, a scalar above 0. The peak is `w0 / Q` wide at -3 dB. Differentiable.
+        w0: The frequency to keep, above 0 and below `fs / 2`. Unlike in SciPy, it cannot be
+            either of those ends. Differentiable.
+        Q: The quality factor, above 0. The peak is `w0 / Q` wide at -3 dB. Differentiable.
         fs: The sampling rate, in the unit of `w0`. The default makes `w0` a fraction of the Nyquist
             frequency. Differentiable.
 
     Returns:
-        The numerator and the denominator `(b, a)`, each of shape (3,). They are JAX arrays, with
-        one exception: if `jax_enable_x64` is off, no parameter is traced, and float32 cannot hold
-        the filter's response to 0.1%, they are NumPy arrays in double precision, with a warning.
+        The numerator and the denominator `(b, a)`, each of shape (..., 3), where the leading axes
+        are those of the broadcast parameters. They are JAX arrays, with one exception: if
+        `jax_enable_x64` is off, no parameter is traced, and float32 cannot hold every filter's
+        response to 0.1%, they are NumPy arrays in double precision, with a warning.
 
     Examples:
         >>> b, a = jfft.signal.iirpeak(50, 30, fs=1000)
@@ -119,9 +126,10 @@ def iirpeak(w0: ArrayLike, Q: ArrayLike, fs: ArrayLike = 2.0) -> tuple[jax.Array
 
 
 def _design_notch_or_peak(w0: Any, quality: Any, fs: Any, *, is_notch: bool) -> Any:
-    w0, fs = real_scalar("w0", w0), positive_scalar("fs", fs)
+    w0, fs = real_parameter("w0", w0), positive_scalar("fs", fs)
     check_frequencies("w0", w0, fs)
-    quality = positive_scalar("Q", quality)
+    quality = positive_parameter("Q", quality)
+    broadcast_shapes(w0=w0, Q=quality)
     if (values := all_concrete(w0, quality, fs)) is not None:
         return as_design(_notch_or_peak(np, *values, is_notch=is_notch), "ba")
     return evaluate(_notch_or_peak, w0, quality, fs, is_notch=is_notch)
@@ -132,7 +140,7 @@ def _notch_or_peak(numpy: Any, w0: Any, quality: Any, fs: Any, *, is_notch: bool
     width, cos = numpy.tan(angle / quality / 2), numpy.cos(angle)
     b = (1, -2 * cos, 1) if is_notch else (width, 0, -width)
     row = _normalized_row(numpy, b, (1 + width, -2 * cos, 1 - width))
-    return row[:3], row[3:]
+    return row[..., :3], row[..., 3:]
 
 
 def _cookbook(numpy: Any, frequency: Any, q: Any, gain_db: Any, fs: Any, *, kind: str) -> Any:

@@ -4,6 +4,8 @@ A low-pass prototype with a cut-off of 1 is moved to its band, and then to the z
 bilinear transform s = (z - 1) / (z + 1). Roots that are real stay exactly so throughout.
 """
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -11,22 +13,53 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
+from jfft._core import compat
+from jfft._sharded.gather import gather_axes
+from jfft.signal._design.polynomials import from_roots
+from jfft.signal._design.prototypes import Prototype, prototype
+
 
 def design(
     numpy: Any,
     edges: jax.Array,
-    ripple: jax.Array,
     fs: jax.Array,
-    *,
+    *ripples: jax.Array,
     family: str,
     order: int,
     band: str,
     is_analog: bool,
     output: str,
 ) -> Any:
-    """Return the filter in the form `output`. `numpy` is unused, since this is always traced."""
-    zeros, poles, level = _prototype(family, order, ripple)
-    edges = edges.ravel() if is_analog else jnp.tan(np.pi * edges.ravel() / fs)
+    """Return the filters in the form `output`. `numpy` is unused, since this is always traced."""
+    edges = by_filter(edges, band)
+    edges = gather_axes(edges, [edges.ndim - 1])
+    edges = edges if is_analog else jnp.tan(np.pi * edges / fs)
+    low_pass = prototype(family, order, edges.dtype, *ripples)
+    one = functools.partial(_one_filter, band=band, is_analog=is_analog, output=output)
+    return _for_each_filter(one, edges, low_pass)
+
+
+def by_filter(edges: Any, band: str) -> Any:
+    """Reshape cut-offs to (..., edges of one filter). As in SciPy, a list of one is one filter."""
+    return edges if "band" in band or edges.shape == (1,) else edges[..., None]
+
+
+def _for_each_filter(function: Callable[..., Any], edges: jax.Array, low_pass: Prototype) -> Any:
+    """Map a function over the leading axes of `edges`."""
+    for _ in edges.shape[:-1]:
+        function = jax.vmap(function, (0, None))
+    if any(parts := compat.partitions(edges)[:-1]):
+        # Under a `vmap` over an explicit mesh axis, JAX cannot join a mapped array to a constant.
+        mesh, spec = jax.typeof(edges).sharding.mesh, jax.P(*parts)
+        function = jax.shard_map(function, mesh=mesh, in_specs=(spec, jax.P()), out_specs=spec)
+    return function(edges, low_pass)
+
+
+def _one_filter(
+    edges: jax.Array, low_pass: Prototype, *, band: str, is_analog: bool, output: str
+) -> Any:
+    zeros, poles, level = low_pass.zeros, low_pass.poles, low_pass.level
+    order = len(poles)
     is_band, is_inverted = len(edges) == 2, band in ("highpass", "bandstop")
     width, centre_squared = (edges[1] - edges[0], edges.prod()) if is_band else (edges[0], 0.0)
 
@@ -44,8 +77,8 @@ def design(
 
     # In a band filter a real pole becomes two, which have no derivative where they meet. Their
     # quadratic does have a derivative there, so it is computed directly and not from the roots.
-    is_real = (2 * np.arange(order) == order - 1) & is_band & (output != "zpk")
-    r, c = scaled(poles)[order // 2].real, centre_squared
+    is_real = np.array(low_pass.is_real) & is_band & (output != "zpk")
+    r, c = scaled(poles)[is_real.argmax()].real, centre_squared
     quadratic = jnp.stack([1, -r, c] if is_analog else [1 - r + c, 2 * c - 2, 1 + r + c])
     quadratic, is_quadratic = quadratic / quadratic[0], np.tile(is_real, len(edges))
 
@@ -55,12 +88,9 @@ def design(
     extra = {"lowpass": [], "bandstop": [spare + notch, spare - notch]}.get(band, [spare])
     z, p = jnp.concatenate([moved(zeros), *extra]), moved(poles, is_real)
     if is_analog:
-        gain = (
-            level
-            if is_inverted
-            else level * (jnp.prod(-poles * width) / jnp.prod(-zeros * width)).real
-        )
-        factors = gain[None]
+        # Each pole is divided by its zero first, since the product of the poles can overflow.
+        ratios = jnp.abs(poles * jnp.concatenate([1 / zeros, spare + width]))
+        factors = level[None] if is_inverted else jnp.concatenate([level[None], ratios])
     else:
         # The gain is the response at z = infinity, or s = 1, which maps to this s in the prototype.
         s = ((1 + centre_squared) / width) ** (-1 if is_inverted else 1)
@@ -72,40 +102,15 @@ def design(
     if output == "zpk":
         return z, p, factors.prod()
     if output == "ba":
-        a = _polynomial(p[~is_quadratic])
+        a = from_roots(jnp, p[~is_quadratic]).real
         a = jnp.convolve(a, quadratic, precision=lax.Precision.HIGHEST) if is_real.any() else a
-        return factors.prod() * _polynomial(z), a
+        return factors.prod() * from_roots(jnp, z).real, a
     sos, leaders = _sections(z, p)
     if is_real.any():
         sos = sos.at[:, 3:].set(
             jnp.where(jnp.asarray(is_quadratic)[leaders, None], quadratic, sos[:, 3:])
         )
     return _with_gain(sos, factors)
-
-
-def _prototype(family: str, order: int, ripple: jax.Array) -> tuple[jax.Array, ...]:
-    """Return the low-pass prototype's zeros, its poles and its gain at zero frequency."""
-    angles = np.pi * np.arange(1 - order, order, 2) / (2 * order)
-    cos, sin = (jnp.asarray(f(angles), ripple.dtype) for f in (np.cos, np.sin))
-    level, excess = jnp.ones_like(ripple), jnp.sqrt(jnp.expm1(ripple * (np.log(10) / 10).item()))
-    if family == "butter":
-        poles = -lax.complex(cos, sin)
-        return poles[:0], poles, level
-    spread = jnp.arcsinh(1 / excess if family == "cheby1" else excess) / order
-    poles = -lax.complex(jnp.sinh(spread) * cos, jnp.cosh(spread) * sin)
-    if family == "cheby1":
-        return poles[:0], poles, level if order % 2 else 10 ** (-ripple / 20)
-    return jnp.asarray(1j / np.sin(angles[angles != 0]), poles.dtype), 1 / poles, level
-
-
-def _polynomial(roots: jax.Array) -> jax.Array:
-    """Return the real coefficients of the monic polynomial that has these roots."""
-
-    def times_factor(coefficients: jax.Array, root: jax.Array) -> tuple[jax.Array, None]:
-        return coefficients - root * jnp.roll(coefficients, 1), None
-
-    one = jnp.concatenate([jnp.ones_like(roots, shape=1), jnp.zeros_like(roots)])
-    return lax.scan(times_factor, one, roots)[0].real
 
 
 def _sections(zeros: jax.Array, poles: jax.Array) -> tuple[jax.Array, jax.Array]:

@@ -19,23 +19,47 @@ TOLERANCE = 1e-3
 _OFFSETS = np.array([-2, -1, -0.5, 0, 0.5, 1, 2])
 _GRID_POINTS = 256
 
+# A pole this close to the edge of stability was meant to be on it.
+_ON_EDGE = 1e-12
+
 
 def as_design(design: Any, output: str, *, is_analog: bool = False) -> Any:
     """Convert a design to JAX arrays. If rounding would spoil it, warn and return it unchanged.
 
     Args:
-        design: The coefficients, as NumPy doubles.
-        output: Their form, which is "ba", "zpk", "sos", or "biquads" for separate rows.
+        design: The coefficients, as NumPy doubles. Leading axes are a batch of filters, which is
+            converted as a whole or not at all.
+        output: Their form, which is "ba", "zpk", "sos", "biquads" for separate rows, or "comb" for
+            polynomials that have one term after the first.
         is_analog: Whether the filter is a function of s, and not of z.
     """
+    return _rounded_if_harmless(design, output, "s" if is_analog else "z")
+
+
+def as_transfer_function(polynomials: Any, poles: np.ndarray) -> Any:
+    """Do what `as_design` does, for a `(b, a)` that may be either analog or digital.
+
+    A filter with a pole in the right half-plane is judged as a function of z. Any other is judged
+    as one of s, and of z too if it is stable as that.
+    """
+    poles = poles[np.isfinite(poles)]
+    if not poles.size or (poles.real > _ON_EDGE).any():
+        planes = "z"
+    else:
+        planes = "sz" if (abs(poles) < 1 - _ON_EDGE).all() else "s"
+    return _rounded_if_harmless(polynomials, "ba", planes)
+
+
+def _rounded_if_harmless(design: Any, output: str, planes: str) -> Any:
     if has_x64():
         return as_constants(design)
     rounded = jax.tree.map(_rounded, design)
-    if output == "ba" and not is_analog:
+    is_for_lfilter = output == "ba" and "z" in planes
+    if is_for_lfilter:
         rounded = _rounded_numerator(design[0]), rounded[1]
-    if _holds_response(design, rounded, output, is_analog):
+    if all(_holds_response(design, rounded, output, plane == "s") for plane in planes):
         return as_constants(rounded)
-    is_long = output == "ba" and len(design[1]) > 3 and not is_analog
+    is_long = is_for_lfilter and design[1].shape[-1] > 3
     warn(
         "float32 cannot hold this filter's response to 0.1%, so it is returned as float64 NumPy "
         "arrays. jfft's filters apply those whole, eagerly or closed over in jit, but passing "
@@ -46,21 +70,29 @@ def as_design(design: Any, output: str, *, is_analog: bool = False) -> Any:
 
 def _rounded_numerator(b: np.ndarray) -> np.ndarray:
     """Round b so that a filter that blocks an offset still does: its terms have to sum to zero."""
-    if not _rounded(b).sum() or abs(b.sum()) > 1e-12 * abs(b).max():
-        return _rounded(b)
-    unit = 2.0 * np.spacing(np.float32(abs(b).max())).item()
-    b = np.round(b / unit) * unit
-    b[abs(b).argmax()] -= b.sum()
-    return b
+    rounded, peak = _rounded(b), abs(b).max(-1, keepdims=True)
+    with np.errstate(all="ignore"):
+        blocks_offset = abs(b.sum(-1, keepdims=True)) <= 1e-12 * peak
+        leaks = blocks_offset & (rounded.sum(-1, keepdims=True) != 0)
+        unit = 2 * np.spacing(in_single(peak)).astype(float)
+        on_grid = np.round(b / unit) * unit
+        is_largest = np.arange(b.shape[-1]) == abs(b).argmax(-1, keepdims=True)
+        return np.where(leaks, on_grid - is_largest * on_grid.sum(-1, keepdims=True), rounded)
 
 
 def _holds_response(design: Any, rounded: Any, output: str, is_analog: bool) -> bool:
     """Return whether rounding changes the response by under 0.1% of its peak, everywhere."""
     with np.errstate(all="ignore"):
         exact, rounded = _factors(design, output), _factors(rounded, output)
-        points = _points_to_compare(_poles(exact[1]), is_analog)
+        poles = poles_of(exact[1])
+        is_biquad = poles.shape[-1] in (1, 2) and exact[0].shape[-1] <= 3
+        # A single biquad only needs testing near its poles and at the two ends of the band.
+        points = _points_to_compare(poles, 2 if is_biquad else _GRID_POINTS, is_analog)
         before, after = (_product(b, points) / _product(a, points) for b, a in (exact, rounded))
-        return bool((abs(after - before).max(-1) <= TOLERANCE * abs(before).max(-1)).all())
+        # An integrator has no finite response at zero frequency, and rounding may keep that so.
+        counts = np.isfinite(before) | np.isfinite(after)
+        peak = np.where(np.isfinite(before), abs(before), 0).max(-1, keepdims=True)
+        return bool((abs(after - before) <= TOLERANCE * peak).all(where=counts))
 
 
 def holds_state(sections: np.ndarray) -> bool:
@@ -91,31 +123,45 @@ def _factors(design: Any, output: str) -> tuple[np.ndarray, np.ndarray]:
         return _factors(design[..., None, :], "sos")
     if output == "sos":
         return design[..., :3], design[..., 3:]
+    if output == "comb":  # Its response is that of a first-order filter, repeated.
+        return _factors([np.stack([c[..., 0], c[..., 1:].sum(-1)], -1) for c in design], "ba")
     if output == "ba":
         b, a = design
-        return b[None], a[None]
+        return b[..., None, :], a[..., None, :]
     zeros, poles, gain = design
     of_zeros, of_poles = (np.stack([np.ones_like(roots), -roots], -1) for roots in (zeros, poles))
-    return np.concatenate([of_zeros, [[0, gain]]]), of_poles
+    of_zeros = np.broadcast_to(of_zeros, (*np.shape(gain), *of_zeros.shape[-2:]))
+    of_gain = np.stack([np.zeros_like(gain), gain], -1)[..., None, :]
+    return np.concatenate([of_zeros, of_gain], -2), of_poles
 
 
-def _poles(a: np.ndarray) -> np.ndarray:
-    """Return all roots of the factors `a` along the last axis."""
-    if a.shape[-1] != 3 or not a[..., 0].all():
-        return np.concatenate([np.roots(factor) for factor in a])
-    a0, a1, a2 = np.moveaxis(a, -1, 0)
-    root = np.sqrt(a1**2 - 4 * a0 * a2 + 0j)
-    return np.concatenate([(root - a1) / (2 * a0), (-root - a1) / (2 * a0)], -1)
+def poles_of(a: np.ndarray) -> np.ndarray:
+    """Return the roots of denominators of shape (..., factors, order + 1), along one last axis.
+
+    A factor with leading zeros has fewer roots than its order, and zeros take their places. So they
+    do for a factor that is not finite.
+    """
+    *batch, factors, size = a.shape
+    if size == 2 and a[..., 0].all():
+        return -a[..., 1] / a[..., 0]
+    if size == 3 and a[..., 0].all():
+        a0, a1, a2 = np.moveaxis(a, -1, 0)
+        root = np.sqrt(a1**2 - 4 * a0 * a2 + 0j)
+        return np.concatenate([(root - a1) / (2 * a0), (-root - a1) / (2 * a0)], -1)
+    poles = np.zeros((*batch, factors, size - 1), complex)
+    for index in map(tuple, np.argwhere(np.isfinite(a).all(-1))):
+        roots = np.roots(a[index])
+        poles[index][: len(roots)] = roots
+    return poles.reshape(*batch, factors * (size - 1))
 
 
-def _points_to_compare(poles: np.ndarray, is_analog: bool) -> np.ndarray:
+def _points_to_compare(poles: np.ndarray, grid_points: int, is_analog: bool) -> np.ndarray:
     """Choose values of s or z around each pole's frequency, and across the whole band."""
-    frequencies = abs(poles.imag if is_analog else np.angle(poles))
+    frequencies = poles.imag if is_analog else np.angle(poles)
     widths = abs(poles.real) if is_analog else 1 - abs(poles)
     near = frequencies[..., None] + widths[..., None] * _OFFSETS
-    # A single biquad only needs testing near its poles and at the two ends of the band.
-    grid = np.linspace(0, 1, _GRID_POINTS if poles.shape[-1] > 2 else 2)
-    top = 2 * abs(poles).max() if is_analog else np.pi
+    grid = np.linspace(0, 1, grid_points)
+    top = 2 * abs(poles).max(-1, keepdims=True) if is_analog else np.pi
     batch = poles.shape[:-1]
     every = [
         near.reshape(*batch, poles.shape[-1] * len(_OFFSETS)),
@@ -128,7 +174,9 @@ def _points_to_compare(poles: np.ndarray, is_analog: bool) -> np.ndarray:
 def _product(factors: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Evaluate the product of the polynomials `factors` at each of the points."""
     terms = np.moveaxis(factors, -1, 0)[..., None]
-    return functools.reduce(lambda total, c: total * points[..., None, :] + c, terms).prod(-2)
+    start = np.zeros_like(points[..., None, :])
+    values = functools.reduce(lambda total, c: total * points[..., None, :] + c, terms, start)
+    return values.prod(-2)
 
 
 @functools.lru_cache(maxsize=64)
@@ -139,7 +187,7 @@ def _holds_state(data: bytes, shape: tuple[int, ...]) -> bool:
     sections = np.frombuffer(data, complex).reshape(shape)
     sections = sections if sections.imag.any() else sections.real
     with np.errstate(all="ignore"):
-        decay = 1 - abs(_poles(sections[:, 1])).max(initial=0)
+        decay = 1 - abs(poles_of(sections[:, 1])).max(initial=0)
         length = int(np.clip(4 / abs(decay), 256, 2**15))
         y = np.random.default_rng(0).standard_normal((4, length)) + 1
         error = np.zeros_like(y)
