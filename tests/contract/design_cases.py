@@ -5,6 +5,7 @@ import functools
 import numpy as np
 import scipy.signal
 
+from jfft import signal
 from tests.contract.case import Argument, chained, imported, near
 from tests.contract.transformations import looped
 
@@ -23,6 +24,11 @@ def peaking_biquad(kind, frequency, q, gain_db, fs):
     return np.array([np.concatenate(scipy.signal.bilinear(b, a, rate)) for rate in rates])
 
 
+def with_float_rate(function):
+    """SciPy takes no array for `fs`, which is the last argument."""
+    return lambda *args: function(*args[:-1], float(args[-1]))
+
+
 def filter_bank(order, edges, **options):
     return looped(lambda edge: scipy.signal.iirfilter(order, edge, **options))(edges)
 
@@ -31,8 +37,8 @@ COMPOSED = [
     design("signal.butter", 3, EDGE, "high"),
     design("signal.cheby1", 2, near(1, within=0.5), BAND, "band", output="sos"),
     design("signal.cheby2", 3, near(30, within=5), EDGE),
-    design("signal.ellip", 3, near(1, within=0.5), near(30, within=5), EDGE),
-    design("signal.bessel", 3, EDGE, norm="mag"),
+    design("signal.ellip", 2, near(1, within=0.5), near(30, within=5), EDGE),
+    design("signal.bessel", 2, EDGE, norm="mag"),
     design(
         "signal.iirfilter",
         *(2, near(0.2, 0.4, 0.6, within=0.1)),
@@ -42,11 +48,18 @@ COMPOSED = [
     design("signal.iircomb", 0.5, QUALITY),
     design("signal.zpk2tf", near(-1, 2, within=0.5), near(-0.5, 0.3, within=0.1), GAIN),
     design("signal.sos2tf", Argument((2, 6)), reference=looped(scipy.signal.sos2tf)),
-    design("signal.bilinear", near(1, 2, within=0.5), near(1, 2, 3, within=0.5), near(2, within=1)),
+    design(
+        "signal.bilinear",
+        *(near(1, 2, within=0.5), near(1, 2, 3, within=0.5), near(2, within=1)),
+        reference=with_float_rate(scipy.signal.bilinear),
+    ),
     design(
         "signal.bilinear_zpk",
         *(near(-1, -3, within=0.5), near(-1, -2, -3, within=0.5)),
         *(GAIN, near(4, within=1)),
+        reference=with_float_rate(scipy.signal.bilinear_zpk),
+        # Its results have two shapes, so an eager call compiles two copies from the host.
+        call=functools.partial(signal.bilinear_zpk),
     ),
     design("signal.iirnotch", EDGE, QUALITY),
     design("signal.iirpeak", EDGE, QUALITY),

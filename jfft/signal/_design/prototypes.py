@@ -4,6 +4,7 @@ Each is computed in JAX, so that its ripples may be traced, and has its roots in
 """
 
 import dataclasses
+from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -14,7 +15,7 @@ from jax import lax
 # Each Landen step doubles the digits. Eight are enough even if `rs` is within 0.1% of `rp`.
 _LANDEN_STEPS = 8
 # This many factors give sn in double precision for any transition band that is wider than 1e-13.
-_SN_FACTORS = 128
+_FACTORS = 128
 
 
 @jax.tree_util.register_dataclass
@@ -77,13 +78,10 @@ def _elliptic(angles: np.ndarray, rp: jax.Array, rs: jax.Array) -> Prototype:
     """
     order, passband = len(angles), _excess(rp)
     log_nome, spread = (x / order for x in _landen(passband / _excess(rs), 1 / passband))
-    upper = jnp.asarray(angles[angles >= 0], rp.dtype)
-    in_pairs = slice(order % 2, None)
-
-    peak = _unscaled_sn(jnp.full_like(rp, np.pi / 2), log_nome).real
-    modulus = 4 * jnp.exp(log_nome / 2) * peak**2
-    zeros = 1j * (peak / (modulus * _unscaled_sn(upper[in_pairs], log_nome).real))
-    poles = 1j * _unscaled_sn(1j * spread - upper, log_nome) / peak
+    upper, in_pairs = angles[angles >= 0], slice(order % 2, None)
+    sn_of_sine, modulus = _jacobi_products(log_nome)
+    zeros = 1j / (modulus * sn_of_sine(jnp.asarray(np.sin(upper[in_pairs]), rp.dtype)))
+    poles = 1j * sn_of_sine(-1j * _on_ellipse(upper, spread))
     return Prototype(
         jnp.concatenate([zeros, zeros.conj()]),
         jnp.concatenate([poles, poles[in_pairs].conj()]),
@@ -111,13 +109,20 @@ def _landen(modulus: jax.Array, height: jax.Array) -> tuple[jax.Array, jax.Array
     return 2 * (log_k - np.log(4).item()) / 2**_LANDEN_STEPS, jnp.arcsinh(height)
 
 
-def _unscaled_sn(x: jax.Array, log_nome: jax.Array) -> jax.Array:
-    """Return a multiple of sn(2 K x / pi), by Jacobi's product.
+def _jacobi_products(log_nome: jax.Array) -> tuple[Callable[[jax.Array], jax.Array], jax.Array]:
+    """Return the function that maps sin x to sn(2 K x / pi), and the modulus, for a nome q.
 
-    That is sin x times (1 - q^m exp(2 i x)) (1 - q^m exp(-2 i x)) for each even m above 0, and
-    divided by the same for each odd m.
+    Each is a product over m from 1, which multiplies by the even factors and divides by the odd.
+    For sn they are 1 + 4 q^m sin^2 x / (1 - q^m)^2, and for the modulus (1 + q^m)^4.
     """
-    m = np.arange(1, _SN_FACTORS + 1, dtype=log_nome.dtype)
-    exponents = m * log_nome + x[..., None, None] * np.complex64([[2j], [-2j]])
-    logarithms = jnp.log1p(-jnp.exp(exponents)).sum(-2)
-    return jnp.sin(x) * jnp.exp((logarithms[..., 1::2] - logarithms[..., ::2]).sum(-1))
+    m = np.arange(1, _FACTORS + 1, dtype=log_nome.dtype)
+    powers = jnp.exp(m * log_nome)
+    weights = 4 * powers / jnp.expm1(m * log_nome) ** 2
+
+    def log_product(excesses: jax.Array) -> jax.Array:
+        return ((-1) ** m * jnp.log1p(excesses)).sum(-1)
+
+    def sn_of_sine(sine: jax.Array) -> jax.Array:
+        return sine * jnp.exp(log_product(weights * sine[..., None] ** 2) - log_product(weights))
+
+    return sn_of_sine, 4 * jnp.exp(log_nome / 2 + 4 * log_product(powers))

@@ -135,6 +135,7 @@ def _factors(design: Any, output: str) -> tuple[np.ndarray, np.ndarray]:
     return np.concatenate([of_zeros, of_gain], -2), of_poles
 
 
+@np.errstate(all="ignore")
 def poles_of(a: np.ndarray) -> np.ndarray:
     """Return the roots of denominators of shape (..., factors, order + 1), along one last axis.
 
