@@ -43,7 +43,7 @@ def positive_parameter(name: str, value: Any) -> Any:
 
 def all_concrete(*parameters: Any) -> list[np.ndarray] | None:
     """Return the parameters as NumPy arrays in double precision, or None if any is traced."""
-    values = [concrete_or_none(parameter) for parameter in parameters]
+    values: list[Any] = [concrete_or_none(parameter) for parameter in parameters]
     if any(v is None for v in values):
         return None
     return [np.asarray(v, complex if np.iscomplexobj(v) else float) for v in values]

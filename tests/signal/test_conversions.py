@@ -9,9 +9,9 @@ import pytest
 import scipy.signal
 
 from jfft import signal
-from tests.contract.transformations import looped
+from tests.contract.transformations import gradient_of, looped
 from tests.derivatives import check_first_derivatives
-from tests.helpers import assert_close, noise
+from tests.helpers import assert_close, cpu_mesh, noise, sharded
 
 ERROR = 1e-12
 
@@ -74,6 +74,16 @@ def test_leading_axes_are_a_batch(name):
     assert_close(jax.jit(function)(*args, **options), expected, 1e-6)
     empty = function(*(x[:0] for x in args), **options)
     assert [part.shape for part in empty] == [(0, *part.shape[1:]) for part in expected]
+
+
+@pytest.mark.parametrize("name", BATCHES)
+def test_the_gradient_of_a_sharded_batch_is_sharded_alike(name):
+    function, design = BATCHES[name]
+    options = {"fs": 1} if "bilinear" in name else {}
+    mesh = cpu_mesh(batch=2)
+    args = [sharded(x, mesh, jax.P("batch")) for x in looped(design)([0.2, 0.4])]
+    gradients = jax.eval_shape(gradient_of(lambda *args: function(*args, **options)), *args)
+    assert [gradient.sharding.spec[0] for gradient in gradients] == ["batch"] * len(args)
 
 
 def test_conjugate_pairs_are_differentiable(x64):

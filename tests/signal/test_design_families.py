@@ -81,7 +81,7 @@ def test_a_traced_elliptic_filter_keeps_its_response_in_single_precision():
         args = np.float32([rng.uniform(0.05, 3), rng.uniform(40, 120), rng.uniform(0.1, 0.9)])
         designs = np.float64(traced(*args)), scipy.signal.ellip(6, *args.tolist(), output="sos")
         actual, expected = (scipy.signal.freqz_sos(sos, 4096)[1] for sos in designs)
-        assert abs(actual - expected).max() < 1e-3
+        assert abs(actual - expected).max() < 1e-4
 
 
 def test_an_analog_gain_fits_in_single_precision_where_the_product_of_the_poles_does_not():

@@ -249,9 +249,13 @@ def _bilinear_zpk(numpy: Any, z: Any, p: Any, k: Any, fs: Any) -> Any:
         widths = [(0, 0)] * (z.ndim - 1) + [(0, _count(p) - _count(z))]
         return numpy.pad(values, widths, constant_values=filler)
 
+    def product(values: Any) -> Any:
+        # JAX cannot differentiate its own `prod` on a batch that an explicit mesh splits.
+        return multiply(numpy, values[..., None])[..., 0]
+
     # The gain is the analog response at s = 2 fs. The product of these ratios can underflow where
     # the gain does not, so the gain is multiplied by its square root twice.
     ratios = filled(2 * fs - z, 1) / (2 * fs - p)
-    root, phase = numpy.sqrt(abs(ratios)).prod(-1), (ratios / abs(ratios)).prod(-1)
+    root, phase = product(numpy.sqrt(abs(ratios))), product(ratios / abs(ratios))
     zeros, poles = ((2 * fs + roots) / (2 * fs - roots) for roots in (z, p))
     return filled(zeros, -1), poles, k * root * root * phase.real

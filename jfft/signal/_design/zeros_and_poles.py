@@ -51,7 +51,13 @@ def _for_each_filter(function: Callable[..., Any], edges: jax.Array, low_pass: P
     if any(parts := compat.partitions(edges)[:-1]):
         # Under a `vmap` over an explicit mesh axis, JAX cannot join a mapped array to a constant.
         mesh, spec = jax.typeof(edges).sharding.mesh, jax.P(*parts)
-        function = jax.shard_map(function, mesh=mesh, in_specs=(spec, jax.P()), out_specs=spec)
+        function = jax.shard_map(
+            function,
+            mesh=mesh,
+            in_specs=(spec, jax.P()),
+            out_specs=spec,
+            axis_names=frozenset(mesh.explicit_axes),
+        )
     return function(edges, low_pass)
 
 
