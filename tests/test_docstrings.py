@@ -31,6 +31,7 @@ def methods(path, cls):
 
 
 MEMBERS = dict(members(jfft))
+del MEMBERS["jfft.signal.windows.get_window"]  # It is a second name for `jfft.signal.get_window`.
 CLASSES = {path: member for path, member in MEMBERS.items() if inspect.isclass(member)}
 CALLABLES = MEMBERS | {k: v for path, cls in CLASSES.items() for k, v in methods(path, cls)}
 

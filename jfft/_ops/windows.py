@@ -1,22 +1,42 @@
-"""SciPy's windows. Three of them are also written in JAX, for a parameter that is traced."""
+"""Windows by name: SciPy's for concrete parameters, and a formula in JAX for traced ones."""
 
 import functools
+import inspect
 from typing import Any, TypeAlias
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import lax
 
-from jfft._core.arguments import check_static
-from jfft._core.arrays import ArrayLike, as_array, as_signal
-from jfft._core.dtypes import to_real
+from jfft._core import compat
+from jfft._core.arguments import check_static, static_flag, static_length
+from jfft._core.arrays import ArrayLike, as_array, as_signal, is_ref, shape_of
+from jfft._core.dtypes import precision_of
 from jfft._core.errors import type_error, value_error
-from jfft._core.host import concrete_or_none
+from jfft._core.parameters import real_parameter
 from jfft._dispatch.run import run
+from jfft._ops.window_formulas import FORMULAS
 
 WindowName: TypeAlias = str | tuple[Any, ...] | float
 Window: TypeAlias = WindowName | ArrayLike
+
+# SciPy's other names for the windows in `FORMULAS`.
+_ALIASES = {
+    "chebwin": ["cheb"],
+    "exponential": ["poisson"],
+    "gaussian": ["gauss", "gss"],
+    "general_cosine": ["general cosine"],
+    "general_gaussian": ["general gaussian", "general gauss", "general_gauss", "ggs"],
+    "general_hamming": ["general hamming"],
+    "kaiser": ["ksr"],
+    "kaiser_bessel_derived": ["kaiser bessel derived", "kbd"],
+    "taylor": ["taylorwin"],
+    "tukey": ["tuk"],
+}
+_FORMULA_NAMES = {alias: name for name in FORMULAS for alias in (name, *_ALIASES[name])}
+
+# The parameters of formulas that are never traced, with their checks.
+_STATIC = {"nbar": static_length, "norm": static_flag}
 
 
 def checked_name(window: Any) -> Any:
@@ -59,31 +79,104 @@ def window_values(window: Any) -> Any:
 
 
 def named_window(window: Any, length: int, is_periodic: bool = True) -> Any:
-    """Return the window in JAX's default float: a NumPy array, unless its parameter is traced."""
+    """Return the window in JAX's default float: a NumPy array, unless a parameter is traced."""
     if not isinstance(window, tuple):
         window = (window,) if isinstance(window, str) else ("kaiser", window)
-    name, *parameters = window
+    name, *values = window
     if name.endswith(("_periodic", "_symmetric")):
         name, suffix = name.rsplit("_", 1)
         is_periodic = suffix == "periodic"
 
-    if (
-        name in _SHAPES
-        and len(parameters) == 1
-        and (concrete_or_none(parameters[0]) is None or np.ndim(parameters[0]))
-    ):
-        return run(
-            _evaluate,
-            as_signal("window", parameters[0]),
-            name=name,
-            n=length,
-            is_periodic=is_periodic,
-        )
-    frozen = tuple(_frozen(name, parameter) for parameter in parameters)
+    formula = _FORMULA_NAMES.get(name)
+    if formula and traced_among(values):
+        parameters = checked_parameters(formula, _by_name(formula, values), length, is_periodic)
+        return traced_window(formula, parameters, length, is_periodic)
+    frozen = tuple(_frozen(name, value) for value in values)
     try:
         return _from_scipy(name, frozen, length, is_periodic, jax.dtypes.canonicalize_dtype(float))
     except (TypeError, ValueError) as error:
-        raise value_error(f"window is {window!r}, which SciPy refuses: {error}") from None
+        refusal = value_error(f"window is {window!r}, which SciPy refuses: {error}")
+    if formula and any(map(np.ndim, values)):  # SciPy does not say that a shape is the fault.
+        checked_parameters(formula, _by_name(formula, values), length, is_periodic)
+    raise refusal
+
+
+def traced_among(parameters: Any) -> list[Any]:
+    """Return the tracers and Refs in a pytree."""
+    return [x for x in jax.tree.leaves(parameters) if compat.is_traced(x) or is_ref(x)]
+
+
+def traced_precision(parameters: Any) -> np.dtype:
+    """Return the dtype of a design: the widest precision among its traced parameters."""
+    return max(map(precision_of, traced_among(parameters)), default=precision_of(1.0))
+
+
+def checked_parameters(
+    name: str, parameters: dict[str, Any], length: int, is_periodic: bool
+) -> dict[str, Any]:
+    """Check and convert a window's parameters, which have the names that SciPy gives them."""
+    if name == "kaiser_bessel_derived" and (is_periodic or length % 2):
+        raise value_error(
+            f"a {'periodic' if is_periodic else 'symmetric'} {name} window of length {length} does "
+            f"not exist. Ask for a symmetric one of even length."
+        )
+    if parameters.get("center") is not None and not is_periodic:
+        raise value_error(
+            f"center is {parameters['center']}, but the {name} window is symmetric. "
+            f"Pass center=None, or ask for a periodic window, as with sym=False."
+        )
+    return {key: _checked(name, key, value) for key, value in parameters.items()}
+
+
+def traced_window(
+    name: str, parameters: dict[str, Any], length: int, is_periodic: bool
+) -> jax.Array:
+    """Evaluate a formula on checked parameters, in the precision of those that are traced."""
+    arrays = {key: value for key, value in parameters.items() if key not in _STATIC}
+    return run(
+        _evaluate,
+        arrays,
+        name=name,
+        length=length,
+        is_periodic=is_periodic,
+        dtype=traced_precision(arrays),
+        **{key: value for key, value in parameters.items() if key in _STATIC},
+    )
+
+
+def _evaluate(
+    arrays: dict[str, Any], *, name: str, length: int, is_periodic: bool, dtype: Any, **static: Any
+) -> jax.Array:
+    if length <= 1:
+        return jnp.ones(length, dtype)
+    arrays = jax.tree.map(lambda x: x.astype(dtype), arrays)
+    return FORMULAS[name](length + is_periodic, **arrays, **static)[:length]
+
+
+def _by_name(name: str, values: list[Any]) -> dict[str, Any]:
+    """Give the entries of a window's tuple the names of its formula's parameters."""
+    signature = inspect.signature(FORMULAS[name])
+    _, *keys = signature.parameters
+    try:
+        signature.bind("size", *values)
+    except TypeError:
+        raise value_error(
+            f"window has {len(values)} parameters. Pass ({name!r}, {', '.join(keys)})."
+        ) from None
+    return dict(zip(keys, values, strict=False))
+
+
+def _checked(name: str, key: str, value: Any) -> Any:
+    label = f"{key} of the {name} window"
+    if key in _STATIC:
+        return _STATIC[key](label, value)
+    if key == "center" and value is None:
+        return None
+    array = real_parameter(label, value)
+    rank, wanted = (1, "a list of weights") if key == "a" else (0, "a scalar")
+    if len(shape := shape_of(array)) != rank:
+        raise value_error(f"{label} has shape {shape}. Pass {wanted}; jax.vmap maps over several.")
+    return array
 
 
 def _frozen(name: str, parameter: Any) -> Any:
@@ -104,43 +197,3 @@ def _from_scipy(
     window = np.asarray(scipy.signal.get_window(spec, length, is_periodic), dtype)
     window.flags.writeable = False
     return window
-
-
-def _evaluate(parameter: jax.Array, *, name: str, n: int, is_periodic: bool) -> jax.Array:
-    parameter = to_real(f"the parameter of the {name} window", parameter)
-    if parameter.ndim:
-        raise value_error(
-            f"the parameter of the {name} window has shape {parameter.shape}. "
-            f"Pass a scalar; jax.vmap maps over several."
-        )
-    if n == 1:
-        return jnp.ones(1, parameter.dtype)
-    half = (n - 1 + is_periodic) / 2
-    return _SHAPES[name](parameter, jnp.abs(jnp.arange(n, dtype=parameter.dtype) - half), half)
-
-
-# Each takes its parameter, the distance of each sample from the centre, and that of the ends.
-
-
-def _kaiser(beta: jax.Array, distance: jax.Array, half: float) -> jax.Array:
-    height = jnp.sqrt((half - distance) * (half + distance)) / half
-    # I0 overflows from 90 in single precision, so its growth is divided out first.
-    growth = jnp.exp(jnp.sign(beta) * beta * (height - 1))
-    return lax.bessel_i0e(beta * height) / lax.bessel_i0e(beta) * growth
-
-
-def _gaussian(std: jax.Array, distance: jax.Array, half: float) -> jax.Array:
-    return jnp.exp(-((distance / std) ** 2) / 2)
-
-
-def _tukey(alpha: jax.Array, distance: jax.Array, half: float) -> jax.Array:
-    alpha, from_end = jnp.minimum(alpha, 1), (half - distance) / half
-    is_flat = from_end >= alpha
-    return jnp.where(is_flat, 1, jnp.sin(np.pi / 2 * from_end / jnp.where(is_flat, 1, alpha)) ** 2)
-
-
-_SHAPES = {
-    **dict.fromkeys(["kaiser", "ksr"], _kaiser),
-    **dict.fromkeys(["gaussian", "gauss", "gss"], _gaussian),
-    **dict.fromkeys(["tukey", "tuk"], _tukey),
-}

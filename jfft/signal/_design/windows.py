@@ -17,8 +17,8 @@ def get_window(window: WindowName, Nx: int, fftbins: bool = True) -> jax.Array:
 
     Args:
         window: A name such as "hann", a tuple of a name and its parameters, or a number for a
-            Kaiser window with that beta. The parameter of "kaiser", "gaussian" or "tukey" may be
-            traced, and is differentiable.
+            Kaiser window with that beta. The shape parameters of every window but "dpss" may be
+            traced, and are differentiable.
         Nx: The number of samples.
         fftbins: Whether to make a periodic window, for spectral analysis, instead of a symmetric
             one, for filter design. A name that ends in "_periodic" or "_symmetric" overrides this.
