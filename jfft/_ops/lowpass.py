@@ -16,18 +16,20 @@ from jfft._ops.windows import is_named, named_window
 def windowed_sinc(
     numpy: Any, cutoff: Any, fs: Any, window: Any, *, passes_zero: bool, is_scaled: bool
 ) -> Any:
-    edges = 2 * cutoff.ravel() / fs
+    """Return the taps of `firwin`. Any axes of `cutoff` before its last are a batch."""
+    edges = 2 * numpy.atleast_1d(cutoff)[..., None] / fs
+    count = edges.shape[-2]
     times = numpy.arange(len(window), dtype=window.dtype) - (len(window) - 1) / 2
     # Each edge adds the low-pass that ends there, or takes it away.
-    signs = numpy.asarray((-1) ** (np.arange(len(edges)) + (not passes_zero)), window.dtype)
-    taps = ((signs * edges)[:, None] * numpy.sinc(edges[:, None] * times)).sum(0)
-    if passes_zero == (len(edges) % 2 == 0):
+    signs = numpy.asarray((-1) ** (np.arange(count) + (not passes_zero)), window.dtype)
+    taps = (signs[:, None] * edges * numpy.sinc(edges * times)).sum(-2)
+    if passes_zero == (count % 2 == 0):
         taps = taps + (times == 0)
     taps = taps * window
     if not is_scaled:
         return taps
-    middle = 0 if passes_zero else 1 if len(edges) == 1 else edges[:2].mean()
-    return taps / (taps * numpy.cos(np.pi * middle * times)).sum()
+    middle = 0 if passes_zero else 1 if count == 1 else edges[..., :2, :].mean(-2)
+    return taps / (taps * numpy.cos(np.pi * middle * times)).sum(-1, keepdims=True)
 
 
 def as_taps(name: str, taps: Any) -> Any:

@@ -39,12 +39,13 @@ def firwin(
         numtaps: The number of taps. It must be odd if the filter passes the Nyquist frequency.
         cutoff: One band edge, or several in increasing order, at which the amplitude is a half.
             Each is above 0 and below the Nyquist frequency, which is not checked if it is traced.
+            A batch of filters has shape (..., edges), so n low-pass filters need (n, 1).
             Differentiable.
         width: The width of a transition, in the unit of `cutoff`. It selects a Kaiser window in
             place of `window`, and then neither it nor `fs` may be traced. None keeps `window`.
         window: A name such as "hamming", a tuple of a name and its parameters, or a number for a
-            Kaiser window with that beta. The parameter of "kaiser", "gaussian" or "tukey" is
-            differentiable.
+            Kaiser window with that beta. Its shape parameters are differentiable, except for
+            "dpss".
         pass_zero: Whether the band that starts at frequency 0 is a passband, or else the kind of
             filter: "lowpass", "highpass", "bandpass" or "bandstop".
         scale: Whether to scale the taps for a gain of exactly 1 in the first passband. That gain is
@@ -53,8 +54,8 @@ def firwin(
             Nyquist frequency. Differentiable.
 
     Returns:
-        The real taps, of shape (numtaps,). With concrete parameters they have JAX's default float
-        dtype.
+        The real taps, of shape (..., numtaps). With concrete parameters they have JAX's default
+        float dtype.
 
     Examples:
         >>> jfft.signal.firwin(101, 1000, fs=8000).sum().round(4)
@@ -64,18 +65,18 @@ def firwin(
     fs = 2.0 if fs is None else positive_scalar("fs", fs)
     cutoff = real_parameter("cutoff", cutoff)
     shape = shape_of(cutoff)
-    if len(shape) > 1 or 0 in shape:
+    if shape[-1:] == (0,):
         raise value_error(f"cutoff has shape {shape}. Pass one frequency, or a list.")
     check_frequencies("cutoff", cutoff, fs)
     check_rising("cutoff", cutoff)
 
-    edges = shape[0] if shape else 1
+    edges = shape[-1] if shape else 1
     one_of("pass_zero", pass_zero, (True, False, *_TYPES))
     passes_zero, has_one_edge = (
         _TYPES[pass_zero] if isinstance(pass_zero, str) else (pass_zero, edges == 1)
     )
     if has_one_edge != (edges == 1):
-        wanted = "one" if has_one_edge else "at least two"
+        wanted = "one, or a batch of shape (n, 1)" if has_one_edge else "at least two"
         raise value_error(f"cutoff has {edges} frequencies. For {pass_zero}, pass {wanted}.")
     if taps % 2 == 0 and passes_zero == (edges % 2 == 0):
         raise value_error(
