@@ -1,0 +1,1 @@
+"""Test signals: sweeps, pulses and periodic waves."""
