@@ -11,6 +11,7 @@ import jfft
 from jfft._kernels import loader
 from tests.contract.cases import CASES, NOT_ARRAY_FUNCTIONS, PRIMITIVE
 from tests.contract.transformations import value_and_gradient_of
+from tests.contract.window_cases import CONSTANT_WINDOWS, SHAPED_WINDOWS
 from tests.helpers import run_python
 
 # The rows' jaxprs do not hold these, because lowerings bind them: a native one binds the custom
@@ -64,7 +65,12 @@ def traced(case):
 
 
 def test_every_public_function_has_a_row():
-    assert dict(public_functions()).keys() == {case.name for case in CASES} | NOT_ARRAY_FUNCTIONS
+    assert jfft.signal.windows.get_window is jfft.signal.get_window
+    windows = {
+        f"signal.windows.{name}" for name in (*SHAPED_WINDOWS, *CONSTANT_WINDOWS, "get_window")
+    }
+    covered = {case.name for case in CASES} | windows | NOT_ARRAY_FUNCTIONS
+    assert dict(public_functions()).keys() == covered
 
 
 def test_every_primitive_is_in_a_row_that_gets_the_whole_contract():
