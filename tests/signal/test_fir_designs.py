@@ -112,7 +112,8 @@ def test_firls_matches_scipy_on_random_bands(numtaps):
 
 @pytest.mark.optimised
 def test_a_traced_firls_whose_system_is_singular_fits_its_bands_and_stays_small_between():
-    bands = np.float32([[0, 0.3, 0.4, 1], [0, 0.1, 0.5, 1], [0, 0.001, 0.9, 1]]).reshape(3, 2, 2)
+    edges = [[0, 0.3, 0.4, 1], [0, 0.1, 0.5, 1], [0, 0.01, 0.99, 1], [0, 0.001, 0.999, 1]]
+    bands = np.float32(edges).reshape(-1, 2, 2)
     batch = jax.jit(lambda bands: signal.firls(1001, bands, [1, 1, 0, 0]))(bands)
     for taps, (passband, stopband) in zip(np.float64(batch), bands, strict=True):
         f, response = scipy.signal.freqz(taps, worN=8192, fs=2)

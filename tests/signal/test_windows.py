@@ -228,7 +228,7 @@ def test_chebwin_passes_on_scipys_warning_each_time():
     ("call", "error", "message"),
     [
         (lambda: windows.hann(-1), ValueError, "hann: M is -1"),
-        (lambda: windows.hann(2.5), TypeError, "hann: M is 2.5. Pass an integer"),
+        (lambda: windows.hann(2.5), ValueError, "hann: M is 2.5. Pass a whole number"),
         (lambda: jax.jit(windows.hann)(4), TypeError, "hann: M is traced"),
         (lambda: windows.kaiser(4, [1, 2]), ValueError, r"kaiser: beta .* shape \(2,\).*vmap"),
         (lambda: windows.kaiser(4, None), TypeError, "kaiser: beta .* is None"),

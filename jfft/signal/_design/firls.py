@@ -13,6 +13,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax import lax
 
 from jfft._core.arguments import int_if_whole, positive_scalar, static_length
 from jfft._core.arrays import ArrayLike
@@ -138,6 +139,10 @@ def _traced(*operands: jax.Array, count: int, dtype: Any) -> list[jax.Array]:
     bands, desired, weight = _normalised(jnp, *operands)
     lags = jnp.arange(count, dtype=bands.dtype)
     q = _inverse_transform(bands, weight, lags)
+    # The rounding of q, which grows with the lag like its angles, can make the matrix indefinite.
+    # A ridge of that size prevents it, and picks small taps among those that fit equally well.
+    rounding = np.finfo(q.dtype).eps * (q[..., :1] + lags * abs(q)).sum(-1, keepdims=True)
+    q = jnp.where(lags == 0, q + 2 * lax.stop_gradient(rounding), q)
     b = _inverse_transform(bands, weight * desired, lags - count // 2)
     taps = jnp.vectorize(solve_toeplitz, signature="(n),(n)->(n)")(q, b)
     # The mean with the mirror image has the symmetry to the last bit, and so linear phase.

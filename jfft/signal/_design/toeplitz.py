@@ -1,4 +1,4 @@
-"""Solves a symmetric positive Toeplitz system by Schur's algorithm, and stores no matrix.
+"""Solves a positive definite Toeplitz system by Schur's algorithm, and stores no matrix.
 
 Two vectors generate the Cholesky factor: `u` is its current column from the diagonal down, and the
 hyperbolic rotation that clears the first entry of `v` turns it into the next. The substitution
@@ -14,13 +14,7 @@ from jax import lax
 
 
 def solve_toeplitz(column: jax.Array, b: jax.Array) -> jax.Array:
-    """Return x with `sum(column[abs(i - j)] x[j]) = b[i]`. It is differentiable to any order.
-
-    The diagonal grows by the size of the rounding errors in the matrix, which could otherwise make
-    it indefinite. Of the solutions that fit equally well, that picks a small one.
-    """
-    ridge = 2 * len(b) * float(jnp.finfo(b.dtype).eps)
-    column = jnp.concatenate([column[:1] * (1 + ridge), column[1:]])
+    """Return x with `sum(column[abs(i - j)] x[j]) = b[i]`. It is differentiable to any order."""
     diagonals = jnp.concatenate([column[:0:-1], column])
     return lax.custom_linear_solve(
         lambda x: jnp.convolve(diagonals, x, "valid", precision=lax.Precision.HIGHEST),

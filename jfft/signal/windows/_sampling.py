@@ -24,9 +24,9 @@ def window(name: str, M: int, sym: bool, **parameters: Any) -> jax.Array:
 
 
 def checked_length(M: int) -> int:
-    length = static_int("M", int_if_whole(M))
-    if length < 0:
-        raise value_error(f"M is {length}. Pass a length that is not negative.")
+    length = int_if_whole(M)
+    if isinstance(length, float) or (length := static_int("M", length)) < 0:
+        raise value_error(f"M is {length}. Pass a whole number that is not negative.")
     return length
 
 
