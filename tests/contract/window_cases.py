@@ -76,6 +76,7 @@ COMPOSED = [
     ),
     Case("signal.gausspulse", TIMES, near(0.3, within=0.1), near(0.5, within=0.1), retquad=True),
     Case("signal.sawtooth", TIMES, near(0.4, within=0.2)),
-    Case("signal.square", TIMES, Argument((1,), into_domain=lambda x: 0.5 + np.tanh(x) / 4)),
+    # Integer times leave out its gradient, a constant zero that a mesh has no reason to shard.
+    design("signal.square", Argument((9,), kind=int, into_domain=lambda x: 10 * x), 0.4),
     design("signal.unit_impulse", 7, Argument((), kind=int, has_batch=False), reference=impulse),
 ]

@@ -71,6 +71,13 @@ def test_a_steady_tone_is_a_smooth_case_of_a_sweep(method, x64):
     check_second_derivatives(sweep, (f1,))
 
 
+def test_default_arguments_pass_the_transfer_guard():
+    t = jnp.zeros(2)
+    with jax.transfer_guard("disallow"):
+        results = signal.sawtooth(t), signal.unit_impulse(2)
+    assert [y.tolist() for y in results] == [[-1, -1], [1, 0]]
+
+
 def test_a_new_parameter_compiles_nothing():
     signal.chirp(TIMES, 1, 2, 3)
     with compilations() as compiled:
@@ -89,6 +96,10 @@ def test_a_periodic_wave_jumps_at_the_samples_where_scipys_does(name):
 @pytest.mark.parametrize("wave", [signal.sawtooth, signal.square])
 def test_a_time_or_a_fraction_that_is_not_finite_gives_nan(wave):
     assert np.isnan(wave([np.nan, np.inf, 1], [0.5, 0.5, np.nan])).all()
+
+
+def test_a_square_wave_has_no_slope():
+    assert jax.value_and_grad(signal.square, (0, 1))(4.0, 0.7) == (1, (0, 0))
 
 
 def test_a_ramp_has_its_slopes_at_either_end_of_the_widths():

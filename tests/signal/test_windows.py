@@ -141,6 +141,7 @@ def test_a_window_is_a_constant_under_jit_and_follows_x64(x64):
 
 
 @pytest.mark.optimised
+@pytest.mark.filterwarnings("ignore:overflow encountered in power")  # In SciPy's reference.
 @pytest.mark.parametrize("name", SHAPES)
 def test_traced_parameters_give_scipys_window_and_finite_gradients(name):
     ours, theirs = (window_of(m, name, 4095, False) for m in (windows, scipy.signal.windows))

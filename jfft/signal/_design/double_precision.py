@@ -9,6 +9,7 @@ import numpy as np
 
 from jfft._core.arrays import ArrayLike
 from jfft._core.errors import type_error, value_error
+from jfft._core.host import past_guard
 from jfft._dispatch.run import run
 from jfft._ops.doubles import as_unrounded, has_x64, is_double
 from jfft._primitives.in_double import in_double, packed, unpacked
@@ -45,6 +46,7 @@ def evaluate_in_double(formula: Formula, *operands: Any, **options: Hashable) ->
     """
     are_packed = tuple(is_double(x) and not has_x64() for x in operands)
     arrays = (packed(np.asarray(x)) if p else x for x, p in zip(operands, are_packed, strict=True))
+    arrays = (past_guard(x) if isinstance(x, np.ndarray) else x for x in arrays)
     return run(_evaluate, *arrays, formula=formula, are_packed=are_packed, **options)
 
 

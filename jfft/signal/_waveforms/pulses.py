@@ -12,7 +12,7 @@ from jfft._core.arguments import Integers, static_flag, static_ints
 from jfft._core.arrays import ArrayLike, as_array, shape_of
 from jfft._core.dtypes import check_numeric
 from jfft._core.errors import type_error, value_error, with_name
-from jfft._core.host import concrete_or_none
+from jfft._core.host import concrete_or_none, past_guard
 from jfft._core.parameters import all_concrete
 from jfft._core.public import public
 from jfft._dispatch.run import run
@@ -162,7 +162,7 @@ def _checked_index(value: Any, length: int) -> Any:
         return index
     if ((values < -length) | (values >= length)).any():
         raise IndexError(with_name(f"idx has {values}. Pass a position on an axis of {length}."))
-    return values.astype(int)
+    return past_guard(values.astype(int))
 
 
 def _unit_impulse(*indices: jax.Array, shape: tuple[int, ...], dtype: np.dtype) -> jax.Array:
