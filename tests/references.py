@@ -1,6 +1,7 @@
 """Plain NumPy models of what no reference library has."""
 
 import numpy as np
+import scipy.integrate
 import scipy.signal
 
 
@@ -45,6 +46,30 @@ def stft_loss(
         distance = abs(np.log(wanted / made)).mean((-2, -1))
         losses.append(convergence_weight * error / norm + log_weight * distance)
     return np.mean(losses, axis=0)
+
+
+def multitaper(x, fs=1.0, bandwidth=None, adaptive=False, low_bias=True):
+    """Thomson's estimate (Proc. IEEE 70, 1982), with MNE's choice of tapers and of the variance."""
+    n = x.shape[-1]
+    width = 8 if bandwidth is None else bandwidth * n / fs
+    tapers, ratios = scipy.signal.windows.dpss(n, width / 2, int(width), False, return_ratios=True)
+    is_kept = (ratios > 0.9 * low_bias) | (ratios == ratios.max())
+    tapers, ratios = tapers[is_kept], ratios[is_kept, None]
+    x = x - x.mean(-1, keepdims=True)
+    powers = abs(np.fft.rfft(x[..., None, :] * tapers)) ** 2
+    powers[..., 1 : (n + 1) // 2] *= 2
+
+    def average(powers, weights):
+        return np.average(powers, -2, np.broadcast_to(weights, powers.shape), keepdims=True)
+
+    density = average(powers, ratios)
+    if adaptive and x.size:
+        variance = scipy.integrate.trapezoid(density)[..., None] / (2 * density.shape[-1])
+        density = average(powers[..., :2, :], ratios[:2])
+        for _ in range(150):
+            gains = density / (ratios * density + (1 - ratios) * variance)
+            density = average(powers, ratios * gains**2)
+    return np.fft.rfftfreq(n, 1 / fs), density[..., 0, :] / fs
 
 
 def allpole(a, x, zi=None):
