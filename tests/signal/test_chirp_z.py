@@ -1,6 +1,7 @@
 """The chirp-z transform, against SciPy and against sums that are more accurate than it."""
 
 import functools
+import pickle
 
 import jax
 import jax.numpy as jnp
@@ -117,6 +118,52 @@ def test_one_frequency_with_an_endpoint_is_the_first():
     assert_close(signal.zoom_fft(x, [0.5, 1], 1, endpoint=True), spectrum_at(x, [0.25]))
 
 
+TRANSFORMS = {
+    "default": lambda module: module.CZT(5000),
+    "arc": lambda module: module.CZT(5000, 7, np.exp(-0.01j), 1j),
+    "band": lambda module: module.ZoomFFT(5000, np.array([49.9, 50.3]), 7, fs=250, endpoint=True),
+    "from zero": lambda module: module.ZoomFFT(5000, 0.3, 7),
+}
+
+
+@pytest.mark.optimised
+@pytest.mark.parametrize("make", TRANSFORMS.values(), ids=TRANSFORMS)
+def test_an_object_matches_scipy_after_a_pickle_and_through_jit(make):
+    x, stored, theirs = noise((5000, 2)), pickle.dumps(make(signal)), make(scipy.signal)
+    assert b"._" not in stored  # It names no private module.
+    ours = pickle.loads(stored)
+    results = jax.jit(lambda transform, x: (transform(x, axis=0), transform.points()))(ours, x)
+    assert_close(results, (theirs(widened(x), axis=0), theirs.points()))
+    for name in ("n", "m", "w", "a", "f1", "f2", "fs"):
+        assert getattr(ours, name, 0) == pytest.approx(getattr(theirs, name, 0), 1e-15)
+
+
+def test_the_jax_arrays_in_an_object_can_be_learned():
+    x = noise(40)
+    made = jax.jit(lambda f: signal.ZoomFFT(40, [0.1, f], 5))(0.5)
+    transform = pickle.loads(pickle.dumps(made))
+    assert jax.tree.leaves(transform) == [0.5]
+    assert_close(transform.points(), scipy.signal.ZoomFFT(40, [0.1, 0.5], 5).points())
+    gradient = jax.grad(lambda transform: transform(x).real.sum())(transform)
+    ahead, behind = (scipy.signal.zoom_fft(x, [0.1, 0.5 + step], 5) for step in (1e-6, -1e-6))
+    assert gradient.f2 == pytest.approx((ahead - behind).real.sum() / 2e-6, 1e-5)
+
+
+def test_an_object_is_immutable():
+    with pytest.raises(AttributeError):
+        signal.CZT(4).w = 1
+
+
+@pytest.mark.optimised
+@pytest.mark.parametrize(
+    "arguments", [(100_000,), (100_000, np.exp(1e-6 - 2j), 1j), (5, -2, 3), (5, None, 2)]
+)
+def test_czt_points_match_scipy(arguments):
+    points, expected = signal.czt_points(*arguments), scipy.signal.czt_points(*arguments)
+    assert points.dtype.kind == expected.dtype.kind
+    assert_close(points, expected)
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
@@ -127,6 +174,11 @@ def test_one_frequency_with_an_endpoint_is_the_first():
         (lambda: signal.zoom_fft(np.ones(4), [0, 1, 2]), "one finite frequency, or two"),
         (lambda: signal.zoom_fft(np.ones(4), np.inf), "fn is inf"),
         (lambda: signal.zoom_fft(np.ones(4), 1, fs=0), "fs is 0"),
+        (lambda: signal.czt_points(0), "czt_points: m is 0"),
+        (lambda: signal.CZT(0), "CZT: n is 0"),
+        (lambda: signal.CZT(4, w=0), "CZT: w is 0"),
+        (lambda: signal.CZT(4)(np.ones(5)), "5 samples on axis -1.*length 4"),
+        (lambda: signal.ZoomFFT(4, [0, 1, 2]), "ZoomFFT: fn is"),
     ],
 )
 def test_errors(call, message):

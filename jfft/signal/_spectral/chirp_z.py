@@ -76,9 +76,7 @@ def czt(
         [7.0, 3.0]
     """
     x, axis, m = _check_arguments(x, axis, m)
-    start = _logarithm("a", a)
-    step = Log(0.0, Fraction(-1, m)) if w is None else _logarithm("w", w)
-    return _along_contour(x, axis, m, start, step)
+    return _along_contour(x, axis, m, *checked_spiral(m, w, a))
 
 
 @public
@@ -111,11 +109,7 @@ def zoom_fft(
         25
     """
     x, axis, m = _check_arguments(x, axis, m)
-    band, fs = real_parameter("fn", fn), positive_scalar("fs", fs)
-    edges = concrete_or_none(band)
-    is_finite = edges is None or np.isfinite(edges).all()
-    if shape_of(band) not in ((), (1,), (2,)) or not is_finite:
-        raise value_error(f"fn is {fn}. Pass one finite frequency, or two.")
+    band, fs = checked_band(fn), positive_scalar("fs", fs)
     steps = max(m - static_flag("endpoint", endpoint), 1)
     if (concrete := all_concrete(band, fs)) is None:
         # A list may hold one concrete edge and one traced edge, so each is treated on its own.
@@ -124,6 +118,44 @@ def zoom_fft(
     rate = Fraction(float(concrete[1]))
     first, last = (Fraction(f) / rate for f in [0, *concrete[0].flat][-2:])
     return _along_contour(x, axis, m, Log(0.0, first), Log(0.0, (first - last) / steps))
+
+
+@public
+def czt_points(m: int, w: ArrayLike | None = None, a: ArrayLike = 1 + 0j) -> jax.Array:
+    """Return the points at which `czt` evaluates the z-transform, as `scipy.signal.czt_points`.
+
+    Args:
+        m: The number of points.
+        w: The ratio of each point to the next, a nonzero scalar. None means `exp(-2j * pi / m)`, so
+            that the points go once around the circle. Differentiable.
+        a: The first point, a nonzero scalar. Differentiable.
+
+    Returns:
+        The points `a * w ** -arange(m)`, in JAX's default precision. They are real if `w` and `a`
+        both are, and otherwise complex.
+
+    Examples:
+        >>> jfft.signal.czt_points(3, w=2, a=4.0)
+        Array([4., 2., 1.], dtype=float32)
+    """
+    m = static_length("m", int_if_whole(m))
+    logs = checked_spiral(m, w, a)
+    is_real = w is not None and not (jnp.iscomplexobj(w) or jnp.iscomplexobj(a))
+    return run(_points, *map(_as_operand, logs), m=m, is_real=is_real)
+
+
+def checked_spiral(m: int, w: ArrayLike | None, a: ArrayLike) -> tuple[Any, Any]:
+    """Return the first point and the ratio, each as a `Log` if it is concrete."""
+    return _logarithm("a", a), Log(0.0, Fraction(-1, m)) if w is None else _logarithm("w", w)
+
+
+def checked_band(fn: ArrayLike) -> Any:
+    band = real_parameter("fn", fn)
+    edges = concrete_or_none(band)
+    is_finite = edges is None or np.isfinite(edges).all()
+    if shape_of(band) not in ((), (1,), (2,)) or not is_finite:
+        raise value_error(f"fn is {fn}. Pass one finite frequency, or two.")
+    return band
 
 
 def _check_arguments(x: ArrayLike, axis: int, m: int | None) -> tuple[Any, int, int]:
@@ -167,11 +199,26 @@ def _along_contour(x: Any, axis: int, m: int, start: Any, step: Any) -> jax.Arra
     if is_concrete and n + m <= _LONGEST_ON_HOST:
         tables = bluestein.tables_on_host(n, m, start, step, precision)
         return run(_by_tables, x, *tables, axis=axis)
-    operands = (
-        z.packed(jax.dtypes.canonicalize_dtype(float)) if isinstance(z, Log) else z
-        for z in (start, step)
-    )
-    return run(_over_spiral, x, *operands, axis=axis, m=m, is_direct=is_direct)
+    contour = map(_as_operand, (start, step))
+    return run(_over_spiral, x, *contour, axis=axis, m=m, is_direct=is_direct)
+
+
+def _as_operand(z: Any) -> Any:
+    return z.packed(jax.dtypes.canonicalize_dtype(float)) if isinstance(z, Log) else z
+
+
+def _log_of_operand(z: jax.Array) -> Log:
+    if z.ndim:  # A concrete point arrives as the three numbers of `Log.packed`.
+        return Log(z[0], lax.optimization_barrier(TwoFloat(z[1], z[2])))
+    log = jnp.log(z.astype(complex))  # This is in double precision if x64 is on.
+    return Log(log.real, phases.in_turns(TwoFloat.of(log.imag)))
+
+
+def _points(*contour: jax.Array, m: int, is_real: bool) -> jax.Array:
+    # The matrix of the transform has the reciprocals of the points as its second row.
+    reciprocals = (jax.tree.map(jnp.negative, _log_of_operand(z)) for z in contour)
+    points = bluestein.traced_powers(2, m, *reciprocals)[1]
+    return points.real if is_real else points
 
 
 def _complex_signal(x: jax.Array, axis: int) -> jax.Array:
@@ -191,18 +238,12 @@ def _over_spiral(
     x: jax.Array, *contour: jax.Array, axis: int, m: int, is_direct: bool
 ) -> jax.Array:
     """Compute the chirps in the program. `contour` holds the first point and the ratio."""
-
-    def logarithm(z: jax.Array) -> Log:
-        if z.ndim:  # A concrete point arrives as the three numbers of `Log.packed`.
-            return Log(z[0], lax.optimization_barrier(TwoFloat(z[1], z[2])))
-        log = jnp.log(z.astype(complex))  # This is in double precision if x64 is on.
-        return Log(log.real, phases.in_turns(TwoFloat.of(log.imag)))
-
+    logs = map(_log_of_operand, contour)
     if is_direct:
         like = _complex_signal(x, axis)
-        matrix = bluestein.traced_powers(like.shape[-1], m, *map(logarithm, contour))
+        matrix = bluestein.traced_powers(like.shape[-1], m, *logs)
         return _by_matrix(x, matrix.astype(like.dtype), axis=axis)
-    y = bluestein.traced(_complex_signal(x, axis), m, *map(logarithm, contour))
+    y = bluestein.traced(_complex_signal(x, axis), m, *logs)
     return jnp.moveaxis(y, -1, axis)
 
 
