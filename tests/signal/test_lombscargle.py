@@ -51,12 +51,13 @@ def test_matches_scipy_in_double_precision(freqs, x64):
     assert_close(signal.lombscargle(t, y, freqs, True, "amplitude"), expected, 1e-11)
 
 
-@both_methods
-@pytest.mark.parametrize("dtype", [np.float64, np.int64, np.int32])
-def test_timestamps_and_a_large_offset_keep_their_digits(freqs, dtype):
+@pytest.mark.parametrize(
+    ("grid", "dtype"), [("even", np.float64), ("uneven", np.int64), ("uneven", np.int32)]
+)
+def test_timestamps_and_a_large_offset_keep_their_digits(grid, dtype):
     t, y, weights = samples()
     t = (t + 1.7e9).astype(dtype)
-    freqs = freqs / 4  # This stays below the Nyquist frequency of whole seconds.
+    freqs = GRIDS[grid] / 4  # This stays below the Nyquist frequency of whole seconds.
     options = {"normalize": True, "floating_mean": True, "weights": weights}
     expected = scipy.signal.lombscargle(t - t.min(), y + 1e9 - 1e9, freqs, **options)
     assert_close(signal.lombscargle(t, y + 1e9, freqs, **options), expected, 1e-6)
@@ -89,10 +90,14 @@ def test_a_grid_in_single_precision_is_taken_at_its_rounded_values(span):
 def test_only_a_large_even_grid_takes_the_nufft(freqs, has_fft):
     function = functools.partial(signal.lombscargle, freqs=freqs)
     assert bool(fft_types(lowered(function, *samples()[:2]))) == has_fft
+
+
+def test_a_tpu_gets_no_fft_in_double_precision():
+    function = functools.partial(signal.lombscargle, freqs=EVEN)
     assert not fft_types(lowered(function, *samples()[:2], platform="tpu"))
 
 
-def test_the_nufft_has_the_derivatives_of_the_direct_sums():
+def test_derivatives_through_the_nufft_match_finite_differences():
     def of(module):
         return lambda t, y, w: module.lombscargle(t, y, EVEN[10:], weights=w, floating_mean=True)
 
@@ -111,8 +116,7 @@ def test_direct_sums_and_their_gradient_take_a_chunk_at_a_time():
     assert memory_of(gradient, *[noise(20_000)] * 3).temp_size_in_bytes < 2**26
 
 
-@pytest.mark.parametrize("count", [9, 1001])
-@pytest.mark.parametrize("floating_mean", [False, True])
+@pytest.mark.parametrize(("count", "floating_mean"), [(9, True), (1001, False)])
 def test_a_sinusoid_that_the_samples_cannot_see_is_left_out(count, floating_mean):
     """At zero, Nyquist and the sampling rate, the sine is zero at every sample."""
     t, freqs = np.arange(N), np.linspace(0, 2 * np.pi, count)

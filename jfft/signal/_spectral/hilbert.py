@@ -92,6 +92,6 @@ def _analytic(x: jax.Array, *, n: int, axis: int) -> jax.Array:
 def _analytic_image(x: jax.Array, *, lengths: tuple[int, int], axes: tuple[int, int]) -> jax.Array:
     z = spectra_last("x", jnp.atleast_2d(to_real("x", x)), axes)
     z = resize(z, dict(enumerate(lengths, z.ndim - 2)))
-    gains = (jnp.where(2 * jnp.arange(n) < n, 2, 0).at[0].set(1) for n in lengths)
-    response = jnp.outer(*gains).astype(z.real.dtype)
+    rows, columns = (jnp.where(2 * jnp.arange(n) < n, 2, 0).at[0].set(1) for n in lengths)
+    response = jnp.outer(rows, columns).astype(z.real.dtype)
     return jnp.moveaxis(FourierFilter(lengths, lengths)(z, response), (-2, -1), axes)

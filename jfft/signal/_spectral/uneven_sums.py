@@ -10,6 +10,7 @@ and the imaginary parts, with the sum over the weights as the last row.
 
 import functools
 import math
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -17,6 +18,7 @@ import numpy as np
 from jax import lax
 
 from jfft._primitives.arrays import pad_last
+from jfft._primitives.stored import stored
 from jfft._transforms.nonuniform import nufft1
 
 _PAIRS_PER_CHUNK = 2**18  # Of a time and a frequency.
@@ -63,6 +65,7 @@ def fourier_sums(
     return lax.platform_dependent(values, weights, t, freqs, tpu=_direct, default=by_nufft)
 
 
+@jax.custom_jvp
 def cos_and_sin(angle: jax.Array) -> tuple[jax.Array, jax.Array]:
     """Evaluate both by polynomials, since XLA's own are not vectorised on a CPU."""
     turns = angle / (2 * np.pi)
@@ -73,7 +76,14 @@ def cos_and_sin(angle: jax.Array) -> tuple[jax.Array, jax.Array]:
         factors = [(-1) ** k / math.factorial(2 * k + first_power) for k in range(_SINE_TERMS)]
         return functools.reduce(lambda total, factor: total * square + factor, factors[::-1])
 
-    return _doubled(series(0), half * series(1))
+    cos, sin = _doubled(series(0), half * series(1))
+    return stored(cos), stored(sin)
+
+
+@cos_and_sin.defjvp
+def _cos_and_sin_jvp(primals: Any, tangents: Any) -> Any:
+    cos, sin = cos_and_sin(*primals)
+    return (cos, sin), (-sin * tangents[0], cos * tangents[0])
 
 
 def _doubled(cos: jax.Array, sin: jax.Array) -> tuple[jax.Array, jax.Array]:
@@ -87,7 +97,7 @@ def _direct(values: jax.Array, weights: jax.Array, t: jax.Array, freqs: jax.Arra
     def of_chunk(freqs: jax.Array) -> jax.Array:
         single = cos_and_sin(jnp.outer(freqs, t))
         pairs = zip(single, _doubled(*single), strict=True)
-        return jnp.stack([jnp.vstack([values @ a.T, b @ weights]) for a, b in pairs])
+        return jnp.stack([jnp.stack([*(a @ row for row in values), b @ weights]) for a, b in pairs])
 
     count = min(-(-len(t) * len(freqs) // _PAIRS_PER_CHUNK), len(freqs))
     size = -(-len(freqs) // count)
