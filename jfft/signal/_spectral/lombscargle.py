@@ -76,6 +76,7 @@ def lombscargle(
         "amplitude", and otherwise real.
 
     Examples:
+        >>> import numpy as np
         >>> t = 1.7e9 + np.random.default_rng(0).uniform(0, 100, 200)
         >>> freqs = np.linspace(0.1, 5, 50)
         >>> fit = jfft.signal.lombscargle(t, 3 * np.sin(2 * t), freqs, normalize="amplitude")
