@@ -61,9 +61,10 @@ SCALED = {
     "lfilter": (2, 3),
     "filtfilt": (2,),
     "db_to_power": (1,),
+    "lombscargle": (1,),
 }
-# Three take nothing with units. The last squares its spectra itself, and has other rows below.
-LEFT_OUT = ("sosfilt_zi", "freqz_sos", "db_to_amplitude", "ShortTimeFFT")
+# Four take nothing with units. The last squares its spectra itself, and has other rows below.
+LEFT_OUT = ("sosfilt_zi", "freqz_sos", "db_to_amplitude", "czt_points", "ShortTimeFFT")
 SELECTED = [
     *spectral_cases.PRIMITIVE,
     *spectral_cases.COMPOSED,

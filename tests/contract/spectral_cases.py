@@ -9,9 +9,11 @@ import scipy.signal
 import jfft
 from tests import references
 from tests.contract.case import Argument, Case, chained, imported, near, unbatched
+from tests.contract.transform_cases import NEAR_ONE
 from tests.helpers import noise
 
 SIGNAL = Argument((40,))
+SHORT = Argument((12,))
 WINDOW = unbatched(8, into_domain=lambda x: 2 + np.tanh(x))
 SPECTRA = Argument((5, 9), kind=complex)
 LEVELS = Argument((5, 9), into_domain=np.exp)
@@ -37,6 +39,26 @@ def loss_and_mel(loss, mel, y):
     """The gradients are fused only if neither the target nor the window is differentiated."""
     target = jax.lax.broadcast(noise(40, seed=3), np.shape(y)[:-1])
     return loss(y, target, n_ffts=(12,), hop_lengths=(4,), win_lengths=(7,)), mel(y, **MEL)
+
+
+def envelope_and_residual(module, z, **options):
+    """Unstack the result, since the contract wants the batch on the first axis."""
+    stacked = module.envelope(z, **options)
+    return stacked[0], stacked[1]
+
+
+def chirp_z(module, x, w, a):
+    return module.CZT(12, 5, w, a)(x)
+
+
+def zoom(module, x, band):
+    return module.ZoomFFT(12, band, 5)(x)
+
+
+def in_both(function):
+    """Return the keywords of a row that runs a function of the module in jfft and in SciPy."""
+    ours, theirs = (functools.partial(function, module) for module in (jfft.signal, scipy.signal))
+    return {"call": ours, "reference": theirs}
 
 
 PRIMITIVE = [
@@ -74,12 +96,23 @@ COMPOSED = [
         reference=imported("librosa:util.frame"),
     ),
     Case("signal.overlap_add", LEVELS, 2, is_linear=True, reference=references.overlap_add),
-    chained(
-        "signal.ShortTimeFFT",
-        *(SIGNAL, WINDOW),
-        call=functools.partial(there_and_back, jfft.signal),
-        reference=functools.partial(there_and_back, scipy.signal),
+    chained("signal.ShortTimeFFT", SIGNAL, WINDOW, **in_both(there_and_back)),
+    with_axes(
+        "signal.multitaper", SIGNAL, bandwidth=0.1, adaptive=True, reference=references.multitaper
     ),
+    Case(
+        "signal.lombscargle",
+        *(unbatched(12), unbatched(12), near(1, 2, 3, within=0.5)),
+        weights=unbatched(12, into_domain=np.exp),
+        normalize="amplitude",
+        floating_mean=True,
+        tolerance_factor_in_double=10,
+    ),
+    chained("signal.hilbert2", Argument((5, 6)), N=(6, 5), is_linear=True),
+    chained("signal.envelope", SIGNAL, bp_in=(2, 9), n_out=16, **in_both(envelope_and_residual)),
+    chained("signal.CZT", SHORT, NEAR_ONE, NEAR_ONE, **in_both(chirp_z)),
+    chained("signal.ZoomFFT", SHORT, near(0.2, 0.7, within=1 / 8), **in_both(zoom)),
+    chained("signal.czt_points", m=5, w=NEAR_ONE, a=NEAR_ONE, returns_default_float=True),
     chained("audio.mfcc", S=LEVELS, n_mfcc=4, lifter=6, reference=imported("librosa:feature.mfcc")),
     Case("audio.griffinlim", LEVELS, n_iter=2, init=None, **GRID, tolerance_factor=100),
     Case(
