@@ -17,6 +17,7 @@ from jfft._ops.convolution import along_last
 from jfft._ops.doubles import run_unrounded
 from jfft._ops.signals import signal_last
 from jfft._primitives.arrays import pad_last
+from jfft._primitives.batches import align_batches
 from jfft._primitives.recurrence import fixed, stateful
 from jfft._primitives.recurrence.steady import steady_state
 from jfft._primitives.recurrence.tabulated import apply_tabulated
@@ -25,13 +26,14 @@ from jfft.signal._filter.coefficients import (
     as_section,
     as_sections,
     as_sos,
+    check_batches,
     check_has_steady_state,
     concrete_sections,
+    count_of,
     normalized,
     tables_for,
 )
 from jfft.signal._filter.states import (
-    check_batches,
     checked_state,
     negative_axis,
     run_with_state,
@@ -69,23 +71,29 @@ def lfilter(
     a state has to be rounded, there is a warning.
 
     Args:
-        b: The numerator, a 1-D array in powers of 1/z. Differentiable.
-        a: The denominator, a 1-D array in powers of 1/z, whose first value is not 0. With only one
-            value, the filter is a fast convolution. Differentiable.
+        b: The numerator, in powers of 1/z along the last axis. Any leading axes hold separate
+            filters, and broadcast with those of `a` and the other axes of `x`. Differentiable.
+        a: The denominator, in the same layout, whose first value is not 0. With only one value, the
+            filter is a fast convolution. Differentiable.
         x: The signal, a real or complex array. Differentiable.
         axis: The time axis.
-        zi: The state to start from, in the shape of `x` but with `max(len(a), len(b)) - 1` values
-            along `axis`. None starts from rest. Differentiable.
+        zi: The state to start from. It has the shape of the result, but with
+            `max(a.shape[-1], b.shape[-1]) - 1` values along the time axis. None starts from rest.
+            Differentiable.
 
     Returns:
-        The filtered signal `y`, with the shape and the precision of `x`. If `zi` is given, the pair
-        `(y, final_state)`, whose state is the `zi` for the next chunk.
+        The filtered signal `y`, with the precision of `x`, and its shape after broadcasting with
+        the leading axes of `b` and `a`. If `zi` is given, the pair `(y, final_state)`, whose state
+        is the `zi` for the next chunk.
 
     Examples:
         >>> jfft.signal.lfilter([1], [1, -0.5], jnp.array([8.0, 0.0, 0.0]))
         Array([8., 4., 2.], dtype=float32)
         >>> jfft.signal.lfilter([1], [1, -0.5], jnp.array([8.0, 0.0]), zi=[0])
         (Array([8., 4.], dtype=float32), Array([2.], dtype=float32))
+        >>> jfft.signal.lfilter([1], [[1, -0.5], [1, 0.25]], jnp.array([8.0, 0.0]))
+        Array([[ 8.,  4.],
+               [ 8., -2.]], dtype=float32)
     """
     x, axis = as_signal("x", x), static_int("axis", axis)
     b, a = as_polynomials(b, a, x)
@@ -156,14 +164,15 @@ def lfilter_zi(b: ArrayLike, a: ArrayLike) -> jax.Array:
     denominator that sums to 0 has no steady state, and raises a `ValueError`.
 
     Args:
-        b: The numerator, a 1-D array in powers of 1/z. Differentiable.
-        a: The denominator, a 1-D array in powers of 1/z, whose first value is not 0.
-            Differentiable.
+        b: The numerator, in powers of 1/z along the last axis. Any leading axes hold separate
+            filters, and broadcast with those of `a`. Differentiable.
+        a: The denominator, in the same layout, whose first value is not 0. Differentiable.
 
     Returns:
-        The state, of shape `(max(len(a), len(b)) - 1,)`. It is a JAX array, with one exception: if
-        `jax_enable_x64` is off, the coefficients are concrete doubles, and rounding the state to
-        float32 would change the filter's output by over 0.1%, it is a float64 NumPy array.
+        The state, of shape `(..., max(a.shape[-1], b.shape[-1]) - 1)`. It is a JAX array, with one
+        exception: if `jax_enable_x64` is off, the coefficients are concrete doubles, and rounding
+        the state to float32 would change the filter's output by over 0.1%, it is a float64 NumPy
+        array.
 
     Examples:
         >>> jfft.signal.lfilter_zi([0.25], [1, -0.75])
@@ -172,7 +181,7 @@ def lfilter_zi(b: ArrayLike, a: ArrayLike) -> jax.Array:
     b, a = as_polynomials(b, a)
     check_has_steady_state(a)
     state = steady_state_in_double((b, a), lambda: concrete_sections(b, a))
-    return run_unrounded(_lfilter_zi, (b, a)) if state is None else state[0]
+    return run_unrounded(_lfilter_zi, (b, a)) if state is None else state[..., 0, :]
 
 
 @public
@@ -203,7 +212,7 @@ def sosfilt_zi(sos: ArrayLike) -> jax.Array:
 
 def is_one_section(b: Any, a: Any) -> bool:
     """Return whether the filter runs as one recurrence, with no convolution before it."""
-    return a.size > 1 and b.size <= max(a.size, _MOST_FUSED_TAPS)
+    return count_of(a) > 1 and count_of(b) <= max(count_of(a), _MOST_FUSED_TAPS)
 
 
 def polynomial_filter(
@@ -211,9 +220,10 @@ def polynomial_filter(
 ) -> Any:
     """Filter the last axis, and also return the final state if there is a state to start from.
 
-    The coefficients must be normalized, and the state must have their precision.
+    The coefficients must be normalized, and the state must have their precision. Batch axes
+    broadcast.
     """
-    length, order = x.shape[-1], max(len(b), len(a)) - 1
+    length, order = x.shape[-1], max(count_of(b), count_of(a)) - 1
     if is_one_section(b, a):
         section = as_section(b, a)
         if state is None:
@@ -225,16 +235,19 @@ def polynomial_filter(
     # The feedback amplifies the rounding of the sums, so they have the coefficients' precision.
     x = to_precision(x, b)
     count = length if state is None else length + order
-    sums = along_last(x, b, 0, count) if length else pad_last(promote(x, b)[0], 0, count)
+    if length:
+        sums = along_last(x, b, 0, count)
+    else:
+        sums = pad_last(promote(*align_batches((x, 1), (b, 1)))[0], 0, count)
     if state is not None:
         sums = jnp.add(*promote(sums, pad_last(state, 0, length)))
     y = sums[..., :length]
-    if len(a) > 1:
+    if count_of(a) > 1:
         y = fixed.from_rest(fixed.feedback_only(a), y)
     if state is None:
         return y
     final = sums[..., length:]
-    return y, final - stateful.overhang(a, y, order) if len(a) > 1 else final
+    return y, final - stateful.overhang(a, y, order) if count_of(a) > 1 else final
 
 
 def _insert_axis(batch: tuple[int, ...], axis: int, size: int) -> tuple[int, ...]:
@@ -246,7 +259,8 @@ def _insert_axis(batch: tuple[int, ...], axis: int, size: int) -> tuple[int, ...
 def _lfilter(
     b: jax.Array, a: jax.Array, signal: jax.Array, *tables: jax.Array, axis: int
 ) -> jax.Array:
-    x = signal_last("x", signal, axis)
+    x, axis = signal_last("x", signal, axis), negative_axis(axis, signal)
+    check_batches(b=b.shape[:-1], a=a.shape[:-1], x=x.shape[:-1])
     b, a = normalized(b, a, x)
     y = apply_tabulated(as_section(b, a), tables, x) if tables else polynomial_filter(b, a, x)
     return like_signal(y, signal, axis)
@@ -256,8 +270,9 @@ def _lfilter_from_state(
     b: jax.Array, a: jax.Array, signal: jax.Array, zi: jax.Array, *, axis: int
 ) -> tuple[jax.Array, jax.Array]:
     x, axis = signal_last("x", signal, axis), negative_axis(axis, signal)
+    batch = check_batches(b=b.shape[:-1], a=a.shape[:-1], x=x.shape[:-1])
     b, a = normalized(b, a, x)
-    shape = _insert_axis(x.shape[:-1], axis, max(len(b), len(a)) - 1)
+    shape = _insert_axis(batch, axis, max(count_of(b), count_of(a)) - 1)
     state = signal_last("zi", checked_state(zi, b, shape, axis), axis)
     y, final = polynomial_filter(b, a, x, state)
     return like_signal(y, signal, axis), jnp.moveaxis(final, -1, axis)
@@ -287,7 +302,7 @@ def _sosfilt_from_state(
 
 def _lfilter_zi(b: jax.Array, a: jax.Array) -> jax.Array:
     b, a = normalized(b, a, to_inexact("b", b))
-    return steady_state(as_section(b, a))[0]
+    return steady_state(as_section(b, a))[..., 0, :]
 
 
 def _sosfilt_zi(sos: jax.Array) -> jax.Array:

@@ -36,7 +36,7 @@ def run_with_state(
     That state is rounded like the signal, unless the filter needs it in double precision.
     """
     zi = as_unrounded("zi", zi)
-    if is_single(x) and _needs_double_state(filter_, sections):
+    if is_single(x) and needs_double_state(filter_, sections):
         if is_double(zi) and (has_x64() or not compat.is_transforming()):
             is_integer = not jnp.issubdtype(jax.dtypes.result_type(x), np.inexact)
             x = jnp.asarray(x[...], float if is_integer else None)
@@ -57,13 +57,14 @@ def steady_state_in_double(filter_: Sequence[Any], sections: GetSections) -> np.
 
     Its shape is (..., sections, order).
     """
-    if has_x64() or not _needs_double_state(filter_, sections):
+    if has_x64() or not needs_double_state(filter_, sections):
         return None
     concrete: Any = sections()
     return steady_state(concrete / concrete[..., 1:, :1])
 
 
-def _needs_double_state(filter_: Sequence[Any], sections: GetSections) -> bool:
+def needs_double_state(filter_: Sequence[Any], sections: GetSections) -> bool:
+    """Return whether the filter is concrete doubles, and too sensitive for a float32 state."""
     if not any(map(is_double, filter_)) or (concrete := sections()) is None:
         return False
     return not holds_state(concrete)
@@ -73,15 +74,6 @@ def _with_rounded_state(*operands: jax.Array, call: Any) -> tuple[jax.Array, ...
     (function, options), (*_, x, zi) = call, operands
     y, final = function(*operands, **dict(options))
     return y, cast_to_input_dtype(to_precision(final, to_inexact("x", x)), zi)
-
-
-def check_batches(**batches: tuple[int, ...]) -> tuple[int, ...]:
-    """Return the shape to which the named batch shapes broadcast."""
-    try:
-        return jnp.broadcast_shapes(*batches.values())
-    except ValueError:
-        shapes = " and ".join(f"{name} has {shape}" for name, shape in batches.items())
-        raise value_error(f"as batch axes, {shapes}. Make them broadcast.") from None
 
 
 def checked_state(

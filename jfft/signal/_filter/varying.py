@@ -18,8 +18,14 @@ from jfft._ops.signals import signal_last
 from jfft._primitives.recurrence.all_pole import filter_all_pole
 from jfft._primitives.recurrence.varying_biquads import filter_varying_biquads
 from jfft._sharded.gather import gather_axes
-from jfft.signal._filter.coefficients import are_concrete, as_sos, concrete_sections, widest
-from jfft.signal._filter.states import check_batches, checked_state, run_with_state
+from jfft.signal._filter.coefficients import (
+    are_concrete,
+    as_sos,
+    check_batches,
+    concrete_sections,
+    widest,
+)
+from jfft.signal._filter.states import checked_state, run_with_state
 
 
 @overload

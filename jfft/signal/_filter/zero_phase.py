@@ -29,12 +29,14 @@ from jfft.signal._filter.coefficients import (
     as_section,
     as_sections,
     as_sos,
+    check_batches,
     check_has_steady_state,
+    count_of,
     normalized,
     tables_for,
 )
 from jfft.signal._filter.iir import is_one_section, polynomial_filter
-from jfft.signal._filter.states import check_batches, negative_axis
+from jfft.signal._filter.states import negative_axis
 
 _PADTYPES = ("odd", "even", "constant", None)
 
@@ -61,21 +63,23 @@ def filtfilt(
     unstable.
 
     Args:
-        b: The numerator, a 1-D array in powers of 1/z. Differentiable.
-        a: The denominator, a 1-D array in powers of 1/z. Neither its first value nor its sum may be
-            0. Differentiable.
+        b: The numerator, in powers of 1/z along the last axis. Any leading axes hold separate
+            filters, and broadcast with those of `a` and the other axes of `x`. Differentiable.
+        a: The denominator, in the same layout. Neither its first value nor its sum may be 0.
+            Differentiable.
         x: The signal, a real or complex array. Differentiable.
         axis: The time axis.
         padtype: How to extend both ends before filtering: "odd" for a point reflection in the end
             sample, "even" for a mirror image, "constant" to repeat the end sample, or None for no
             padding.
         padlen: The number of samples to add at each end, which must be less than the signal's
-            length. None means `3 * max(len(a), len(b))`.
+            length. None means `3 * max(a.shape[-1], b.shape[-1])`.
         method: Only "pad" is supported. SciPy's "gust" raises a `NotImplementedError`.
         irlen: It has no effect, since only the method "gust" uses it.
 
     Returns:
-        The filtered signal, with the shape and the precision of `x`.
+        The filtered signal, with the precision of `x`, and its shape after broadcasting with the
+        leading axes of `b` and `a`.
 
     Examples:
         >>> jfft.signal.filtfilt([0.5, 0.5], [1], jnp.arange(8.0))
@@ -86,7 +90,7 @@ def filtfilt(
     x, axis = as_signal("x", x), static_int("axis", axis)
     b, a = as_polynomials(b, a, x)
     check_has_steady_state(a)
-    taps = max(b.size, a.size)
+    taps = max(count_of(b), count_of(a))
     mode = extension_mode("padtype", padtype, _PADTYPES)
     edge = _checked_padlen(x, axis, padtype, 3 * taps if padlen is None else padlen)
     tables = tables_for(x, axis, b, a) if is_one_section(b, a) else ()
@@ -199,7 +203,8 @@ def _filtfilt(
     mode: str,
     edge: int,
 ) -> jax.Array:
-    x = signal_last("x", signal, axis)
+    x, axis = signal_last("x", signal, axis), negative_axis(axis, signal)
+    check_batches(b=b.shape[:-1], a=a.shape[:-1], x=x.shape[:-1])
     b, a = normalized(b, a, x)
     section = as_section(b, a)
 
@@ -208,7 +213,7 @@ def _filtfilt(
             return _filter_from_steady_state(section, tables, x, is_backwards)
         x = reversed_if(is_backwards, x)
         first = to_precision(x[..., :1], b)
-        state = jnp.multiply(*promote(steady_state(section)[0], first))
+        state = jnp.multiply(*promote(steady_state(section)[..., 0, :], first))
         return reversed_if(is_backwards, polynomial_filter(b, a, x, state)[0])
 
     return like_signal(_filter_both_ways(one_pass, x, edge, mode), signal, axis)
