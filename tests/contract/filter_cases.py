@@ -21,6 +21,7 @@ TAPS = unbatched(5)
 LONG_TAPS = unbatched(2000, into_domain=lambda x: x / 2000**0.5)
 SOS = unbatched(2, 6, into_domain=stable)
 DENOMINATOR = near(2, 0, 0, 0, within=0.25)
+DENOMINATORS = Argument((4,), into_domain=DENOMINATOR.into_domain)  # One for each example.
 MATRICES = unbatched(6, 5), unbatched(2, 3)
 INTEGERS = Argument((600,), kind=int, into_domain=lambda x: 500 * x)
 DESIGN = scipy.signal.butter(2, 0.3, output="sos")
@@ -46,6 +47,12 @@ def rowwise_case(name, *args, **options):
         return np.stack([direct(*pair, method="direct") for pair in pairs])
 
     return chained(f"signal.{name}", *args, axes=-1, reference=reference, **options)
+
+
+# SciPy's functions take one filter at a time.
+lfilter_zi = np.vectorize(scipy.signal.lfilter_zi, signature="(m),(n)->(k)")
+lfiltic = np.vectorize(scipy.signal.lfiltic, signature="(m),(n),(i),(j)->(k)")
+deconvolve = np.vectorize(scipy.signal.deconvolve, signature="(n),(m)->(k),(n)")
 
 
 def audio_resample(y, orig_sr, target_sr):
@@ -81,7 +88,9 @@ PRIMITIVE = [
 
 COMPOSED = [
     chained("signal.filtfilt", TAPS, DENOMINATOR, SIGNAL),
-    chained("signal.lfilter_zi", TAPS, DENOMINATOR),
+    chained("signal.lfilter_zi", TAPS, DENOMINATORS, reference=lfilter_zi),
+    chained("signal.lfiltic", TAPS, DENOMINATOR, *[Argument((3,))] * 2, reference=lfiltic),
+    chained("signal.deconvolve", Argument((7,)), near(2, 0, within=0.5), reference=deconvolve),
     sections_case("sosfilt_zi", SOS),
     chained("signal.freqz", TAPS, DENOMINATOR, worN=6, returns_axes=True),
     sections_case("freqz_sos", SOS, worN=6, returns_axes=True),
