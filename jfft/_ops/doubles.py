@@ -50,15 +50,17 @@ def run_unrounded(
     coefficients: Sequence[Any],
     *inputs: Any,
     tables: Sequence[Any] = (),
+    needs_doubles: bool = False,
     **options: Hashable,
 ) -> Any:
     """Call `function(*coefficients, *inputs, *tables, **options)` as one cached program.
 
     Coefficients that are NumPy doubles arrive as doubles. The inputs are a signal and perhaps a
     state, in which the function is linear. The signal is rounded as usual, and the state is not.
+    With `needs_doubles`, the function may compute in doubles even if no coefficient is one.
     """
     operands = [*coefficients, *inputs, *tables]
-    if has_x64() or not any(map(is_double, coefficients)):
+    if has_x64() or not (needs_doubles or any(map(is_double, coefficients))):
         return run(function, *operands, **options)
     signal = len(coefficients)
     doubles = tuple(i for i, x in enumerate(operands) if i != signal and is_double(x))

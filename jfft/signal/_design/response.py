@@ -3,26 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, Self
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from jfft._core.arguments import positive_scalar, static_flag, static_int
-from jfft._core.arrays import ArrayLike, as_array, shape_of
+from jfft._core.arrays import ArrayLike
 from jfft._core.axes import broadcast_shapes
-from jfft._core.dtypes import promote, to_coefficients, to_inexact, to_precision
-from jfft._core.errors import value_error
-from jfft._core.parameters import real_parameter
+from jfft._core.dtypes import promote
 from jfft._core.public import public
-from jfft._ops.doubles import has_x64, is_double, run_unrounded
-from jfft._primitives.arrays import pad_last
-from jfft._transforms.complex import fft
-from jfft.signal._filter.coefficients import are_concrete, as_pair, as_sos, widest
-
-_Pair = tuple[jax.Array, jax.Array]
+from jfft.signal._design.evaluation import (
+    Grid,
+    Pair,
+    as_ratio,
+    frequencies_of,
+    on_unit_circle,
+    run_response,
+)
+from jfft.signal._design.factored_response import as_factors, from_factors
+from jfft.signal._filter.coefficients import as_sos
 
 
 @public
@@ -60,11 +61,9 @@ def freqz(
         >>> jfft.signal.freqz([1, 1], worN=2, whole=True, fs=2)
         (Array([0., 1.], dtype=float32), Array([2.+0.j, 0.+0.j], dtype=complex64))
     """
-    b, a = as_pair(b, a)
-    if 0 in (*b.shape[:1], *a.shape[:1]):
-        raise value_error("b or a is empty. Pass at least one coefficient in each.")
-    grid, operands = _Grid.from_arguments(worN, whole, fs, include_nyquist)
-    result = _run(_polynomial_response, [b, a], operands, grid)
+    filter_ = as_ratio(b, a)
+    grid, operands = Grid.from_arguments("worN", worN, whole, fs, include_nyquist)
+    result = run_response(_polynomial_response, filter_, operands, grid=grid)
     if plot is not None:
         plot(*result)
     return result
@@ -97,101 +96,103 @@ def freqz_sos(
         >>> print(f"{abs(h[0]) ** 2:.3f}")
         0.500
     """
-    grid, operands = _Grid.from_arguments(worN, whole, fs, include_nyquist=False)
-    return _run(_sections_response, [as_sos(sos)], operands, grid)
+    grid, operands = Grid.from_arguments("worN", worN, whole, fs)
+    return run_response(_sections_response, [as_sos(sos)], operands, grid=grid)
 
 
-class _Grid(NamedTuple):
-    """A grid has the first `size` of `period` evenly spaced points around the unit circle."""
+@public
+def sosfreqz(
+    sos: ArrayLike, worN: ArrayLike | None = 512, whole: bool = False, fs: ArrayLike = 2 * np.pi
+) -> tuple[jax.Array, jax.Array]:
+    """Compute the frequency response of second-order sections, as `scipy.signal.sosfreqz`.
 
-    size: int
-    period: int
+    This is the older name of `freqz_sos`. Concrete coefficients are evaluated in double precision,
+    even if `jax_enable_x64` is off.
 
-    @classmethod
-    def from_arguments(
-        cls, given: Any, whole: bool, fs: ArrayLike, include_nyquist: bool
-    ) -> tuple[Self | None, list[Any]]:
-        """Return the grid, or None if frequencies were given, and the operands that go with it.
+    Args:
+        sos: Rows of `b0, b1, b2, a0, a1, a2`, of shape (..., sections, 6). Leading axes hold
+            separate filters. Differentiable.
+        worN: The number of evenly spaced frequencies from 0, or an array of frequencies in the unit
+            of `fs`. None means 512. An array is differentiable.
+        whole: Whether evenly spaced frequencies run up to `fs`, instead of `fs / 2`. That end is
+            left out.
+        fs: The sampling rate. The default gives frequencies in radians per sample. Differentiable.
 
-        The operands are `fs` and then any frequencies that were given.
-        """
-        fs = positive_scalar("fs", fs)
-        given = 512 if given is None else given
-        given = given if isinstance(given, int) else as_array("worN", given)
-        if shape_of(given) or jax.dtypes.result_type(given).kind not in "iu":
-            return None, [fs, real_parameter("worN", given)]
-        size = static_int("worN", given)
-        if size < 0:
-            raise value_error(f"worN is {size}. Pass a count that is not negative.")
-        is_whole = static_flag("whole", whole)
-        has_nyquist = static_flag("include_nyquist", include_nyquist)
-        return cls(size, max(size if is_whole else 2 * (size - has_nyquist), 1)), [fs]
+    Returns:
+        The frequencies and the complex response `(w, h)`. `w` has shape (worN,), or that of an
+        array `worN`, and `h` has shape `(..., *w.shape)`, with the leading axes of `sos`. Both have
+        the precision of `sos`, which is single unless `jax_enable_x64` is set.
 
-
-def _run(function: Callable[..., _Pair], filter_: list[Any], others: list[Any], grid: Any) -> _Pair:
-    """Evaluate the response, in double precision if the filter is concrete or double already.
-
-    The terms of a narrow filter's polynomials cancel, so single precision would lose digits.
+    Examples:
+        >>> jfft.signal.sosfreqz([[1, 2, 1, 1, 0, 0]], worN=1)
+        (Array([0.], dtype=float32), Array([4.+0.j], dtype=complex64))
     """
-    in_double = are_concrete(*filter_) or any(map(is_double, filter_))
-    precision = np.float64 if in_double or has_x64() else np.float32
-    others = [
-        np.asarray(x, precision) if isinstance(x, np.ndarray | int | float) else x for x in others
-    ]
-    call = function, len(filter_), in_double
-    return run_unrounded(_in_precision, [*filter_, *others], call=call, grid=grid)
+    grid, operands = Grid.from_arguments("worN", worN, whole, fs)
+    return run_response(_sections_response, [as_sos(sos)], operands, grid=grid)
 
 
-def _in_precision(*operands: jax.Array, call: Any, grid: _Grid | None) -> _Pair:
-    """Call the response function, and round its results to the first coefficient's precision."""
-    function, count, in_double = call
-    first = to_inexact("the filter", operands[0])
-    like = widest(first, *operands) if in_double else first
-    filter_ = (to_coefficients("the filter", c, like) for c in operands[:count])
-    frequencies, response = function(*filter_, *operands[count:], grid=grid)
-    return to_precision(frequencies, first), to_precision(response, first)
+@public
+def freqz_zpk(
+    z: ArrayLike,
+    p: ArrayLike,
+    k: ArrayLike,
+    worN: ArrayLike | None = 512,
+    whole: bool = False,
+    fs: ArrayLike = 2 * np.pi,
+) -> tuple[jax.Array, jax.Array]:
+    """Compute a digital filter's response from its zeros and poles, as `scipy.signal.freqz_zpk`.
 
+    The response is `k * prod(q - z) / prod(q - p)` at `q = exp(2j * pi * w / fs)`. Concrete zeros,
+    poles and gains are evaluated in double precision, even if `jax_enable_x64` is off.
 
-def _frequencies(grid: _Grid | None, like: jax.Array, fs: jax.Array, given: Any) -> _Pair:
-    """Return the frequencies in the unit of `fs`, and in radians per sample."""
-    dtype = jnp.finfo(like.dtype).dtype
-    fs = fs.astype(dtype)
-    if grid is None:
-        frequencies = jnp.atleast_1d(given).astype(dtype)
-        return frequencies, 2 * np.pi * (frequencies / fs)
-    cycles = jnp.arange(grid.size, dtype=dtype) / grid.period
-    return cycles * fs, 2 * np.pi * cycles
+    Args:
+        z: The zeros, along the last axis. Any leading axes hold separate filters, and broadcast
+            with those of `p` and with `k`. Differentiable.
+        p: The poles, in the same layout. Differentiable.
+        k: The gain of each filter. Differentiable.
+        worN: The number of evenly spaced frequencies from 0, or an array of frequencies in the unit
+            of `fs`. None means 512. An array is differentiable.
+        whole: Whether evenly spaced frequencies run up to `fs`, instead of `fs / 2`. That end is
+            left out.
+        fs: The sampling rate. The default gives frequencies in radians per sample. Differentiable.
+
+    Returns:
+        The frequencies and the complex response `(w, h)`. `w` has shape (worN,), or that of an
+        array `worN`, and `h` has shape `(..., *w.shape)`, with the filters' leading axes. Both have
+        the precision of `p`, which is single unless `jax_enable_x64` is set.
+
+    Examples:
+        >>> _, h = jfft.signal.freqz_zpk(*jfft.signal.butter(6, 0.3, output="zpk"), [0.3], fs=2)
+        >>> print(f"{abs(h[0]) ** 2:.3f}")
+        0.500
+    """
+    filter_ = as_factors(z, p, k)
+    grid, operands = Grid.from_arguments("worN", worN, whole, fs)
+    return run_response(_factored_response, filter_, operands, grid=grid)
 
 
 def _polynomial_response(
-    b: jax.Array, a: jax.Array, fs: jax.Array, given: Any = None, *, grid: _Grid | None
-) -> _Pair:
+    b: jax.Array, a: jax.Array, fs: jax.Array, given: Any = None, *, grid: Grid | None
+) -> Pair:
     b, a = jnp.atleast_1d(b, a)
-    frequencies, angles = _frequencies(grid, b, fs, given)
+    frequencies, angles = frequencies_of(grid, b, fs, given)
     broadcast_shapes(**{"b[0]": b[0], "a[0]": a[0], "worN": angles})
-    delay = lax.complex(jnp.cos(angles), -jnp.sin(angles))
+    return frequencies, jnp.divide(*promote(*(on_unit_circle(c, angles, grid) for c in (b, a))))
 
-    def evaluate(c: jax.Array) -> jax.Array:
-        if grid is not None and (c.ndim == 1 or c.shape[-1] == 1):
-            c = jnp.moveaxis(c if c.ndim == 1 else c[..., 0], 0, -1)
-            c = pad_last(c, 0, -c.shape[-1] % grid.period)
-            wrapped = c.reshape(*c.shape[:-1], c.shape[-1] // grid.period, grid.period).sum(-2)
-            return fft(wrapped)[..., : grid.size]
 
-        def horner(total: jax.Array, term: jax.Array) -> tuple[jax.Array, None]:
-            total, z, term = promote(total, delay, term)
-            return total * z + term, None
-
-        start = jnp.zeros_like(jnp.multiply(*promote(c[0], delay)))
-        return lax.scan(horner, start, c, reverse=True, unroll=8)[0]
-
-    return frequencies, jnp.divide(*promote(evaluate(b), evaluate(a)))
+def _factored_response(
+    p: jax.Array, z: jax.Array, k: jax.Array, fs: jax.Array, given: Any = None, *, grid: Grid | None
+) -> Pair:
+    frequencies, angles = frequencies_of(grid, p, fs, given)
+    # Points and roots are measured from 1, near which a narrow filter's differences would cancel.
+    points = lax.complex(-2 * jnp.sin(angles / 2) ** 2, jnp.sin(angles))
+    return frequencies, from_factors(z - 1, p - 1, k, points)
 
 
 def _sections_response(
-    sos: jax.Array, fs: jax.Array, given: Any = None, *, grid: _Grid | None
-) -> _Pair:
-    frequencies, angles = _frequencies(grid, sos, fs, given)
+    sos: jax.Array, fs: jax.Array, given: Any = None, *, grid: Grid | None
+) -> Pair:
+    frequencies, angles = frequencies_of(grid, sos, fs, given)
     drop, sin = (
         f.ravel().astype(sos.dtype) for f in (2 * jnp.sin(angles / 2) ** 2, jnp.sin(angles))
     )
