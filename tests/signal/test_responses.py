@@ -65,6 +65,10 @@ def test_scalars_lists_and_empty_arguments(name, args):
     assert_close_everywhere(result, getattr(scipy.signal, name)(*args), ERROR)
 
 
+def test_a_complex_frequency_with_no_imaginary_part_is_real():
+    assert_close_everywhere(signal.freqs([1, 0], [1], 8 + 0j), np.array([[8], [8j]]), ERROR)
+
+
 def test_coefficients_beyond_float32_keep_their_digits_when_closed_over():
     w = np.float32([1e3, 1e5, 3e5])
     for name, design in [

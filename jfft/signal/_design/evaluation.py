@@ -32,6 +32,8 @@ def as_ratio(b: ArrayLike, a: ArrayLike) -> list[Any]:
 def count_or_frequencies(name: str, value: Any) -> Any:
     """Return an int for an integer scalar, which is a count, and otherwise real frequencies."""
     value = value if isinstance(value, int) else as_array(name, value)
+    if are_concrete(value) and np.iscomplexobj(value) and not np.any(value.imag):
+        value = value.real
     if shape_of(value) or jax.dtypes.result_type(value).kind not in "iu":
         return real_parameter(name, value)
     count = static_int(name, value)

@@ -132,7 +132,7 @@ def _group_delay(
 
 
 def _delay(c: jax.Array, angles: jax.Array, grid: Grid | None) -> Pair:
-    """Return one polynomial's delay, and an estimate of its error, which is infinite if singular."""
+    """Return one polynomial's delay and its likely error, which is infinite if it is singular."""
     middle, mirrored = (len(c) - 1) / 2, c[::-1].conj()
     lags = lax.broadcasted_iota(c.dtype, (len(c), *[1] * (c.ndim - 1)), 0) - middle
     parts = (c + mirrored) / 2, (c - mirrored) / 2
