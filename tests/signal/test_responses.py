@@ -12,6 +12,8 @@ import scipy.signal
 from jfft import signal
 from tests.helpers import assert_close, compilations, noise, widened
 
+pytestmark = pytest.mark.filterwarnings("error:jfft")
+
 ERROR = 3e-7  # The result is computed in double precision, and rounded once.
 ERROR_IN_SINGLE = 3e-6
 SEEDS = range(12)

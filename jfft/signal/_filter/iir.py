@@ -180,7 +180,7 @@ def lfilter_zi(b: ArrayLike, a: ArrayLike) -> jax.Array:
     """
     b, a = as_polynomials(b, a)
     check_has_steady_state(a)
-    state = steady_state_in_double((b, a), lambda: concrete_sections(b, a))
+    state: Any = steady_state_in_double((b, a), lambda: concrete_sections(b, a))
     return run_unrounded(_lfilter_zi, (b, a)) if state is None else state[..., 0, :]
 
 

@@ -149,7 +149,7 @@ def sosfiltfilt(
     edge = _checked_padlen(x, axis, padtype, padlen)
     if counts_zeros:
         edge = min(3 * (2 * sections + 1), length_along("x", x, axis) - 1)
-    options = {"axis": axis, "mode": mode, "edge": edge, "counts_zeros": counts_zeros}
+    options: Any = {"axis": axis, "mode": mode, "edge": edge, "counts_zeros": counts_zeros}
     tables = tables_for(x, axis, sos)
     return run_unrounded(_sosfiltfilt, [sos], x, tables=tables, **options)
 
