@@ -16,6 +16,10 @@ from tests.contract.transformations import GRADIENT_ERROR, gradient_of, looped, 
 from tests.derivatives import check_second_derivatives
 from tests.helpers import assert_close, cpu_mesh, sharded
 
+# The second derivatives of these rows bind a few large portable lowerings many times. Without jit,
+# each is compiled once. The run with the kernels still takes the same derivative rules through jit.
+COMPILED_BY_PRIMITIVE = ("signal.lfilter", "signal.sosfiltfilt")
+
 
 @pytest.mark.usefixtures("path")
 @pytest.mark.parametrize(
@@ -74,8 +78,9 @@ class TestPrimitives(test_composed.TestComposed):
 
     @pytest.mark.slow
     @differentiable
-    def test_second_derivatives_match_finite_differences(self, case, x64):
-        check_second_derivatives(case.function, case.inputs(np.float64, batch=1))
+    def test_second_derivatives_match_finite_differences(self, case, x64, path):
+        with jax.disable_jit(path == "portable" and case.id in COMPILED_BY_PRIMITIVE):
+            check_second_derivatives(case.function, case.inputs(np.float64, batch=1))
 
     @pytest.mark.slow
     @differentiable
