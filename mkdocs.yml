@@ -14,6 +14,8 @@ nav:
       - nonuniform.md
       - spectra.md
       - filters.md
+      - designs.md
+      - windows.md
       - smoothing.md
       - distributed.md
       - gpu.md
@@ -22,6 +24,7 @@ nav:
   - Reference:
       - jfft: api/jfft.md
       - jfft.signal: api/signal.md
+      - jfft.signal.windows: api/windows.md
       - jfft.ndimage: api/ndimage.md
       - jfft.audio: api/audio.md
       - Other modules: api/modules.md

@@ -69,8 +69,8 @@ def melspectrogram(
         window: A window name such as "hann", a tuple of a name and its parameters such as
             `("kaiser", 8)`, a number for the beta of a Kaiser window, a real array of length
             `win_length`, or a function that makes such an array from its length. A named window is
-            periodic unless its name ends in "_symmetric". An array, or the parameter of a Kaiser,
-            Gaussian or Tukey window, may be traced. Differentiable.
+            periodic unless its name ends in "_symmetric". An array, or a shape parameter such as
+            Kaiser's beta, may be traced. Differentiable.
         center: Whether frame t is centred on sample `t * hop_length`. Otherwise it starts there.
         pad_mode: How to extend the signal past its ends if `center` is True. It is a mode of
             `jnp.pad`: "constant" for zeros, "reflect", "edge", "symmetric", "linear_ramp" or

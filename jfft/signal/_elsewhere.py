@@ -21,11 +21,13 @@ FROM_SCIPY = (
 _NEAREST = {
     **dict.fromkeys(["dlsim", "dimpulse", "dstep"], "jfft.signal.lfilter"),
     **dict.fromkeys(["lsim", "impulse", "step"], "jfft.signal.lfilter after bilinear"),
+    **dict.fromkeys(["bode", "freqresp"], "jfft.signal.freqs"),
     **dict.fromkeys(["dbode", "dfreqresp"], "jfft.signal.freqz"),
     "find_peaks_cwt": "jfft.signal.find_peaks after jfft.ndimage.gaussian_filter1d",
     "order_filter": "jfft.ndimage.median_filter",
     "sepfir2d": "jfft.ndimage.convolve1d along each axis",
     "firwin_2d": "the outer product of two results of jfft.signal.firwin",
+    "sweep_poly": "jfft.signal.chirp",
     "closest_STFT_dual_window": "jfft.signal.ShortTimeFFT.dual_win",
 }
 

@@ -7,10 +7,12 @@ lowerings. `COMPOSED` rows are the other public functions, and get those of test
 from tests.contract import (
     design_cases,
     filter_cases,
+    response_cases,
     smoothing_cases,
     spectral_cases,
     stream_cases,
     transform_cases,
+    window_cases,
 )
 
 PRIMITIVE = [
@@ -25,6 +27,8 @@ COMPOSED = [
     *filter_cases.COMPOSED,
     *smoothing_cases.COMPOSED,
     *design_cases.COMPOSED,
+    *response_cases.COMPOSED,
+    *window_cases.COMPOSED,
     *stream_cases.COMPOSED,
 ]
 CASES = PRIMITIVE + COMPOSED

@@ -1,5 +1,8 @@
+import collections
 import os
+import re
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -84,3 +87,11 @@ def test_a_library_that_lacks_a_declared_handler_is_not_used(kernels):
     output = run_python(script)
     assert "off: they failed to load; reinstall jfft" in output
     assert "jfft_newer_v1" in output
+
+
+def test_no_two_headers_define_a_type_of_one_name():
+    """The linker would silently give both the code of one, as in a `std::vector` of either."""
+    headers = (Path(__file__).parents[2] / "jfft" / "_kernels" / "src").rglob("*.h")
+    text = "".join(header.read_text() for header in headers)
+    names = collections.Counter(re.findall(r"^(?:struct|class) (\w+) [{:]", text, re.M))
+    assert names.most_common(1)[0][1] == 1, names.most_common(3)

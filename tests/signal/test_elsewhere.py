@@ -2,6 +2,7 @@
 
 import pkgutil
 import re
+from pathlib import Path
 
 import pytest
 import scipy.signal
@@ -40,3 +41,8 @@ def test_importing_and_probing_jfft_does_not_import_scipy_signal():
         print(hasattr(jfft.signal, "_repr_html_"), "scipy.signal" in sys.modules)
     """
     assert run_python(script).split() == ["False", "False"]
+
+
+def test_the_manual_lists_the_planning_helpers():
+    page = (Path(__file__).parents[2] / "docs" / "differences.md").read_text()
+    assert all(f"`{name}`" in page for name in _elsewhere.FROM_SCIPY)

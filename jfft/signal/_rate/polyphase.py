@@ -82,7 +82,7 @@ def resample_poly(
         axis: The time axis. By default it is the first.
         window: The window to design the filter with: a name, a tuple of a name and its parameters,
             or a number for a Kaiser window with that beta. A 1-D array is taken as the filter's
-            taps. Taps, and the parameter of "kaiser", "gaussian" or "tukey", are differentiable.
+            taps. Taps, and a shape parameter such as Kaiser's beta, are differentiable.
         padtype: How to extend `x` past its ends: "constant", "symmetric", "reflect", "edge" or
             "wrap", as in `numpy.pad`; "antisymmetric" for a mirror image of the opposite sign;
             "antireflect" for a point reflection in the end sample; "smooth" for the line through

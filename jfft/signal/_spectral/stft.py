@@ -67,7 +67,7 @@ def stft(
         window: A window name such as "hann", a tuple of a name and its parameters such as
             `("kaiser", 8)`, a number for the beta of a Kaiser window, or a real array of length
             `nperseg`. A named window is periodic unless its name ends in "_symmetric". An array, or
-            the parameter of a Kaiser, Gaussian or Tukey window, may be traced. Differentiable.
+            a shape parameter such as Kaiser's beta, may be traced. Differentiable.
         nperseg: The number of samples in a frame. None means 256, or the length of a window array.
             With a named window, it is cut to the length of a shorter signal, with a warning.
         noverlap: The number of samples that a frame shares with the next. None means
@@ -141,7 +141,7 @@ def spectrogram(
         window: A window name such as "hann", a tuple of a name and its parameters such as
             `("kaiser", 8)`, a number for the beta of a Kaiser window, or a real array of length
             `nperseg`. A named window is periodic unless its name ends in "_symmetric". An array, or
-            the parameter of a Kaiser, Gaussian or Tukey window, may be traced. Differentiable.
+            a shape parameter such as Kaiser's beta, may be traced. Differentiable.
         nperseg: The number of samples in a frame. None means 256, or the length of a window array.
             With a named window, it is cut to the length of a shorter signal, with a warning.
         noverlap: The number of samples that a frame shares with the next. None means
@@ -213,7 +213,7 @@ def istft(
         window: A window name such as "hann", a tuple of a name and its parameters such as
             `("kaiser", 8)`, a number for the beta of a Kaiser window, or a real array of length
             `nperseg`. A named window is periodic unless its name ends in "_symmetric". An array, or
-            the parameter of a Kaiser, Gaussian or Tukey window, may be traced. Differentiable.
+            a shape parameter such as Kaiser's beta, may be traced. Differentiable.
         nperseg: The number of samples in a frame. None means `2 * (bins - 1)` for one-sided
             spectra, and otherwise the number of bins.
         noverlap: The number of samples that a frame shares with the next. None means

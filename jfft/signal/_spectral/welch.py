@@ -64,7 +64,7 @@ def welch(
         window: A window name such as "hann", a tuple of a name and its parameters such as
             `("kaiser", 8)`, a number for the beta of a Kaiser window, or a real array of length
             `nperseg`. A named window is periodic unless its name ends in "_symmetric". An array, or
-            the parameter of a Kaiser, Gaussian or Tukey window, may be traced. Differentiable.
+            a shape parameter such as Kaiser's beta, may be traced. Differentiable.
         nperseg: The number of samples in a frame. None means 256, or the length of a window array.
             With a named window, it is cut to the length of a shorter signal, with a warning.
         noverlap: The number of samples that a frame shares with the next. None means
@@ -116,8 +116,8 @@ def periodogram(
         window: A window name such as "hann", a tuple of a name and its parameters such as
             `("kaiser", 8)`, a number for the beta of a Kaiser window, or a real array of length
             `min(x.shape[axis], nfft)`. None means "boxcar". A named window is periodic unless its
-            name ends in "_symmetric". An array, or the parameter of a Kaiser, Gaussian or Tukey
-            window, may be traced. Differentiable.
+            name ends in "_symmetric". An array, or a shape parameter such as Kaiser's beta, may be
+            traced. Differentiable.
         nfft: The length of the FFT. The signal is cropped or padded with zeros to it. None means
             the length of `x`.
         detrend: What to remove from the signal: "constant" for its mean, "linear" for its
@@ -176,7 +176,7 @@ def csd(
         window: A window name such as "hann", a tuple of a name and its parameters such as
             `("kaiser", 8)`, a number for the beta of a Kaiser window, or a real array of length
             `nperseg`. A named window is periodic unless its name ends in "_symmetric". An array, or
-            the parameter of a Kaiser, Gaussian or Tukey window, may be traced. Differentiable.
+            a shape parameter such as Kaiser's beta, may be traced. Differentiable.
         nperseg: The number of samples in a frame. None means 256, or the length of a window array.
             With a named window, it is cut to the length of a shorter signal, with a warning.
         noverlap: The number of samples that a frame shares with the next. None means
@@ -233,7 +233,7 @@ def coherence(
         window: A window name such as "hann", a tuple of a name and its parameters such as
             `("kaiser", 8)`, a number for the beta of a Kaiser window, or a real array of length
             `nperseg`. A named window is periodic unless its name ends in "_symmetric". An array, or
-            the parameter of a Kaiser, Gaussian or Tukey window, may be traced. Differentiable.
+            a shape parameter such as Kaiser's beta, may be traced. Differentiable.
         nperseg: The number of samples in a frame. None means 256, or the length of a window array.
             With a named window, it is cut to the length of a shorter signal, with a warning.
         noverlap: The number of samples that a frame shares with the next. None means
