@@ -1,0 +1,1 @@
+"""Peak finding: local extrema, and the prominences and widths of peaks."""

@@ -1,0 +1,89 @@
+"""Lists of indices whose length is known only at run time, in arrays of a fixed size."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+from jfft._primitives.define import unify_varying_axes
+
+_State = TypeVar("_State")
+
+PADDING = -1
+
+_WORD = 32
+
+
+def take(values: jax.Array, indices: jax.Array) -> jax.Array:
+    """Index a vector. An index beyond either end reads that end."""
+    return values.at[indices].get(mode="clip", wrap_negative_indices=False)
+
+
+def count_to(stop: int) -> jax.Array:
+    return jnp.arange(stop, dtype=np.int32)
+
+
+def whole_samples(length: jax.Array, most: int) -> jax.Array:
+    """Round a length up to an integer from 1 to `most`."""
+    return jnp.clip(jnp.ceil(length.astype(float)), 1, most).astype(np.int32)
+
+
+def loop(
+    goes_on: Callable[[_State], Any], body: Callable[[_State], _State], first: _State, like: Any
+) -> _State:
+    """Run `lax.while_loop`, with a state that varies as `like` does inside `shard_map`."""
+    leaves, structure = jax.tree.flatten(first)
+    _, *leaves = unify_varying_axes(like, *map(jnp.asarray, leaves))
+    return lax.while_loop(goes_on, body, structure.unflatten(leaves))
+
+
+class BitSet(NamedTuple):
+    """The indices at which a mask is true, packed so that only its words need a running sum."""
+
+    words: jax.Array  # Index i is bit i % 32 of word i // 32. The last word is not full.
+    totals: jax.Array  # The number of indices up to the end of each word.
+
+    @staticmethod
+    def of(mask: jax.Array) -> "BitSet":
+        bits = jnp.pad(mask, (0, _WORD - len(mask) % _WORD)).reshape(-1, _WORD).astype(np.uint32)
+        words = (bits << jnp.arange(_WORD, dtype=np.uint32)[None]).sum(1, dtype=np.uint32)
+        return BitSet(words, jnp.cumsum(_ones(words)))
+
+    @property
+    def total(self) -> jax.Array:
+        return self.totals[-1]
+
+    def nth(self, ranks: jax.Array) -> jax.Array:
+        """Return the index with each rank, counted from 0. A rank too large gives any number."""
+        place = jnp.searchsorted(self.totals, ranks, side="right")
+        word = take(self.words, place)
+        ranks = ranks - take(self.totals, place) + _ones(word)
+        bit = jnp.zeros_like(ranks)
+        for half in (16, 8, 4, 2, 1):
+            bit += half * (_ones(_lowest_bits(word, bit + half)) <= ranks).astype(np.int32)
+        return place * _WORD + bit
+
+    def first_from(self, starts: jax.Array) -> jax.Array:
+        """Return the first index at or after each start. There has to be one."""
+        places = count_to(len(self.words))
+        occupied = lax.cummin(jnp.where(self.words != 0, places, len(places)), reverse=True)
+        place, bit = starts // _WORD, starts % _WORD
+        rest = take(self.words, place) >> bit.astype(np.uint32)
+        later = take(occupied, place + 1)
+        in_later_word = later * _WORD + _trailing_zeros(take(self.words, later))
+        return jnp.where(rest != 0, starts + _trailing_zeros(rest), in_later_word)
+
+
+def _ones(words: jax.Array) -> jax.Array:
+    return lax.population_count(words).astype(np.int32)
+
+
+def _lowest_bits(words: jax.Array, count: jax.Array) -> jax.Array:
+    return words & ((1 << count.astype(np.uint32)) - 1)
+
+
+def _trailing_zeros(words: jax.Array) -> jax.Array:
+    return _ones(~words & (words - 1))

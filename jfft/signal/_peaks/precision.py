@@ -1,0 +1,57 @@
+"""Lets the programs that find peaks compute in double precision, with x64 on or off.
+
+Whether a sample is a peak, or meets a condition, can turn on its last digit. So doubles from the
+host enter a program whole, and a program rounds only its results.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jfft._core.dtypes import precision_of
+from jfft._ops.doubles import has_x64, is_double
+from jfft._primitives.in_double import in_double, packed, unpacked
+from jfft._sharded.gather import gather_axes
+
+
+class _Packed(NamedTuple):
+    halves: Any
+
+
+def unrounded(operands: Any) -> Any:
+    """Prepare a pytree for `run`, such that `call_in_double` receives NumPy's doubles whole."""
+    if has_x64():
+        return operands
+    return jax.tree.map(lambda x: _Packed(packed(np.asarray(x))) if is_double(x) else x, operands)
+
+
+def call_in_double(function: Callable[..., Any], x: Any, *others: Any) -> Any:
+    """Call a function with x64 on, on a signal and on other pytrees that `unrounded` prepared.
+
+    The signal arrives in a float type that holds it exactly, and is not widened beyond that. Floats
+    in the result get the signal's precision.
+    """
+    leaves, structure = jax.tree.flatten((x, *others))
+    leaves = [gather_axes(leaf, range(leaf.ndim)) for leaf in leaves]
+    result_structures = []
+
+    def flat(*leaves: jax.Array) -> list[jax.Array]:
+        x, *others = jax.tree.map(
+            lambda leaf: unpacked(leaf.halves) if isinstance(leaf, _Packed) else leaf,
+            structure.unflatten(leaves),
+            is_leaf=lambda node: isinstance(node, _Packed),
+        )
+        is_float = jnp.issubdtype(x.dtype, np.floating)
+        x = x.astype(precision_of(x) if is_float else np.float64)
+        results, result_structure = jax.tree.flatten(function(x, *others))
+        result_structures.append(result_structure)
+        return results
+
+    if has_x64():
+        results = [y.astype(precision_of(x)) if is_double(y) else y for y in flat(*leaves)]
+    else:
+        results = in_double(flat, *leaves)
+    return result_structures[0].unflatten(results)
