@@ -30,6 +30,15 @@ def imported(path):
     return lambda *args, **keywords: pkgutil.resolve_name(path)(*args, **keywords)
 
 
+def is_integer(array):
+    return np.issubdtype(jax.dtypes.result_type(array), np.integer)
+
+
+def floats_in(tree):
+    """Return the leaves that can have a derivative."""
+    return [leaf for leaf in jax.tree.leaves(tree) if not is_integer(leaf)]
+
+
 @dataclasses.dataclass(frozen=True)
 class Argument:
     """An array that the tests fill with noise, and then trace, map, shard and differentiate."""
@@ -73,6 +82,8 @@ class Case:
         is_linear: whether the function is linear in all its arrays together.
         returns_axes: whether frequencies or times come before the result. They are not compared.
         returns_default_float: whether x64 sets the result's precision, and not the input.
+        loops_until_done: whether it has a loop whose length depends on the data. Devices that share
+            a batch then exchange one flag at each turn.
     """
 
     def __init__(
@@ -88,6 +99,7 @@ class Case:
         is_linear=False,
         returns_axes=False,
         returns_default_float=False,
+        loops_until_done=False,
         **keywords,
     ):
         module, _, function = name.rpartition(".")
@@ -100,6 +112,7 @@ class Case:
         self.is_linear = is_linear
         self.returns_axes = returns_axes
         self.returns_default_float = returns_default_float
+        self.loops_until_done = loops_until_done
         self.is_split = "sharding" in keywords  # It is transformed along a sharded axis.
         self._leaves, self._structure = jax.tree.flatten((args, keywords))
         self.arguments = [leaf for leaf in self._leaves if isinstance(leaf, Argument)]
@@ -110,6 +123,11 @@ class Case:
     def function(self):
         """jfft's function of the arrays. It is a new object each time, which JAX traces afresh."""
         return functools.partial(self._apply, self.call)
+
+    @property
+    def differentiated(self):
+        """The same function, without the indices and counts in its result."""
+        return lambda *arrays: floats_in(self.function(*arrays))
 
     def expected(self, *arrays):
         """Return the reference's result, computed in double precision."""
@@ -133,7 +151,7 @@ class Case:
     def assert_close(self, actual, expected):
         for a, b in zip(jax.tree.leaves(actual), jax.tree.leaves(expected), strict=True):
             a = np.asarray(a)
-            if np.issubdtype(a.dtype, np.integer):
+            if is_integer(a):
                 np.testing.assert_array_equal(a, b)
                 continue
             precision = np.finfo(a.dtype).dtype

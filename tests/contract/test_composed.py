@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import re
 
 import chex
 import jax
@@ -10,7 +11,7 @@ import pytest
 from jax.sharding import AxisType
 from jax.sharding import PartitionSpec as P
 
-from tests.contract.case import BATCH
+from tests.contract.case import BATCH, floats_in, is_integer
 from tests.contract.cases import COMPOSED
 from tests.contract.transformations import (
     GRADIENT_ERROR,
@@ -44,8 +45,8 @@ def check_derivatives_against_reference(case, precision, error):
     """Compare both modes with finite differences of the reference."""
     args = case.inputs(precision)
     tangents = noise_like(args, seed=2)
-    expected = jax.tree.leaves(finite_difference(case.expected, args, tangents))
-    _, pushed, cotangent, pulled = both_modes(case.function)(args, tangents)
+    expected = finite_difference(lambda *args: floats_in(case.expected(*args)), args, tangents)
+    _, pushed, cotangent, pulled = both_modes(case.differentiated)(args, tangents)
     assert_close(pushed, expected, error)
     chex.assert_trees_all_equal_shapes_and_dtypes(pulled, args)
     # A product with unit noise is typically as large as the norm of its other factor.
@@ -65,9 +66,15 @@ def check_sharded_batch(case, mesh, is_manual=False):
     assert_close(result, batch.expected, case.tolerance_factor * GRADIENT_ERROR)
     if P("batch") in specs and (is_manual or stays_local_on(mesh)):
         # The gradient of what the examples share is a sum over them.
-        assert set(collectives_in(program)) == ({"all-reduce"} if P() in specs else set())
+        if case.loops_until_done and not is_manual:
+            assert set(collectives_in(program)) == {"all-reduce"}
+            assert set(re.findall(r"= (\S+) all-reduce\(", program.as_text())) == {"pred[]"}
+        else:
+            assert set(collectives_in(program)) == ({"all-reduce"} if P() in specs else set())
         own = [y for y, spec in zip(gradients, specs, strict=False) if spec != P()]
-        assert all(y.sharding.shard_shape(y.shape)[0] == 1 for y in jax.tree.leaves((value, own)))
+        # If the result is all indices, the gradients are constants, which no device computes.
+        local = jax.tree.leaves((value, own) if floats_in(value) else value)
+        assert all(y.sharding.shard_shape(y.shape)[0] == 1 for y in local)
 
 
 class TestComposed:
@@ -84,7 +91,7 @@ class TestComposed:
         wanted = np.float64 if case.returns_default_float else copies[0].real.dtype
         for y in jax.tree.leaves(result):
             assert isinstance(y, float) or not y.weak_type
-            assert np.asarray(y).real.dtype == wanted
+            assert np.asarray(y).real.dtype == (np.int64 if is_integer(y) else wanted)
 
     def test_agrees_under_jit(self, case):
         args = case.inputs()

@@ -8,18 +8,18 @@ import numpy as np
 from jax.sharding import PartitionSpec as P
 
 from jfft._kernels import loader
-from tests.contract.case import BATCH
+from tests.contract.case import BATCH, floats_in
 
 # The error that is allowed in a gradient in single precision, before a row's `tolerance_factor`.
 GRADIENT_ERROR = 3e-6
 
 
 def loss_of(function):
-    """Make a real scalar that depends on every part of the result, and not linearly."""
+    """Make a real scalar that depends on every float in the result, and not linearly."""
 
     def loss(*args):
-        leaves = jax.tree.leaves(function(*args))
-        return sum(jnp.sum(jnp.sin(y.real + 1) + jnp.cos(y.imag + 1)) for y in leaves)
+        leaves = floats_in(function(*args))
+        return sum((jnp.sum(jnp.sin(y.real + 1) + jnp.cos(y.imag + 1)) for y in leaves), 0.0)
 
     return loss
 

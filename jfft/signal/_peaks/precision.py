@@ -4,6 +4,7 @@ Whether a sample is a peak, or meets a condition, can turn on its last digit. So
 host enter a program whole, and a program rounds only its results.
 """
 
+import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from jfft._core import compat
 from jfft._core.dtypes import precision_of
 from jfft._ops.doubles import has_x64, is_double
 from jfft._primitives.in_double import in_double, packed, unpacked
@@ -38,6 +40,7 @@ def call_in_double(function: Callable[..., Any], x: Any, *others: Any) -> Any:
     leaves = [gather_axes(leaf, range(leaf.ndim)) for leaf in leaves]
     result_structures = []
 
+    @functools.partial(jax.jit, inline=compat.INLINE)  # The lowering then reuses the first trace.
     def flat(*leaves: jax.Array) -> list[jax.Array]:
         x, *others = jax.tree.map(
             lambda leaf: unpacked(leaf.halves) if isinstance(leaf, _Packed) else leaf,

@@ -10,9 +10,11 @@ from typing import Any, NamedTuple, TypeAlias
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import lax
 
-from jfft.signal._peaks.indices import BitSet, count_to, loop, take
+from jfft._core import compat
+from jfft.signal._peaks.indices import count_to, loop, take
 
 Columns: TypeAlias = dict[str, jax.Array]
 
@@ -43,26 +45,28 @@ class Table(NamedTuple):
 
         The last chunk is filled up with copies of the last row.
         """
-        offsets = count_to(self.chunk)
 
-        @functools.partial(jax.jit, inline=True)  # The loop then reuses the trace for the shapes.
-        def kept_from(start: jax.Array, carry: Any) -> tuple[Any, Columns, jax.Array]:
-            rows = start + offsets
+        @functools.partial(jax.jit, inline=compat.INLINE)  # One trace gives the dtypes too.
+        def step_from(start: jax.Array, carry: Any) -> tuple[Any, Columns, jax.Array]:
+            rows = start + count_to(self.chunk)
             carry, columns, keep = step(carry, self.rows_at(jnp.minimum(rows, self.length - 1)))
-            kept = BitSet.of(keep & (rows < self.length))
-            return carry, _rows_of(columns, kept.nth(offsets)), kept.total
+            return carry, columns, keep & (rows < self.length)
 
         def append(state: tuple[Any, ...]) -> tuple[Any, ...]:
             start, carry, stored, length = state
-            carry, columns, count = kept_from(start, carry)
-            write = functools.partial(lax.dynamic_update_slice_in_dim, start_index=length, axis=0)
-            return start + self.chunk, carry, jax.tree.map(write, stored, columns), length + count
+            carry, columns, keep = step_from(start, carry)
+            lengths = length + jnp.cumsum(keep, dtype=np.int32)
+            rows = jnp.where(keep, lengths - 1, self.capacity)
+            stored = {
+                name: stored[name].at[rows].set(columns[name], mode="drop") for name in stored
+            }
+            return start + self.chunk, carry, stored, lengths[-1]
 
         zero = jnp.zeros_like(self.length)
-        room = -(-self.capacity // self.chunk) * self.chunk
-        _, like, _ = jax.eval_shape(kept_from, zero, carry)
-        first = zero, carry, {name: jnp.zeros(room, c.dtype) for name, c in like.items()}, zero
-        if room == self.chunk:
+        _, like, _ = jax.eval_shape(step_from, zero, carry)
+        empty = {name: jnp.zeros(self.capacity, column.dtype) for name, column in like.items()}
+        first = zero, carry, empty, zero
+        if self.chunk >= self.capacity:
             *_, stored, length = append(first)
         else:
             *_, stored, length = loop(lambda state: state[0] < self.length, append, first, zero)
