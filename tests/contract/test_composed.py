@@ -72,8 +72,8 @@ def check_sharded_batch(case, mesh, is_manual=False):
         else:
             assert set(collectives_in(program)) == ({"all-reduce"} if P() in specs else set())
         own = [y for y, spec in zip(gradients, specs, strict=False) if spec != P()]
-        # If the result is all indices, the gradients are constants, which no device computes.
-        local = jax.tree.leaves((value, own) if floats_in(value) else value)
+        # An argument that only selects indices has a constant zero gradient, on every device.
+        local = jax.tree.leaves((value, [y for y in own if np.asarray(y).any()]))
         assert all(y.sharding.shard_shape(y.shape)[0] == 1 for y in local)
 
 

@@ -1,5 +1,6 @@
 """Peak finding against SciPy. The programs are slow to compile, so most tests share a few."""
 
+import functools
 import operator
 
 import jax
@@ -11,7 +12,8 @@ from jax.extend.core import subjaxprs
 
 from jfft import signal
 from tests.contract.peak_cases import padded, padded_peaks
-from tests.helpers import compilations, noise
+from tests.derivatives import finite_difference
+from tests.helpers import compilations, cpu_mesh, noise, sharded
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*some peaks have a")
 
@@ -129,6 +131,16 @@ def test_traced_conditions_and_a_size_under_vmap():
     assert actual[1]["count"].min() < 40 < actual[1]["count"].max()
 
 
+def test_a_batch_stays_sharded_under_vmap_on_an_explicit_mesh():
+    xs, mesh = noise((4, 12)), cpu_mesh(batch=4)
+    expected = np.stack([padded(scipy.signal.find_peaks(x)[0], 5, -1) for x in xs])
+    for function in (signal.find_peaks, signal.argrelmax):
+        mapped = jax.vmap(functools.partial(function, size=5))
+        peaks = jax.jit(mapped)(sharded(xs, mesh, jax.P("batch")))[0]
+        assert_same(peaks, expected)
+        assert peaks.sharding.shard_shape(peaks.shape) == (1, 5)
+
+
 def test_doubles_and_bounds_are_compared_unrounded():
     x = 1 + 1e-12 * np.array([0, 2, 1, 3, 3.5, 0])
     assert signal.find_peaks(x, height=x[1])[0].tolist() == [1, 4]
@@ -178,20 +190,14 @@ def test_padding_passes_through_and_has_no_gradient():
         return data[0].sum() + widths[0].sum(), (data, widths)
 
     def expected_total(x):
-        return scipy.signal.peak_prominences(x, [2, 4])[0].sum() + widths_of(x)[0].sum()
-
-    def widths_of(x):
-        return scipy.signal.peak_widths(x, [2, 4])
+        prominences, *_ = scipy.signal.peak_prominences(x, [2, 4])
+        return prominences.sum() + scipy.signal.peak_widths(x, [2, 4])[0].sum()
 
     gradient, (data, widths) = jax.jit(jax.grad(total, has_aux=True))(x)
     assert [y.tolist() for y in data] == [[4, 1, 0, 0], [1, 3, -1, -1], [5, 5, -1, -1]]
-    assert_same(widths, tuple(padded(y, 4, 0) for y in widths_of(x)))
-    slopes = [(expected_total(x + h) - expected_total(x - h)) / 2e-6 for x, h in _steps(x)]
+    assert_same(widths, tuple(padded(y, 4, 0) for y in scipy.signal.peak_widths(x, [2, 4])))
+    slopes = [finite_difference(expected_total, [x], [unit]) for unit in np.eye(len(x))]
     np.testing.assert_allclose(gradient, slopes, atol=1e-5)
-
-
-def _steps(x):
-    return ((np.asarray(x, float), 1e-6 * unit) for unit in np.eye(len(x)))
 
 
 def test_a_traced_index_out_of_range_gets_nan():

@@ -56,6 +56,6 @@ def _chain(may_start: jax.Array, following: jax.Array) -> jax.Array:
         return jnp.where(rows & bit != 0, take(jumps, links), links), take(jumps, jumps), 2 * bit
 
     jumps = jnp.pad(following, (0, 1), constant_values=end)
-    first = jnp.full_like(rows, start), jumps, jnp.asarray(1, np.int32)
+    first: tuple[jax.Array, ...] = jnp.full_like(rows, start), jumps, jnp.asarray(1, np.int32)
     links, _, _ = loop(lambda state: take(state[1], start) < end, double, first, following)
     return jnp.zeros_like(may_start).at[links].set(True, mode="drop")

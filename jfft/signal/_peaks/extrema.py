@@ -24,7 +24,7 @@ from jfft._ops.doubles import is_double
 from jfft._sharded.gather import gather_axes
 from jfft.signal._peaks import eager
 from jfft.signal._peaks.arguments import read, result_size
-from jfft.signal._peaks.indices import PADDING, BitSet, count_to
+from jfft.signal._peaks.indices import PADDING, BitSet, count_to, on_automatic_axes
 from jfft.signal._peaks.precision import call_in_double, unrounded
 
 # For these comparators, only the greatest or the least of the neighbours has to be compared.
@@ -34,7 +34,6 @@ _ORDERINGS = {
     "less": (np.less, jnp.less, operator.lt),
     "less_equal": (np.less_equal, jnp.less_equal, operator.le),
 }
-_PAD_MODES = {"clip": "edge", "wrap": "wrap"}
 
 
 @public
@@ -132,7 +131,7 @@ def _extrema(
     axis = resolve_axis(static_int("axis", axis), data.shape)
     if (order := static_int("order", int_if_whole(order))) < 1:
         raise value_error(f"order is {order}. Pass an integer of at least 1.")
-    one_of("mode", mode, _PAD_MODES)
+    one_of("mode", mode, ("clip", "wrap"))
     size = result_size(size, data)
     reach = min(order, data.shape[axis])  # Further neighbours repeat the nearer ones.
     ordering = next((name for name, forms in _ORDERINGS.items() if comparator in forms), None)
@@ -155,7 +154,7 @@ def _extrema(
 
 def _locate(data: Any, *, is_double: bool, size: int | None, **options: Any) -> Any:
     """Return the indices of the extrema, or their mask if there is no size."""
-    beats_all = functools.partial(_beats_all, **options)
+    beats_all: Callable[[Any], jax.Array] = functools.partial(_beats_all, **options)
     data = lax.stop_gradient(data)
     mask = call_in_double(beats_all, data) if is_double else beats_all(data)
     return mask if size is None else _indices(mask, size=size)
@@ -165,7 +164,11 @@ def _beats_all(data: jax.Array, *, ordering: str, axis: int, reach: int, mode: s
     """Compare each sample with the best of its neighbours, found in about log2(reach) steps."""
     best = jnp.maximum if ordering.startswith("greater") else jnp.minimum
     x = jnp.moveaxis(gather_axes(data, [axis]), axis, -1)
-    runs, span = jnp.pad(x, [(0, 0)] * (x.ndim - 1) + [(reach, reach)], _PAD_MODES[mode]), 1
+    if mode == "wrap":  # `jnp.pad` refuses a batch that is sharded.
+        before, after = x[..., -reach:], x[..., :reach]
+    else:
+        before, after = (jnp.tile(end, reach) for end in (x[..., :1], x[..., -1:]))
+    runs, span = jnp.concatenate([before, x, after], -1), 1
     while shift := min(span, reach - span):  # Each entry is the best of `span` samples in a row.
         runs, span = best(runs[..., :-shift], runs[..., shift:]), span + shift
     rivals = best(runs[..., : x.shape[-1]], runs[..., reach + 1 :])
@@ -199,6 +202,9 @@ def _beats_each(data: Any, comparator: Any, axis: int, reach: int, mode: str) ->
 
 
 def _indices(mask: jax.Array, *, size: int) -> tuple[jax.Array, ...]:
-    found, ranks = BitSet.of(gather_axes(mask, range(mask.ndim)).ravel()), count_to(size)
-    indices = jnp.unravel_index(found.nth(ranks), mask.shape)
-    return tuple(jnp.where(ranks < found.total, index, PADDING).astype(int) for index in indices)
+    def first_of(mask: jax.Array) -> tuple[jax.Array, ...]:
+        found, ranks = BitSet.of(mask.ravel()), count_to(size)
+        indices = jnp.unravel_index(found.nth(ranks), mask.shape)
+        return tuple(jnp.where(ranks < found.total, i, PADDING).astype(int) for i in indices)
+
+    return on_automatic_axes(first_of, mask)

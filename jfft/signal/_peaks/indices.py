@@ -35,9 +35,20 @@ def loop(
     goes_on: Callable[[_State], Any], body: Callable[[_State], _State], first: _State, like: Any
 ) -> _State:
     """Run `lax.while_loop`, with a state that varies as `like` does inside `shard_map`."""
-    leaves, structure = jax.tree.flatten(first)
-    _, *leaves = unify_varying_axes(like, *map(jnp.asarray, leaves))
-    return lax.while_loop(goes_on, body, structure.unflatten(leaves))
+    first = jax.tree.map(lambda leaf: unify_varying_axes(like, leaf)[1], first)
+    return lax.while_loop(goes_on, body, first)
+
+
+def on_automatic_axes(function: Callable[..., Any], *arrays: jax.Array) -> Any:
+    """Call the function, and let the compiler shard it if the arrays are on an explicit mesh.
+
+    Under a `vmap` over such a mesh, JAX could not infer the shardings of the gathers.
+    """
+    meshes = (jax.typeof(array).sharding.mesh for array in arrays)
+    if (mesh := next((mesh for mesh in meshes if mesh.explicit_axes), None)) is None:
+        return function(*arrays)
+    with jax.sharding.use_abstract_mesh(mesh):
+        return jax.sharding.auto_axes(function, out_sharding=jax.P())(*arrays)
 
 
 class BitSet(NamedTuple):

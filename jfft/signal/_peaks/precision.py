@@ -14,9 +14,10 @@ import numpy as np
 
 from jfft._core import compat
 from jfft._core.dtypes import precision_of
+from jfft._core.host import past_guard
 from jfft._ops.doubles import has_x64, is_double
 from jfft._primitives.in_double import in_double, packed, unpacked
-from jfft._sharded.gather import gather_axes
+from jfft.signal._peaks.indices import on_automatic_axes
 
 
 class _Packed(NamedTuple):
@@ -25,9 +26,9 @@ class _Packed(NamedTuple):
 
 def unrounded(operands: Any) -> Any:
     """Prepare a pytree for `run`, such that `call_in_double` receives NumPy's doubles whole."""
-    if has_x64():
-        return operands
-    return jax.tree.map(lambda x: _Packed(packed(np.asarray(x))) if is_double(x) else x, operands)
+    if not has_x64():
+        operands = jax.tree.map(_packed_if_double, operands)
+    return past_guard(operands)
 
 
 def call_in_double(function: Callable[..., Any], x: Any, *others: Any) -> Any:
@@ -37,14 +38,13 @@ def call_in_double(function: Callable[..., Any], x: Any, *others: Any) -> Any:
     in the result get the signal's precision.
     """
     leaves, structure = jax.tree.flatten((x, *others))
-    leaves = [gather_axes(leaf, range(leaf.ndim)) for leaf in leaves]
     result_structures = []
 
     @functools.partial(jax.jit, inline=compat.INLINE)  # The lowering then reuses the first trace.
     def flat(*leaves: jax.Array) -> list[jax.Array]:
         x, *others = jax.tree.map(
             lambda leaf: unpacked(leaf.halves) if isinstance(leaf, _Packed) else leaf,
-            structure.unflatten(leaves),
+            jax.tree.unflatten(structure, leaves),
             is_leaf=lambda node: isinstance(node, _Packed),
         )
         is_float = jnp.issubdtype(x.dtype, np.floating)
@@ -53,8 +53,14 @@ def call_in_double(function: Callable[..., Any], x: Any, *others: Any) -> Any:
         result_structures.append(result_structure)
         return results
 
-    if has_x64():
-        results = [y.astype(precision_of(x)) if is_double(y) else y for y in flat(*leaves)]
-    else:
-        results = in_double(flat, *leaves)
-    return result_structures[0].unflatten(results)
+    def rounded(*leaves: jax.Array) -> list[jax.Array]:
+        if not has_x64():
+            return in_double(flat, *leaves)
+        return [y.astype(precision_of(x)) if is_double(y) else y for y in flat(*leaves)]
+
+    results = on_automatic_axes(rounded, *leaves)
+    return jax.tree.unflatten(result_structures[0], results)
+
+
+def _packed_if_double(array: Any) -> Any:
+    return _Packed(packed(np.asarray(array))) if is_double(array) else array

@@ -51,7 +51,7 @@ class Tree(NamedTuple):
         self,
         start: jax.Array,
         limit: jax.Array,
-        direction: jax.Array | int,
+        direction: np.ndarray | int,
         may_cross: Callable[[jax.Array, jax.Array], jax.Array],
     ) -> tuple[jax.Array, jax.Array]:
         """Cross samples from each start, in a direction of 1 or -1, up to and including its limit.
