@@ -131,6 +131,18 @@ def test_traced_conditions_and_a_size_under_vmap():
     assert actual[1]["count"].min() < 40 < actual[1]["count"].max()
 
 
+@pytest.mark.usefixtures("_stable_ties")
+def test_the_program_for_a_gpu_takes_enough_steps(monkeypatch):
+    monkeypatch.setattr(jax.lax, "platform_dependent", lambda cpu, default: default())
+    rng, length = np.random.default_rng(3), 4095
+    # From the first peak of this one, a walk climbs through every level and comes down again.
+    longest_walk = np.r_[0, 1, 2, np.linspace(1, 0, length - 5), 3, 0]
+    for x in [longest_walk, longest_walk[::-1], *(make(rng, length) for make in SIGNALS.values())]:
+        for distance in (1, 3, 2000):
+            options = {"height": OPEN, "distance": distance, "prominence": OPEN, "size": 2047}
+            assert_same(signal.find_peaks(x, **options), padded_peaks(x, **options))
+
+
 def test_a_batch_stays_sharded_under_vmap_on_an_explicit_mesh():
     xs, mesh = noise((4, 12)), cpu_mesh(batch=4)
     expected = np.stack([padded(scipy.signal.find_peaks(x)[0], 5, -1) for x in xs])
@@ -225,7 +237,8 @@ def test_memory_is_linear_and_no_loop_counts_through_the_peaks():
         find = jax.jit(lambda x: signal.find_peaks(x, **ALL | {"distance": 1000}, size=100))
         equations = list(parts(find.trace(jax.ShapeDtypeStruct((length,), float)).jaxpr.jaxpr))
     assert max(y.aval.size for each in equations for y in each.outvars) <= 2 * length
-    assert max(each.params["length"] for each in equations if each.primitive.name == "scan") <= 21
+    steps = [each.params["length"] for each in equations if each.primitive.name == "scan"]
+    assert max(steps) <= 4 * length.bit_length()
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jfft.signal._peaks.indices import count_to, loop, take
+from jfft.signal._peaks.indices import count_to, repeat, take, varying_like
 from jfft.signal._peaks.table import Columns, Table
 from jfft.signal._peaks.tree import Tree
 
@@ -55,7 +55,11 @@ def _chain(may_start: jax.Array, following: jax.Array) -> jax.Array:
         links, jumps, bit = state
         return jnp.where(rows & bit != 0, take(jumps, links), links), take(jumps, jumps), 2 * bit
 
+    def is_unfinished(state: tuple[jax.Array, ...]) -> jax.Array:
+        _, jumps, _ = state
+        return take(jumps, start) < end
+
     jumps = jnp.pad(following, (0, 1), constant_values=end)
     first: tuple[jax.Array, ...] = jnp.full_like(rows, start), jumps, jnp.asarray(1, np.int32)
-    links, _, _ = loop(lambda state: take(state[1], start) < end, double, first, following)
+    links, _, _ = repeat(double, varying_like(following, first), is_unfinished, end.bit_length())
     return jnp.zeros_like(may_start).at[links].set(True, mode="drop")

@@ -8,6 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
+from jfft._core import compat
 from jfft._primitives.define import unify_varying_axes
 
 _State = TypeVar("_State")
@@ -31,12 +32,23 @@ def whole_samples(length: jax.Array, most: int) -> jax.Array:
     return jnp.clip(jnp.ceil(length.astype(float)), 1, most).astype(np.int32)
 
 
-def loop(
-    goes_on: Callable[[_State], Any], body: Callable[[_State], _State], first: _State, like: Any
+def varying_like(model: jax.Array, state: _State) -> _State:
+    """Give the first state of a loop the mesh axes that `model` varies over, inside `shard_map`."""
+    return jax.tree.map(lambda leaf: unify_varying_axes(model, leaf)[1], state)
+
+
+def repeat(
+    step: Callable[[_State], _State], first: _State, goes_on: Callable[[_State], Any], most: int
 ) -> _State:
-    """Run `lax.while_loop`, with a state that varies as `like` does inside `shard_map`."""
-    first = jax.tree.map(lambda leaf: unify_varying_axes(like, leaf)[1], first)
-    return lax.while_loop(goes_on, body, first)
+    """Take steps while `goes_on(state)`, which must be false after `most` of them.
+
+    Further steps must do no harm. A GPU takes them all, since its host would wait for each test.
+    """
+    step = jax.jit(step, inline=compat.INLINE)  # Both loops share one trace.
+    return lax.platform_dependent(
+        cpu=lambda: lax.while_loop(goes_on, step, first),
+        default=lambda: lax.fori_loop(0, most, lambda _, state: step(state), first),
+    )
 
 
 def on_automatic_axes(function: Callable[..., Any], *arrays: jax.Array) -> Any:

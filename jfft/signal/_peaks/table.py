@@ -14,7 +14,7 @@ import numpy as np
 from jax import lax
 
 from jfft._core import compat
-from jfft.signal._peaks.indices import count_to, loop, take
+from jfft.signal._peaks.indices import count_to, take, varying_like
 
 Columns: TypeAlias = dict[str, jax.Array]
 
@@ -65,11 +65,11 @@ class Table(NamedTuple):
         zero = jnp.zeros_like(self.length)
         _, like, _ = jax.eval_shape(step_from, zero, carry)
         empty = {name: jnp.zeros(self.capacity, column.dtype) for name, column in like.items()}
-        first = zero, carry, empty, zero
+        first = varying_like(zero, (zero, carry, empty, zero))
         if self.chunk >= self.capacity:
             *_, stored, length = append(first)
         else:
-            *_, stored, length = loop(lambda state: state[0] < self.length, append, first, zero)
+            *_, stored, length = lax.while_loop(lambda state: state[0] < self.length, append, first)
         return self._replace(rows_at=functools.partial(_rows_of, stored), length=length)
 
     def head(self, size: int) -> Columns:

@@ -13,7 +13,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jfft.signal._peaks.indices import loop, take
+from jfft.signal._peaks.indices import repeat, take, varying_like
 
 _STOPPED = -1
 
@@ -78,8 +78,11 @@ class Tree(NamedTuple):
             level = jnp.where(crosses & (span == remaining), _STOPPED, jnp.maximum(level, _STOPPED))
             return _Walk(position, level, jnp.where(crosses, jnp.minimum(lowest, least), lowest))
 
-        first = _Walk(start, jnp.zeros_like(start), take(self.least, start))
-        last = loop(lambda walk: walk.level.max() != _STOPPED, step, first, self.least)
+        first = varying_like(
+            self.least, _Walk(start, jnp.zeros_like(start), take(self.least, start))
+        )
+        most_steps = 4 * (len(self.level_starts) - 1)
+        last = repeat(step, first, lambda walk: walk.level.max() != _STOPPED, most_steps)
         return last.position, last.lowest
 
 
