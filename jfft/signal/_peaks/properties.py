@@ -130,7 +130,8 @@ def _prominence_data(data: Any, peaks: Any, length: int) -> tuple[Any, Any, Any]
     if not is_any_traced((peaks, left, right)):
         at, first, last = (eager.on_host(y).astype(np.int64) for y in (peaks, left, right))
         is_valid = (first >= 0) & (first <= at) & (at <= last) & (last < length)
-        for i in np.flatnonzero(~is_valid & (at != PADDING))[:1]:
+        if (is_wrong := ~is_valid & (at != PADDING)).any():
+            i = is_wrong.argmax()
             raise value_error(
                 f"prominence data is invalid for peak {at[i]}: its bases are {first[i]} and "
                 f"{last[i]}. Pass indices of x on its left and on its right."
