@@ -17,6 +17,7 @@ nav:
       - designs.md
       - windows.md
       - smoothing.md
+      - peaks.md
       - distributed.md
       - gpu.md
       - memory.md

@@ -16,7 +16,7 @@ import numpy as np
 
 from benchmarks.harness import one_line
 from tests import references
-from tests.contract.case import Argument, chained, unbatched
+from tests.contract.case import Argument, chained, floats_in, unbatched
 from tests.contract.filter_cases import DESIGN, SOS, linear, sections_case
 from tests.derivatives import finite_difference, noise_like
 from tests.helpers import FFT_ERROR, inner, relative_error
@@ -64,19 +64,20 @@ def check(case: Any) -> Result:
         value = case.function(*args)
         if not case.is_differentiable:
             return value, None, None
-        cotangent = noise_like(value, seed=1)
-        return value, cotangent, jax.vjp(case.function, *args)[1](cotangent)
+        floats, pullback = jax.vjp(case.differentiated, *args)
+        cotangent = noise_like(floats, seed=1)
+        return value, cotangent, pullback(cotangent)
 
     value, cotangent, gradient = program(*args)
     pairs = zip(jax.tree.leaves(value), jax.tree.leaves(expected), strict=True)
     errors = [("the value", relative_error(a, b), VALUE_ERROR) for a, b in pairs]
     if case.is_differentiable:
         tangents = noise_like(args, seed=2)
-        slopes = jax.tree.leaves(finite_difference(reference, args, tangents))
+        slopes = finite_difference(lambda *xs: floats_in(reference(*xs)), args, tangents)
         # A product with unit noise is typically as large as the norm of its other factor.
         size = np.sqrt(sum(np.sum(abs(slope) ** 2) for slope in slopes))
         difference = inner(gradient, tangents) - inner(cotangent, slopes)
-        errors.append(("the gradient", abs(difference) / size, GRADIENT_ERROR))
+        errors.append(("the gradient", abs(difference) / (size or 1), GRADIENT_ERROR))
     problems = [
         f"{what} is off by {error:.1e}, and {limit * case.tolerance_factor:.1e} is allowed"
         for what, error, limit in errors

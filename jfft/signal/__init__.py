@@ -31,6 +31,9 @@ from jfft.signal._filter.iir import lfilter, lfilter_zi, sosfilt, sosfilt_zi
 from jfft.signal._filter.initial_conditions import lfiltic
 from jfft.signal._filter.varying import allpole, sosfilt_varying
 from jfft.signal._filter.zero_phase import filtfilt, sosfiltfilt
+from jfft.signal._peaks.extrema import argrelextrema, argrelmax, argrelmin
+from jfft.signal._peaks.find import find_peaks
+from jfft.signal._peaks.properties import peak_prominences, peak_widths
 from jfft.signal._rate.decimate import decimate
 from jfft.signal._rate.fourier import resample
 from jfft.signal._rate.polyphase import resample_poly, upfirdn
@@ -56,6 +59,9 @@ __all__ = [
     "ShortTimeFFT",
     "ZoomFFT",
     "allpole",
+    "argrelextrema",
+    "argrelmax",
+    "argrelmin",
     "bessel",
     "bilinear",
     "bilinear_zpk",
@@ -81,6 +87,7 @@ __all__ = [
     "envelope",
     "fftconvolve",
     "filtfilt",
+    "find_peaks",
     "firls",
     "firwin",
     "firwin2",
@@ -109,6 +116,8 @@ __all__ = [
     "multitaper",
     "oaconvolve",
     "overlap_add",
+    "peak_prominences",
+    "peak_widths",
     "periodogram",
     "resample",
     "resample_poly",

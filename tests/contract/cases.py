@@ -7,6 +7,7 @@ lowerings. `COMPOSED` rows are the other public functions, and get those of test
 from tests.contract import (
     design_cases,
     filter_cases,
+    peak_cases,
     response_cases,
     smoothing_cases,
     spectral_cases,
@@ -26,6 +27,7 @@ COMPOSED = [
     *spectral_cases.COMPOSED,
     *filter_cases.COMPOSED,
     *smoothing_cases.COMPOSED,
+    *peak_cases.COMPOSED,
     *design_cases.COMPOSED,
     *response_cases.COMPOSED,
     *window_cases.COMPOSED,
