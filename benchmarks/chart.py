@@ -23,6 +23,7 @@ GROUPS = {
     "Loss gradients": "Gradients of audio losses\nJAX by hand",
     "FIR": "Convolution, resample_poly\nSciPy, JAX by hand",
     "IIR": "Recursive filters\nSciPy, lax.scan",
+    "Smoothing": "Median, Gaussian, Savitzky-Golay\nSciPy",
 }
 
 
@@ -42,7 +43,7 @@ def newest_means(heading: str) -> list[float]:
 
 
 def main() -> None:
-    figure = Figure(figsize=(7.5, 4.8), layout="constrained")
+    figure = Figure(figsize=(7.5, 5.6), layout="constrained")
     axes = figure.subplots()
     for row, heading in enumerate(GROUPS):
         ratios = ratios_under(heading)
@@ -63,7 +64,7 @@ def main() -> None:
     )
     axes.axvline(1, color="black", linewidth=1)
     axes.set(xscale="log", xlabel="Times as fast as the fastest peer")
-    axes.set_xticks([1, 2, 5, 10, 20], ["1", "2", "5", "10", "20"])
+    axes.set_xticks([1, 2, 5, 10, 20, 50], ["1", "2", "5", "10", "20", "50"])
     axes.set_yticks(range(len(GROUPS)), list(GROUPS.values()), fontsize=8)
     axes.invert_yaxis()
     axes.spines[["top", "right"]].set_visible(False)

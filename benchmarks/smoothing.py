@@ -1,4 +1,4 @@
-"""The smoothing group. Each row has the faster of SciPy's functions for the job as its peer."""
+"""The smoothing group."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
