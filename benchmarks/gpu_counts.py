@@ -17,7 +17,7 @@ import scipy.signal
 import jfft
 from benchmarks import h100, plain_jax
 from benchmarks.harness import print_row
-from jfft import audio, signal
+from jfft import audio, ndimage, signal
 
 Function = Callable[..., Any]
 
@@ -40,7 +40,7 @@ class Target(NamedTuple):
 
 class Program(NamedTuple):
     ours: Function
-    plain: Function
+    plain: Function | None  # None where JAX alone has no short way to the same result.
     arguments: list[jax.ShapeDtypeStruct]
     target: Target | None = None  # Without one, the aim is to be level with plain JAX.
 
@@ -59,7 +59,7 @@ def gradient(program: Program, argnums: tuple[int, ...], target: Target | None =
     def of(function: Function) -> Function:
         return jax.grad(lambda *args: (function(*args) ** 2).sum(), argnums)
 
-    return Program(of(program.ours), of(program.plain), program.arguments, target)
+    return Program(of(program.ours), program.plain and of(program.plain), program.arguments, target)
 
 
 def recursive_filters(sizes: Sizes) -> dict[str, Program]:
@@ -159,6 +159,34 @@ def spectrograms(sizes: Sizes) -> dict[str, Program]:
     }
 
 
+def smoothing(sizes: Sizes) -> dict[str, Program]:
+    x, image = real(sizes.batch, sizes.samples), real(*(4 * sizes.image,) * 2)
+
+    def medfilt(size: int) -> Program:
+        plain = functools.partial(plain_jax.medfilt, size=size)
+        return Program(functools.partial(signal.medfilt, kernel_size=(1, size)), plain, [x])
+
+    return {
+        "savgol_filter, 51 taps": Program(lambda x: signal.savgol_filter(x, 51, 3), None, [x]),
+        "medfilt, 7": medfilt(7),
+        "medfilt, 151": medfilt(151),
+        "gaussian_filter, sigma 2": Program(lambda x: ndimage.gaussian_filter(x, 2), None, [image]),
+    }
+
+
+def measurements(sizes: Sizes) -> dict[str, Program]:
+    x, row = real(sizes.batch, sizes.samples), real(sizes.samples)
+    peaks = functools.partial(signal.find_peaks, distance=50, prominence=1, width=2, size=1000)
+    frequencies = np.linspace(0.01, 100, sizes.samples)
+    return {
+        "find_peaks": Program(jax.vmap(peaks), None, [x]),
+        "multitaper": Program(signal.multitaper, None, [x]),
+        "lombscargle, even grid": Program(
+            functools.partial(signal.lombscargle, freqs=frequencies), None, [row, row]
+        ),
+    }
+
+
 def sharded_transforms(sizes: Sizes, mesh: jax.sharding.Mesh) -> dict[str, Program]:
     slabs = jax.NamedSharding(mesh, jax.P(mesh.axis_names))
     return {
@@ -172,7 +200,8 @@ def sharded_transforms(sizes: Sizes, mesh: jax.sharding.Mesh) -> dict[str, Progr
 
 def programs(sizes: Sizes, mesh: jax.sharding.Mesh) -> dict[str, Program]:
     """Return the rows of the table. The mesh is an automatic one, for the sharded transform."""
-    groups = (recursive_filters, convolutions, nuffts, transforms, spectrograms)
+    groups = [recursive_filters, convolutions, nuffts, transforms, spectrograms]
+    groups += [smoothing, measurements]
     rows = {name: program for group in groups for name, program in group(sizes).items()}
     return rows | sharded_transforms(sizes, mesh)
 
@@ -208,9 +237,10 @@ def report() -> None:
     print_row("Program", [f"{column:>15}" for column in columns])
     print_row("-" * 28, ["-" * 14 + ":"] * len(columns))
     for name, program in programs(Sizes(), h100.mesh(jax.sharding.AxisType.Auto, slab=4)).items():
-        ours, plain = (cells_for(f, program.arguments) for f in (program.ours, program.plain))
-        target = "{:,}; {}".format(*program.target) if program.target else "level"
-        cells = [*map(" / ".join, zip(ours, plain, strict=True)), target]
+        sides = [cells_for(f, program.arguments) for f in (program.ours, program.plain) if f]
+        aim = "level" if program.plain else ""
+        target = "{:,}; {}".format(*program.target) if program.target else aim
+        cells = [*map(" / ".join, zip(*sides, strict=True)), target]
         print_row(name, [f"{cell:>15}" for cell in cells])
 
 

@@ -104,6 +104,14 @@ def nufft2(f: jax.Array, *points: jax.Array) -> jax.Array:
     return (grid.ravel()[indices] * weights.astype(f.dtype)).sum(1)
 
 
+def medfilt(x: jax.Array, size: int) -> jax.Array:
+    """Sort every window of each row."""
+    padded = jnp.pad(x, ((0, 0), (size // 2,) * 2))
+    return jnp.sort(padded[:, jnp.arange(x.shape[1])[:, None] + jnp.arange(size)[None]])[
+        ..., size // 2
+    ]
+
+
 def spectra(x: jax.Array, n: int, hop: int, size: int, mode: str = "constant") -> jax.Array:
     """Transform centred frames of length n, under a Hann window of that size. Bins come last."""
     hann = np.pad(scipy.signal.get_window("hann", size).astype(x.dtype), (n - size) // 2)

@@ -12,7 +12,11 @@ from jfft._core.errors import value_error, with_name
 
 
 def broadcast_shapes(**arrays: Any) -> tuple[int, ...]:
-    shapes = {name: shape_of(x) for name, x in arrays.items()}
+    return broadcast_named({name: shape_of(x) for name, x in arrays.items()})
+
+
+def broadcast_named(shapes: dict[str, tuple[int, ...]]) -> tuple[int, ...]:
+    """Return the shape to which the shapes broadcast. An error cites their names."""
     try:
         return jnp.broadcast_shapes(*shapes.values())
     except ValueError:

@@ -1,7 +1,7 @@
 """Passes concrete double-precision coefficients to a filter unrounded, with x64 on or off."""
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -9,6 +9,7 @@ import numpy as np
 
 from jfft._core.arrays import ArrayLike, as_array
 from jfft._core.dtypes import precision_of
+from jfft._core.host import past_guard
 from jfft._dispatch.run import run
 from jfft._primitives.in_double import in_double, packed, unpacked
 
@@ -43,6 +44,28 @@ def narrowed_if_exact(array: Any) -> Any:
     if isinstance(array, np.ndarray) and np.array_equal(single := in_single(array), array):
         return single
     return array
+
+
+class _Packed(NamedTuple):
+    halves: Any
+
+
+def pack_doubles(operands: Any) -> Any:
+    """Prepare a pytree for `run`, such that NumPy's doubles enter the program whole."""
+    if not has_x64():
+        operands = jax.tree.map(
+            lambda x: _Packed(packed(np.asarray(x))) if is_double(x) else x, operands
+        )
+    return past_guard(operands)
+
+
+def unpack_doubles(operands: Any) -> Any:
+    """Undo `pack_doubles`, inside a function that `in_double` runs."""
+    return jax.tree.map(
+        lambda x: unpacked(x.halves) if isinstance(x, _Packed) else x,
+        operands,
+        is_leaf=lambda node: isinstance(node, _Packed),
+    )
 
 
 def run_unrounded(

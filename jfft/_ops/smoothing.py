@@ -58,6 +58,34 @@ def convolve_along(
         fill = None if fill is None else to_coefficients("cval", fill, x)
         x = to_complex(x) if fill is not None and jnp.iscomplexobj(fill) else x
         x, start = extend(x, before, after, mode, fill), len(taps) - 1
+    return jnp.moveaxis(_convolve(x, taps, start, length), -1, axis)
+
+
+def extended_differences(
+    x: jax.Array, lost: jax.Array, taps: int, before: int, mode: str, fill: jax.Array
+) -> jax.Array:
+    """Return the steps between the samples that a filter reads along the last axis.
+
+    A filter whose taps add up to zero is their running sum applied to these. An offset then cancels
+    exactly, where the rounding of the taps would let a part of it through.
+
+    Args:
+        x, lost: the signal, and what `lost_on_entry` returned for it.
+        taps: the length of the filter.
+        before, mode, fill: as for `convolve_along`.
+    """
+    widths = before, taps - 1 - before
+    steps = jnp.diff(extend(x, *widths, mode, to_coefficients("cval", fill, x)))
+    return steps + jnp.diff(extend(lost, *widths, mode)) if lost.ndim else steps
+
+
+def convolve_differences(steps: jax.Array, taps: jax.Array) -> jax.Array:
+    """Apply real taps that add up to zero, given the result of `extended_differences`."""
+    sums, length = jnp.cumsum(taps[:-1]), steps.shape[-1] + 2 - len(taps)
+    return _convolve(steps, sums, len(sums) - 1, length)
+
+
+def _convolve(x: jax.Array, taps: jax.Array, start: int, length: int) -> jax.Array:
     if len(taps) <= _MOST_DIRECT_TAPS:
-        return jnp.moveaxis(apply_fir(taps, x, length, start), -1, axis)
-    return jnp.moveaxis(along_last(x, taps, start, length), -1, axis)
+        return apply_fir(taps, x, length, start)
+    return along_last(x, taps, start, length)

@@ -18,3 +18,11 @@ __all__ = [
     "uniform_filter",
     "uniform_filter1d",
 ]
+
+
+def __getattr__(name: str) -> object:
+    import scipy.ndimage
+
+    advice = f". Call scipy.ndimage.{name}, which takes NumPy arrays and has no gradients."
+    missing = f"module 'jfft.ndimage' has no attribute {name!r}"
+    raise AttributeError(missing + advice if name in scipy.ndimage.__all__ else missing)

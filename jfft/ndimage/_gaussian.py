@@ -16,7 +16,13 @@ from jfft._core.errors import type_error, value_error
 from jfft._core.host import concrete_or_none
 from jfft._core.public import public
 from jfft._dispatch.run import run
-from jfft._ops.smoothing import convolve_along, for_each_axis
+from jfft._ops.signals import signal_last
+from jfft._ops.smoothing import (
+    convolve_along,
+    convolve_differences,
+    extended_differences,
+    for_each_axis,
+)
 from jfft.ndimage._arguments import as_fill, boundary_mode, filtered_axes
 
 # SciPy leaves an axis alone if its sigma is at most this, whatever the order.
@@ -160,7 +166,13 @@ def _smooth(
     y = to_inexact("input", x)
     for sigma, (axis, order, radius, mode) in zip(sigmas, passes, strict=True):
         taps = _taps(to_real("sigma", sigma, like=y), order, radius)
-        y = convolve_along(y, taps, axis, radius, mode, fill)
+        if order % 2 and radius and y.shape[axis]:  # These taps add up to zero.
+            rows = signal_last("input", y, axis)
+            steps = extended_differences(rows, jnp.zeros(()), len(taps), radius, mode, fill)
+            slopes = jnp.moveaxis(convolve_differences(steps, taps), -1, axis)
+            y = jnp.where(sigma <= _NO_SMOOTHING, y, slopes)
+        else:
+            y = convolve_along(y, taps, axis, radius, mode, fill)
     return cast_to_input_dtype(y, x)
 
 

@@ -34,6 +34,13 @@ BUDGETS = {
     "mel, gradient": (14, 25, 113),
     "STFT loss": (36, 128, 345),
     "STFT loss, gradient": (47, 150, 710),
+    "savgol_filter, 51 taps": (8, 1.1, 1),
+    "medfilt, 7": (2, 2.7, 11),
+    "medfilt, 151": (480, 450, 56),
+    "gaussian_filter, sigma 2": (5, 5.4, 5),
+    "find_peaks": (1800, 3600, 145),
+    "multitaper": (44, 27, 39),
+    "lombscargle, even grid": (20, 90, 41),
     "rfftn on 4 devices": (9, 8.6, 37),
 }
 

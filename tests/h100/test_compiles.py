@@ -24,6 +24,39 @@ LIBRARY_CALL = re.compile(r"__cublas\$|__cudnn\$|xla\.gpu\.ext\.cub_")
 PRODUCT = re.compile(r"= \(?(f32|c64)\[.* (dot\(|convolution\(|custom-call\(.*\$(gemm|lt|conv))")
 HIGHEST = re.compile(r"operand_precision\W+highest\W+highest", re.IGNORECASE)
 
+# The most launches of a row's value and gradient together. Those that need more have a loop.
+USUAL_LAUNCHES = 30
+LAUNCHES = {
+    "audio.griffinlim": 90,
+    "ndimage.median_filter": 80,
+    "signal.allpole": 195,
+    "signal.bessel": 65,
+    "signal.bilinear_zpk": 85,
+    "signal.butter": 80,
+    "signal.cheby1": 80,
+    "signal.cheby2": 125,
+    "signal.deconvolve": 75,
+    "signal.detrend:many_pieces": 80,
+    "signal.ellip": 265,
+    "signal.filtfilt": 160,
+    "signal.find_peaks": 410,
+    "signal.firls": 215,
+    "signal.firwin2": 40,
+    "signal.freqs_zpk": 95,
+    "signal.freqz_zpk": 95,
+    "signal.iirfilter": 60,
+    "signal.lfilter": 90,
+    "signal.multitaper": 345,
+    "signal.peak_prominences": 160,
+    "signal.peak_widths": 255,
+    "signal.sos2tf": 95,
+    "signal.sosfilt": 70,
+    "signal.sosfilt_varying": 625,
+    "signal.sosfiltfilt": 130,
+    "signal.windows.kaiser:and every other shape": 50,
+    "signal.zpk2tf": 85,
+}
+
 
 def foreign_calls(text):
     targets = re.findall(r'custom_call_target="(.*?)"', text)
@@ -48,9 +81,10 @@ def compile_and_check(function, *arguments):
 
 # The one row that is split is on a mesh of CPUs. The next test takes its place.
 @pytest.mark.parametrize("case", [c for c in CASES if not c.is_split], ids=lambda case: case.id)
-def test_a_function_and_its_gradient_compile(case):
+def test_a_function_and_its_gradient_compile_within_their_budget(case):
     arguments = [jax.ShapeDtypeStruct(x.shape, x.dtype) for x in case.inputs()]
-    compile_and_check(value_and_gradient_of(case.function), *arguments)
+    program = compile_and_check(value_and_gradient_of(case.function), *arguments)
+    assert hlo.count(program.as_text()).launches <= LAUNCHES.get(case.id, USUAL_LAUNCHES)
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,8 @@ def inputs_of(name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", PROGRAMS)
+@pytest.mark.filterwarnings("ignore:.*exceeds the shape")
+@pytest.mark.parametrize("name", [name for name in PROGRAMS if PROGRAMS[name].plain])
 def test_a_peer_computes_the_same_values(name, x64):
     ours, plain, *_ = PROGRAMS[name]
     inputs = inputs_of(name)

@@ -79,6 +79,17 @@ def test_a_nan_spoils_only_the_averages_that_hold_it(size):
     assert spoilt.tolist() == [*range(2000 - size // 2, 2001 + size // 2)]
 
 
+def test_an_offset_does_not_reach_a_slope():
+    x = np.float32(101_325 + 10 * np.sin(np.arange(2000) / 100))
+    expected = scipy.ndimage.gaussian_filter1d(widened(x), 10, order=1)
+    assert_close(ndimage.gaussian_filter1d(x, 10, order=1), expected)
+
+
+def test_another_name_of_scipys_says_where_to_go():
+    with pytest.raises(AttributeError, match=r"Call scipy\.ndimage\.sobel"):
+        _ = ndimage.sobel
+
+
 def test_smoothing_keeps_an_image_positive_and_its_background_zero():
     y = np.asarray(ndimage.gaussian_filter(jnp.zeros((90, 90)).at[10, 10].set(1e6), 5))
     assert (y[:31, :31] > 0).all()

@@ -74,6 +74,12 @@ def test_a_median_keeps_its_dtype_and_the_whole_range(dtype):
     np.testing.assert_array_equal(result, scipy.signal.medfilt2d(x.astype(float)))
 
 
+def test_each_size_goes_with_its_axis_in_the_order_given():
+    x = noise((9, 11))
+    result = ndimage.median_filter(x, (3, 5), axes=(1, 0))
+    np.testing.assert_array_equal(result, scipy.ndimage.median_filter(x, (5, 3)))
+
+
 def test_a_window_longer_than_the_signal_warns_as_scipy_does():
     with pytest.warns(UserWarning, match="exceeds the shape"):
         assert signal.medfilt([5, 6, 7, 8], 5).tolist() == [5, 6, 6, 6]

@@ -160,7 +160,7 @@ EDGES, GAINS = [0, 0.3, 0.5, 1], [1, 1, 0, 0]
         ("firwin", (9, [0.1, 0.2]), {"pass_zero": "lowpass"}, r"a batch of shape \(n, 1\)"),
         ("firwin", (9, [[0.1, 0.2], [0.4, 0.3]]), {}, "frequencies that increase"),
         ("firwin2", (9, EDGES, GAINS[1:]), {}, "a gain for each"),
-        ("firwin2", (9, [EDGES] * 2, [GAINS] * 3), {}, "do not broadcast"),
+        ("firwin2", (9, [EDGES] * 2, [GAINS] * 3), {}, "broadcast together"),
         ("firwin2", (9, EDGES, GAINS), {"nfreqs": 9}, "nfreqs is 9"),
         ("firwin2", (9, EDGES, GAINS), {"fs": 4}, "end it at fs / 2, 2.0"),
         ("firwin2", (9, [0.1, 0.3, 0.5, 1], GAINS), {}, "Start it at 0"),

@@ -90,3 +90,15 @@ def test_any_design_gives_scipys_result(form, order):
                     own = getattr(signal, name)(*design_with(signal), x)
                     assert relative_error(own[0], expected[0]) <= passes * 1.5e-3, (name, arguments)
     assert checked >= (70 if form == "sos" else 10)
+
+
+@pytest.mark.parametrize("name", ["freqz", "freqs"])
+def test_a_response_says_how_to_pass_a_batch_of_designs(name):
+    b, a = signal.butter(2, [0.1, 0.2], "low")
+    with pytest.raises(ValueError, match=r"b\.T\[\.\.\., None\]"):
+        getattr(signal, name)(b, a, np.arange(4.0))
+
+
+def test_a_column_of_taps_warns_that_it_is_a_bank():
+    with pytest.warns(UserWarning, match="one-tap filters"):
+        signal.lfilter(np.ones((5, 1)), 1, np.ones(8))

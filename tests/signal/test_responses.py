@@ -196,7 +196,7 @@ def test_a_nan_coefficient_gives_a_nan_delay():
         (lambda: signal.freqs([1], [1], -2), ValueError, "worN is -2"),
         (lambda: signal.freqs([1], [1], [1j]), TypeError, "worN is complex"),
         (lambda: signal.freqs([1], [1, np.inf]), ValueError, "NaN or infinity"),
-        (lambda: signal.freqs(np.ones((2, 3)), 1, [1, 2]), ValueError, r"b\[0\] has shape \(3,\)"),
+        (lambda: signal.freqs(np.ones((2, 3)), 1, [1, 2]), ValueError, r"b has shape \(2, 3\)"),
         (lambda: jax.jit(signal.freqs)(1.0, 1.0), TypeError, "traced filter. Pass an array"),
         (lambda: signal.freqs_zpk([], np.ones((2, 1)), [1, 2, 3]), ValueError, r"k has \(3,\)"),
         (lambda: signal.freqz_zpk([], [], 1, fs=0), ValueError, "fs is 0"),

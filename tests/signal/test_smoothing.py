@@ -41,6 +41,22 @@ def test_a_long_or_high_fit_keeps_the_polynomials_of_its_degree(length, order, x
     assert_close(signal.savgol_filter(x, length, order), x, 1e-10)
 
 
+@pytest.mark.optimised
+@pytest.mark.parametrize("mode", ["interp", "mirror"])
+@pytest.mark.parametrize(("dtype", "offset"), [(np.float32, 101_325), (np.float64, 1.7e9)])
+def test_an_offset_does_not_reach_a_derivative(dtype, offset, mode):
+    x = (offset + 10 * np.sin(np.arange(300) / 10)).astype(dtype)
+    expected = scipy.signal.savgol_filter(x.astype(float) - offset, 11, 3, 2, 0.01, mode=mode)
+    assert_close(signal.savgol_filter(x, 11, 3, 2, 0.01, mode=mode), expected, 5e-5)
+
+
+@pytest.mark.optimised
+def test_a_power_of_delta_may_overflow_if_the_result_does_not():
+    x = 1e-9 * noise(50)
+    expected = scipy.signal.savgol_filter(widened(x), 11, 5, 3, 1e-13)
+    assert_close(signal.savgol_filter(x, 11, 5, 3, 1e-13), expected, 1e-5)
+
+
 def test_savgol_filter_takes_complex_signals():
     x = noise(30, np.complex64)
     real, imag = (scipy.signal.savgol_filter(widened(part), 7, 2) for part in (x.real, x.imag))

@@ -175,7 +175,7 @@ def test_a_traced_index_out_of_range_gives_no_impulse():
             "chirp",
             (TIMES, [1, 2], 2, 3),
             ValueError,
-            r"f0 has shape \(2,\), which do not broadcast",
+            r"f0 has shape \(2,\).*broadcast together",
         ),
         ("sawtooth", (1j,), TypeError, "t is complex"),
         ("square", (TIMES, None), TypeError, "duty is None"),

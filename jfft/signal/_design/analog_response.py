@@ -11,7 +11,6 @@ import numpy as np
 from jax import lax
 
 from jfft._core.arrays import ArrayLike
-from jfft._core.axes import broadcast_shapes
 from jfft._core.dtypes import promote, to_real
 from jfft._core.errors import type_error, value_error
 from jfft._core.host import concrete_or_none
@@ -19,6 +18,7 @@ from jfft._core.public import public
 from jfft.signal._design.evaluation import (
     Pair,
     as_ratio,
+    check_bank_layout,
     count_or_frequencies,
     polynomial_at,
     run_response,
@@ -129,7 +129,7 @@ def _roots(polynomials: np.ndarray) -> np.ndarray:
 
 def _polynomial_response(b: jax.Array, a: jax.Array, given: jax.Array) -> Pair:
     b, a, w = jnp.atleast_1d(b, a, to_real("worN", given, b))
-    broadcast_shapes(**{"b[0]": b[0], "a[0]": a[0], "worN": w})
+    check_bank_layout(b, a, "worN", w)
     terms = max(len(b), len(a))
 
     # Above 1 rad/s both sides are divided by the highest power of s, which leaves polynomials in

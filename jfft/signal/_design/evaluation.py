@@ -29,6 +29,18 @@ def as_ratio(b: ArrayLike, a: ArrayLike) -> list[Any]:
     return arrays
 
 
+def check_bank_layout(b: jax.Array, a: jax.Array, name: str, frequencies: jax.Array) -> None:
+    """Check that the axes after the coefficients' broadcast with the frequencies."""
+    try:
+        jnp.broadcast_shapes(b.shape[1:], a.shape[1:], frequencies.shape)
+    except ValueError:
+        raise value_error(
+            f"b has shape {b.shape}, a has shape {a.shape} and {name} has shape "
+            f"{frequencies.shape}. Coefficients lie along the first axis, and the other axes "
+            f"broadcast with {name}. Pass a batch of designs as b.T[..., None] and a.T[..., None]."
+        ) from None
+
+
 def count_or_frequencies(name: str, value: Any) -> Any:
     """Return an int for an integer scalar, which is a count, and otherwise real frequencies."""
     value = value if isinstance(value, int) else as_array(name, value)

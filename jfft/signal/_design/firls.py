@@ -17,12 +17,13 @@ from jax import lax
 
 from jfft._core.arguments import int_if_whole, positive_scalar, static_length
 from jfft._core.arrays import ArrayLike
+from jfft._core.axes import broadcast_named
 from jfft._core.errors import value_error
 from jfft._core.host import as_constants, concrete_or_none
 from jfft._core.parameters import all_concrete
 from jfft._core.public import public
+from jfft._ops.double_formulas import evaluate_in_double, real_operand
 from jfft._ops.windows import traced_precision
-from jfft.signal._design.double_precision import check_broadcast, evaluate_in_double, real_operand
 from jfft.signal._design.toeplitz import solve_toeplitz
 
 
@@ -98,7 +99,7 @@ def _check_shapes(
         if given != bands[-2]:
             raise value_error(f"{name} covers {given} bands. Pass it for each of the {bands[-2]}.")
     batches = {"bands": bands[:-2], "desired": desired[:-2], "weight": weight[:-1]}
-    check_broadcast({f"the batch of {name}": batch for name, batch in batches.items()})
+    broadcast_named({f"the batch of {name}": batch for name, batch in batches.items()})
 
 
 def _check_values(bands: Any, desired: Any, weight: Any, fs: Any) -> None:

@@ -12,13 +12,14 @@ from jax import lax
 
 from jfft._core.arguments import positive_scalar, static_flag, static_int, static_length
 from jfft._core.arrays import ArrayLike
+from jfft._core.axes import broadcast_named
 from jfft._core.errors import value_error
 from jfft._core.host import as_constants, concrete_or_none
 from jfft._core.parameters import all_concrete
 from jfft._core.public import public
+from jfft._ops.double_formulas import evaluate_in_double, real_operand
 from jfft._ops.windows import WindowName, checked_name, named_window, traced_precision
 from jfft._transforms.real import irfft
-from jfft.signal._design.double_precision import check_broadcast, evaluate_in_double, real_operand
 
 # A point of the grid counts as on a step if it is this close, as a fraction of Nyquist.
 _STEP_WIDTH = float(np.finfo(np.float64).eps)
@@ -92,7 +93,7 @@ def _check_shapes(freq: tuple[int, ...], gain: tuple[int, ...]) -> None:
             f"freq has shape {freq} and gain has shape {gain}. "
             f"Pass at least two frequencies on the last axis, and a gain for each."
         )
-    check_broadcast({"freq": freq, "gain": gain})
+    broadcast_named({"freq": freq, "gain": gain})
 
 
 def _check_frequencies(freq: np.ndarray | None, fs: np.ndarray | None) -> None:

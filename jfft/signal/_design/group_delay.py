@@ -24,7 +24,6 @@ from jax import lax
 
 from jfft._core import compat
 from jfft._core.arrays import ArrayLike
-from jfft._core.axes import broadcast_shapes
 from jfft._core.dtypes import promote
 from jfft._core.errors import value_error, warn
 from jfft._core.host import concrete_or_none
@@ -33,6 +32,7 @@ from jfft.signal._design.evaluation import (
     Grid,
     Pair,
     as_ratio,
+    check_bank_layout,
     frequencies_of,
     on_unit_circle,
     run_response,
@@ -124,7 +124,7 @@ def _group_delay(
     """Return the frequencies, the delay, and its relative error, which is infinite if singular."""
     b, a = jnp.atleast_1d(b, a)
     frequencies, angles = frequencies_of(grid, b, fs, given)
-    broadcast_shapes(**{"b[0]": b[0], "a[0]": a[0], "w": angles})
+    check_bank_layout(b, a, "w", angles)
     of_b, b_error, of_a, a_error = promote(*_delay(b, angles, grid), *_delay(a, angles, grid))
     delay, error = of_b - of_a, b_error + a_error
     delay = jnp.where(error == np.inf, 0, delay)

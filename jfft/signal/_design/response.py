@@ -11,13 +11,13 @@ import numpy as np
 from jax import lax
 
 from jfft._core.arrays import ArrayLike
-from jfft._core.axes import broadcast_shapes
 from jfft._core.dtypes import promote
 from jfft._core.public import public
 from jfft.signal._design.evaluation import (
     Grid,
     Pair,
     as_ratio,
+    check_bank_layout,
     frequencies_of,
     on_unit_circle,
     run_response,
@@ -176,7 +176,7 @@ def _polynomial_response(
 ) -> Pair:
     b, a = jnp.atleast_1d(b, a)
     frequencies, angles = frequencies_of(grid, b, fs, given)
-    broadcast_shapes(**{"b[0]": b[0], "a[0]": a[0], "worN": angles})
+    check_bank_layout(b, a, "worN", angles)
     return frequencies, jnp.divide(*promote(*(on_unit_circle(c, angles, grid) for c in (b, a))))
 
 

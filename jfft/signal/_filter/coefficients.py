@@ -32,6 +32,8 @@ def as_polynomials(b: Any, a: Any, signal: Any = None) -> list[Any]:
     """Check `b` and `a`, and warn if a filter is unstable and the signal is single precision."""
     b, a = as_pair(b, a, signal)
     check_not_empty(b=b, a=a)
+    if b.ndim == 2 and b.shape[0] > b.shape[1] == 1 == a.size:
+        warn(f"b has shape {b.shape}, which is a bank of one-tap filters. For one, pass b.ravel().")
     if b.ndim > 1 and a.ndim > 1:
         check_batches(b=b.shape[:-1], a=a.shape[:-1])
     if (concrete := concrete_or_none(a)) is not None:

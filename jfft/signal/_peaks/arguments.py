@@ -17,7 +17,7 @@ from jfft._ops.doubles import as_unrounded
 _LONGEST = 2**29
 
 
-def read(name: str, value: ArrayLike) -> Any:
+def as_real_array(name: str, value: ArrayLike) -> Any:
     """Convert to an array of real numbers, with the dtype that it has. A Ref is read."""
     array = as_array(name, value)
     array = array[...] if is_ref(array) else array
@@ -28,7 +28,7 @@ def read(name: str, value: ArrayLike) -> Any:
 
 def real_values(name: str, value: ArrayLike) -> Any:
     """Convert to an array of real numbers. Integers from the host become doubles."""
-    return read(name, as_unrounded(name, value))
+    return as_real_array(name, as_unrounded(name, value))
 
 
 def vector(name: str, array: Any) -> Any:
@@ -41,7 +41,7 @@ def vector(name: str, array: Any) -> Any:
 
 
 def index_vector(name: str, value: ArrayLike) -> Any:
-    array = vector(name, read(name, value))
+    array = vector(name, as_real_array(name, value))
     if not array.size:
         return np.zeros(0, np.int32)
     if not jnp.issubdtype(array.dtype, np.integer):
@@ -52,7 +52,7 @@ def index_vector(name: str, value: ArrayLike) -> Any:
     return array
 
 
-def number_from(name: str, value: ArrayLike, least: int, *, is_strict: bool = False) -> Any:
+def checked_number(name: str, value: ArrayLike, least: int, *, is_strict: bool = False) -> Any:
     """Check one real number. If it is concrete, check that it is at least, or above, `least`."""
     number = real_values(name, value)
     if shape_of(number):
@@ -65,7 +65,7 @@ def number_from(name: str, value: ArrayLike, least: int, *, is_strict: bool = Fa
 
 
 def window_length(wlen: ArrayLike | None) -> Any:
-    return np.array(np.inf) if wlen is None else number_from("wlen", wlen, 1, is_strict=True)
+    return np.array(np.inf) if wlen is None else checked_number("wlen", wlen, 1, is_strict=True)
 
 
 def is_any_traced(operands: Any) -> bool:

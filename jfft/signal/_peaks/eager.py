@@ -20,7 +20,7 @@ def padded(values: np.ndarray, length: int, fill: float) -> np.ndarray:
     return np.concatenate([values, np.full(length - len(values), fill, values.dtype)])
 
 
-def lengthened(values: Any) -> Any:
+def padded_to_shared_length(values: Any) -> Any:
     """Pad a NumPy vector of floats to one of four lengths in each octave, and leave all else.
 
     The padding is NaN, which ends every search just as the end of the signal does.
@@ -31,7 +31,7 @@ def lengthened(values: Any) -> Any:
     return padded(values, max(-(-len(values) // step), 1) * step, np.nan)
 
 
-def room_for(count: int, length: int) -> int:
+def result_size(count: int, length: int) -> int:
     """Round a count up, to one of two sizes for all the counts of peaks that a signal can have."""
     most = max(length // 2, 1)
     usual = min(max(_SHORTEST, length // _SAMPLES_FOR_EACH_PEAK), most)
@@ -44,7 +44,7 @@ def on_host(array: Any) -> np.ndarray:
     return copy
 
 
-def beside(signal: Any, results: Any) -> Any:
+def to_device_of(signal: Any, results: Any) -> Any:
     """Send a pytree of NumPy arrays to the signal's device, which compiles nothing."""
     is_placed = compat.is_concrete(signal) and signal.committed and len(signal.devices()) == 1
     with jax.transfer_guard_host_to_device("allow"):

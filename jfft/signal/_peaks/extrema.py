@@ -20,12 +20,12 @@ from jfft._core.errors import type_error, value_error
 from jfft._core.narrowing import would_wrap
 from jfft._core.public import public
 from jfft._dispatch.run import run
-from jfft._ops.doubles import is_double
+from jfft._ops.doubles import is_double, pack_doubles
 from jfft._sharded.gather import gather_axes
 from jfft.signal._peaks import eager
-from jfft.signal._peaks.arguments import read, result_size
+from jfft.signal._peaks.arguments import as_real_array, result_size
 from jfft.signal._peaks.indices import PADDING, BitSet, count_to, on_automatic_axes
-from jfft.signal._peaks.precision import call_in_double, unrounded
+from jfft.signal._peaks.precision import call_in_double
 
 # For these comparators, only the greatest or the least of the neighbours has to be compared.
 _ORDERINGS = {
@@ -127,7 +127,7 @@ def argrelmin(
 def _extrema(
     data: Any, comparator: Any, axis: int, order: int, mode: str, size: int | None
 ) -> tuple[jax.Array, ...]:
-    data = read("data", data)
+    data = as_real_array("data", data)
     axis = resolve_axis(static_int("axis", axis), data.shape)
     if (order := static_int("order", int_if_whole(order))) < 1:
         raise value_error(f"order is {order}. Pass an integer of at least 1.")
@@ -143,13 +143,13 @@ def _extrema(
         # Ranks have the order of integers that are too wide for JAX.
         values = np.unique(data, return_inverse=True)[1] if would_wrap(data) else data
         options = {"ordering": ordering, "axis": axis, "reach": reach, "mode": mode}
-        operand = unrounded(values.reshape(data.shape))
+        operand = pack_doubles(values.reshape(data.shape))
         return run(_locate, operand, is_double=is_double(values), size=size, **options)
 
     if size is not None:
         return located(size)
     with compat.outside_transformations():
-        return eager.beside(data, np.nonzero(eager.on_host(located(None))))
+        return eager.to_device_of(data, np.nonzero(eager.on_host(located(None))))
 
 
 def _locate(data: Any, *, is_double: bool, size: int | None, **options: Any) -> Any:

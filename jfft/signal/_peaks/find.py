@@ -14,15 +14,15 @@ from jfft._core.errors import value_error
 from jfft._core.narrowing import check_range
 from jfft._core.public import public
 from jfft._dispatch.run import run
+from jfft._ops.doubles import pack_doubles
 from jfft.signal._peaks import eager, selection
 from jfft.signal._peaks.arguments import (
-    number_from,
+    checked_number,
     real_values,
     result_size,
     vector,
     window_length,
 )
-from jfft.signal._peaks.precision import unrounded
 from jfft.signal._peaks.selection import Conditions, Interval
 
 Condition: TypeAlias = ArrayLike | tuple[ArrayLike | None, ArrayLike | None] | None
@@ -98,11 +98,11 @@ def find_peaks(
         plateau_size=_interval("plateau_size", plateau_size, len(x)),
         height=_interval("height", height, len(x)),
         threshold=_interval("threshold", threshold, len(x)),
-        distance=None if distance is None else number_from("distance", distance, 1),
+        distance=None if distance is None else checked_number("distance", distance, 1),
         prominence=_interval("prominence", prominence, len(x)),
         width=_interval("width", width, len(x)),
         wlen=None if prominence is None and width is None else window_length(wlen),
-        rel_height=None if width is None else number_from("rel_height", rel_height, 0),
+        rel_height=None if width is None else checked_number("rel_height", rel_height, 0),
     )
     size = result_size(size, (x, conditions))
     if conditions.has_measures:
@@ -114,7 +114,7 @@ def find_peaks(
         with compat.outside_transformations():
             columns = _find_all(x, conditions)
     else:
-        columns = run(selection.find, *unrounded((x, conditions)), size=size)
+        columns = run(selection.find, *pack_doubles((x, conditions)), size=size)
     return columns["peaks"], {name: columns[name] for name in _PROPERTIES if name in columns}
 
 
@@ -143,13 +143,15 @@ def _bound(name: str, value: Any, length: int) -> Any:
 
 
 def _find_all(signal: Any, conditions: Conditions) -> dict[str, jax.Array]:
-    x, conditions = jax.tree.map(eager.lengthened, (signal, conditions))
-    operands = unrounded((x, conditions))
+    x, conditions = jax.tree.map(eager.padded_to_shared_length, (signal, conditions))
+    operands = pack_doubles((x, conditions))
     found, count = run(selection.search, *operands, size=len(x) // 2)
     length = int(eager.on_host(count))
-    columns = run(selection.describe, *operands, found, count, size=eager.room_for(length, len(x)))
+    columns = run(
+        selection.describe, *operands, found, count, size=eager.result_size(length, len(x))
+    )
     trimmed = {name: eager.on_host(c)[:length] for name, c in columns.items() if name != "count"}
     for measure in ("prominence", "width"):
         if f"{measure}s" in trimmed:
             eager.warn_of_zeros(measure, trimmed[f"{measure}s"])
-    return eager.beside(signal, trimmed)
+    return eager.to_device_of(signal, trimmed)

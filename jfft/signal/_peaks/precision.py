@@ -6,7 +6,7 @@ host enter a program whole, and a program rounds only its results.
 
 import functools
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -14,25 +14,13 @@ import numpy as np
 
 from jfft._core import compat
 from jfft._core.dtypes import precision_of
-from jfft._core.host import past_guard
-from jfft._ops.doubles import has_x64, is_double
-from jfft._primitives.in_double import in_double, packed, unpacked
+from jfft._ops.doubles import has_x64, is_double, unpack_doubles
+from jfft._primitives.in_double import in_double
 from jfft.signal._peaks.indices import on_automatic_axes
 
 
-class _Packed(NamedTuple):
-    halves: Any
-
-
-def unrounded(operands: Any) -> Any:
-    """Prepare a pytree for `run`, such that `call_in_double` receives NumPy's doubles whole."""
-    if not has_x64():
-        operands = jax.tree.map(_packed_if_double, operands)
-    return past_guard(operands)
-
-
 def call_in_double(function: Callable[..., Any], x: Any, *others: Any) -> Any:
-    """Call a function with x64 on, on a signal and on other pytrees that `unrounded` prepared.
+    """Call a function with x64 on, on a signal and other pytrees that `pack_doubles` prepared.
 
     The signal arrives in a float type that holds it exactly, and is not widened beyond that. Floats
     in the result get the signal's precision.
@@ -42,11 +30,7 @@ def call_in_double(function: Callable[..., Any], x: Any, *others: Any) -> Any:
 
     @functools.partial(jax.jit, inline=compat.INLINE)  # The lowering then reuses the first trace.
     def flat(*leaves: jax.Array) -> list[jax.Array]:
-        x, *others = jax.tree.map(
-            lambda leaf: unpacked(leaf.halves) if isinstance(leaf, _Packed) else leaf,
-            jax.tree.unflatten(structure, leaves),
-            is_leaf=lambda node: isinstance(node, _Packed),
-        )
+        x, *others = unpack_doubles(jax.tree.unflatten(structure, leaves))
         is_float = jnp.issubdtype(x.dtype, np.floating)
         x = x.astype(precision_of(x) if is_float else np.float64)
         results, result_structure = jax.tree.flatten(function(x, *others))
@@ -60,7 +44,3 @@ def call_in_double(function: Callable[..., Any], x: Any, *others: Any) -> Any:
 
     results = on_automatic_axes(rounded, *leaves)
     return jax.tree.unflatten(result_structures[0], results)
-
-
-def _packed_if_double(array: Any) -> Any:
-    return _Packed(packed(np.asarray(array))) if is_double(array) else array

@@ -16,17 +16,17 @@ from jfft._core.host import concrete_or_none
 from jfft._core.narrowing import check_range
 from jfft._core.public import public
 from jfft._dispatch.run import run
+from jfft._ops.doubles import pack_doubles
 from jfft.signal._peaks import eager, measures
 from jfft.signal._peaks.arguments import (
+    checked_number,
     index_vector,
     is_any_traced,
-    number_from,
     real_values,
     vector,
     window_length,
 )
 from jfft.signal._peaks.indices import PADDING
-from jfft.signal._peaks.precision import unrounded
 
 
 @public
@@ -95,7 +95,7 @@ def peak_widths(
         [[2.5], [1.0], [1.0], [3.5]]
     """
     x, peaks = _signal_and_peaks(x, peaks)
-    rel_height = number_from("rel_height", rel_height, 0)
+    rel_height = checked_number("rel_height", rel_height, 0)
     if prominence_data is None:
         return _measure(measures.widths, "width", x, peaks, rel_height, window_length(wlen))
     data = _prominence_data(prominence_data, peaks, len(x))
@@ -145,17 +145,17 @@ def _measure(program: Callable[..., Any], measure: str, x: Any, peaks: Any, *oth
         x = np.full(1, np.nan, precision_of(x))
     if is_any_traced((x, peaks, others)):
         if len(peaks):
-            return run(program, *unrounded((x, peaks, *others)))
+            return run(program, *pack_doubles((x, peaks, *others)))
         one_peak = [np.zeros(1, y.dtype) if y.ndim else y for y in (peaks, *others)]
-        return tuple(y[:0] for y in run(program, *unrounded((x, *one_peak))))
+        return tuple(y[:0] for y in run(program, *pack_doubles((x, *one_peak))))
 
     with compat.outside_transformations():
-        signal, indices = eager.lengthened(x), eager.on_host(peaks).astype(np.int32)
-        room = eager.room_for(len(indices), len(signal))
+        signal, indices = eager.padded_to_shared_length(x), eager.on_host(peaks).astype(np.int32)
+        room = eager.result_size(len(indices), len(signal))
         operands = [eager.padded(eager.on_host(y), room, 0) if y.ndim else y for y in others]
         results = run(
-            program, *unrounded((signal, eager.padded(indices, room, PADDING), *operands))
+            program, *pack_doubles((signal, eager.padded(indices, room, PADDING), *operands))
         )
         trimmed = tuple(eager.on_host(y)[: len(indices)] for y in results)
         eager.warn_of_zeros(measure, trimmed[0][indices != PADDING])
-        return eager.beside(x, trimmed)
+        return eager.to_device_of(x, trimmed)

@@ -25,10 +25,11 @@ from jfft._core.dtypes import like_signal, to_precision, to_real
 from jfft._core.errors import value_error
 from jfft._core.host import concrete_or_none
 from jfft._core.public import public
+from jfft._core.twofloat import lost_on_entry
 from jfft._dispatch.run import run
 from jfft._ops.formulas import evaluate
 from jfft._ops.signals import signal_last
-from jfft._ops.smoothing import convolve_along
+from jfft._ops.smoothing import convolve_along, convolve_differences, extended_differences
 from jfft._primitives.arrays import by_parts
 
 # SciPy's names for the modes of `extend`.
@@ -110,7 +111,8 @@ def savgol_filter(
             f"window_length is {fit.length}, but x has {x.shape[axis]} samples, and the mode "
             f'"interp" needs a whole window. Pass a shorter window, or another mode.'
         )
-    operands = x, _spacing(delta, fit), real_scalar("cval", cval)
+    lost = lost_on_entry(x if fit.derivative else None)
+    operands = x, lost, _spacing(delta, fit), real_scalar("cval", cval)
     return run(_filter, *operands, fit=fit, axis=axis, mode=mode)
 
 
@@ -170,24 +172,46 @@ def _coefficients(numpy: Any, delta: Any, *, fit: _Fit, place: float, step: int)
 
 
 def _filter(
-    x: jax.Array, delta: jax.Array, fill: jax.Array, *, fit: _Fit, axis: int, mode: str
+    x: jax.Array,
+    lost: jax.Array,
+    delta: jax.Array,
+    fill: jax.Array,
+    *,
+    fit: _Fit,
+    axis: int,
+    mode: str,
 ) -> jax.Array:
     signal = signal_last("x", x, axis)
+    lost = signal_last("x", lost, axis) if lost.ndim else lost
     delta = to_real("delta", delta, like=signal)
-    taps = _coefficients(jnp, delta, fit=fit, place=(fit.length - 1) / 2, step=-1)
+    taps = _coefficients(jnp, jnp.ones_like(delta), fit=fit, place=(fit.length - 1) / 2, step=-1)
     before, edge = (fit.length - 1) // 2, fit.length // 2
-    if mode != "interp":
-        return like_signal(convolve_along(signal, taps, -1, before, _MODES[mode], fill), x, axis)
+    extension = _MODES.get(mode, "constant")
 
-    def fitted(window: jax.Array, places: np.ndarray) -> jax.Array:
+    def per_spacing(changes: jax.Array) -> jax.Array:
+        """Divide by one power of delta at a time, since all of them together may overflow."""
+        return functools.reduce(
+            jnp.multiply, [1 / delta.astype(signal.dtype)] * fit.derivative, changes
+        )
+
+    def fitted(window: slice, places: np.ndarray) -> jax.Array:
+        samples = signal[..., window]
+        if fit.derivative:  # An offset has no derivative, and would only add its rounding.
+            samples = samples - samples[..., :1]
+            samples = per_spacing(samples + lost[..., window] if lost.ndim else samples)
         basis, values = (to_precision(jnp.asarray(m), delta) for m in (fit.basis, fit.at(places)))
         product = functools.partial(jnp.tensordot, axes=1, precision=lax.Precision.HIGHEST)
-        values /= delta**fit.derivative
-        return by_parts(lambda part: product(product(part, basis), values), window)
+        return by_parts(lambda part: product(product(part, basis), values), samples)
 
-    y, places = convolve_along(signal, taps, -1, before, "constant"), np.arange(fit.length)
-    head = fitted(signal[..., : fit.length], places[:edge])
-    tail = fitted(signal[..., -fit.length :], places[fit.length - edge :])
-    for values, start in [(head, 0), (tail, y.shape[-1] - edge)]:
-        y = lax.dynamic_update_slice_in_dim(y, values, start, y.ndim - 1)
+    if fit.derivative and fit.length > 1 and signal.shape[-1]:
+        steps = extended_differences(signal, lost, fit.length, before, extension, fill)
+        y = convolve_differences(per_spacing(steps), taps)
+    else:
+        y = convolve_along(signal, taps, -1, before, extension, None if mode == "interp" else fill)
+    if mode == "interp":
+        places = np.arange(fit.length)
+        head = fitted(slice(fit.length), places[:edge])
+        tail = fitted(slice(-fit.length, None), places[fit.length - edge :])
+        for values, start in [(head, 0), (tail, y.shape[-1] - edge)]:
+            y = lax.dynamic_update_slice_in_dim(y, values, start, y.ndim - 1)
     return like_signal(y, x, axis)

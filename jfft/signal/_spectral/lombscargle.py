@@ -8,7 +8,6 @@ all of this computes in double precision, with x64 on or off.
 
 from __future__ import annotations
 
-import functools
 from typing import Any
 
 import jax
@@ -22,12 +21,10 @@ from jfft._core.axes import length_along
 from jfft._core.dtypes import precision_of
 from jfft._core.errors import type_error, value_error
 from jfft._core.host import concrete_or_none
-from jfft._core.narrowing import is_narrowed
 from jfft._core.public import public
-from jfft._dispatch.run import run
-from jfft._ops.doubles import has_x64
+from jfft._ops.double_formulas import evaluate_in_double
+from jfft._ops.doubles import as_unrounded
 from jfft._ops.power_range import check_power
-from jfft._primitives.in_double import in_double, packed, unpacked
 from jfft._sharded.gather import gather_axes
 from jfft.signal._spectral.uneven_sums import cos_and_sin, fourier_sums, nufft_terms
 
@@ -89,9 +86,9 @@ def lombscargle(
     samples = [y] if weights is None else [y, _checked_weights(weights, count)]
     check_static("normalize", normalize)
     output = _OUTPUTS[one_of("normalize", normalize, _OUTPUTS)]
-    result = run(
-        _in_double_precision,
-        *(packed(a.astype(float)) if is_narrowed(a, "iuf") else a for a in (x, freqs, *samples)),
+    (result,) = evaluate_in_double(
+        _of_whole_vectors,
+        *(as_unrounded("x", a) for a in (x, freqs, *samples)),
         output=output,
         precenter=static_flag("precenter", precenter),
         floating_mean=static_flag("floating_mean", floating_mean),
@@ -129,13 +126,8 @@ def _checked_weights(value: ArrayLike, count: int) -> Any:
     return weights
 
 
-def _in_double_precision(*vectors: jax.Array, **options: Any) -> jax.Array:
-    def widened(*vectors: jax.Array) -> list[jax.Array]:
-        doubles = (unpacked(a) if a.ndim > 1 else a.astype(float) for a in vectors)
-        return [_periodogram(*doubles, **options)]
-
-    call = widened if has_x64() else functools.partial(in_double, widened)
-    return call(*(gather_axes(a, [0]) for a in vectors))[0].squeeze()
+def _of_whole_vectors(*vectors: jax.Array, **options: Any) -> list[jax.Array]:
+    return [_periodogram(*(gather_axes(a, [0]) for a in vectors), **options).squeeze()]
 
 
 def _periodogram(

@@ -13,10 +13,11 @@ from jax import lax
 
 from jfft._core.arguments import one_of, static_flag
 from jfft._core.arrays import ArrayLike
+from jfft._core.axes import broadcast_shapes
 from jfft._core.errors import value_error
 from jfft._core.host import concrete_or_none
 from jfft._core.public import public
-from jfft.signal._design.double_precision import check_broadcast, real_operand
+from jfft._ops.double_formulas import real_operand
 from jfft.signal._waveforms.times import angle_of, sample
 
 _METHODS = {
@@ -75,7 +76,7 @@ def chirp(
     given = {"t": t, "f0": f0, "t1": t1, "f1": f1, "phi": phi}
     operands = {name: real_operand(name, value) for name, value in given.items()}
     method = _METHODS[one_of("method", method, _METHODS)]
-    check_broadcast({name: x.shape for name, x in operands.items()})
+    broadcast_shapes(**operands)
     _check_sweep(method, *(concrete_or_none(operands[name]) for name in ("f0", "t1", "f1")))
     has_vertex_at_zero = static_flag("vertex_zero", vertex_zero)
     is_complex = static_flag("complex", complex)

@@ -8,7 +8,7 @@ import numpy as np
 
 from jfft._core.arrays import ArrayLike
 from jfft._core.public import public
-from jfft.signal._design.double_precision import real_operand
+from jfft._ops.double_formulas import real_operand
 from jfft.signal._waveforms.times import sample
 
 

@@ -10,14 +10,15 @@ import numpy as np
 
 from jfft._core.arguments import Integers, static_flag, static_ints
 from jfft._core.arrays import ArrayLike, as_array, shape_of
+from jfft._core.axes import broadcast_shapes
 from jfft._core.dtypes import check_numeric
 from jfft._core.errors import type_error, value_error, with_name
 from jfft._core.host import concrete_or_none, past_guard
 from jfft._core.parameters import all_concrete
 from jfft._core.public import public
 from jfft._dispatch.run import run
+from jfft._ops.double_formulas import real_operand
 from jfft._ops.formulas import evaluate
-from jfft.signal._design.double_precision import check_broadcast, real_operand
 from jfft.signal._waveforms.times import angle_of, sample
 
 _NEPERS_PER_DECIBEL = float(np.log(10) / 20)
@@ -86,7 +87,7 @@ def _checked(**parameters: ArrayLike) -> dict[str, Any]:
         is_refused, wanted = _LIMITS[name]
         if (values := concrete_or_none(operand)) is not None and is_refused(values, 0).any():
             raise value_error(f"{name} is {values}. Pass {wanted}.")
-    check_broadcast({name: x.shape for name, x in operands.items()})
+    broadcast_shapes(**operands)
     return operands
 
 

@@ -11,13 +11,14 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from jfft._core.axes import broadcast_shapes
 from jfft._core.dtypes import precision_of
-from jfft.signal._design.double_precision import Formula, check_broadcast, evaluate_in_double
+from jfft._ops.double_formulas import Formula, evaluate_in_double
 
 
 def sample(formula: Formula, operands: dict[str, Any], **options: Hashable) -> Any:
     """Evaluate a formula of the times `operands["t"]`. It gets their precision as `dtype`."""
-    check_broadcast({name: x.shape for name, x in operands.items()})
+    broadcast_shapes(**operands)
     dtype = precision_of(operands["t"])
     return evaluate_in_double(formula, *operands.values(), dtype=dtype, **options)
 
