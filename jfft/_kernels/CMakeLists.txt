@@ -58,6 +58,7 @@ endif()
 add_library(handlers OBJECT
   src/cosine/handlers.cc
   src/dft/handlers.cc
+  src/filter_bank/handlers.cc
   src/fir/handlers.cc
   src/fourier_filter/handlers.cc
   src/median/handlers.cc
@@ -80,8 +81,10 @@ function(add_kernels instruction_set)
     src/dft/dft.cc
     src/dft/lane_fft.cc
     src/dft/radices.cc
+    src/filter_bank/filter_bank.cc
     src/fir/blocks.cc
     src/fir/fir.cc
+    src/fir/many.cc
     src/fourier_filter/fourier_filter.cc
     src/median/median.cc
     src/recurrence/all_pole.cc

@@ -90,6 +90,17 @@ class CyclicFft final : public CachedPlan {
     split_first(line);
   }
 
+  // Does `inverse` on the product of two spectra, into a third line.
+  void inverse_of_product(Pack<T>* line, const Pack<T>* a, const Pack<T>* b) const {
+    Prefetcher idle;
+    descend<false, true>(line, 0, 0, legs_, leg_, idle, [&](size_t at) JFFT_INLINE_LAMBDA {
+      join_last(line, at, [&](auto k) JFFT_INLINE_LAMBDA {
+        return read_parts(a[at + k]) * read_parts(b[at + k]);
+      });
+    });
+    split_first(line);
+  }
+
   // Does `forward`, multiplies by the spectrum `response`, and does `inverse`.
   void convolve(Pack<T>* line, const Pack<T>* response, Prefetcher& ahead) const {
     split_first(line);

@@ -49,4 +49,15 @@ template <class T>
 void correlate_blocks(const Fir&, size_t block, size_t parts, const T* y, const T* x, T* sums,
                       const Workers&);
 
+// Every filter is applied to every row, with its middle tap on each output's own sample. The taps
+// and the output may be complex. The output has the shape (filters, rows, samples).
+struct ManyFilters {
+  size_t rows;
+  int64_t samples, filters, taps;
+  bool is_complex;
+};
+
+template <class T>
+void run_many_filters(const ManyFilters&, const T* taps, const T* input, T* output, const Workers&);
+
 }  // namespace jfft

@@ -40,7 +40,20 @@ ffi::Error lags(ffi::ThreadPool pool, Input x, Input y, Output sums, int64_t off
   });
 }
 
+ffi::Error many_filters(ffi::ThreadPool pool, Input input, Input taps, Output output) {
+  return guarded("continuous wavelet transform", input, [&](auto scalar) {
+    const auto shape = taps.dimensions();
+    const ManyFilters filters{size_of(input, 0, -1), input.dimensions().back(), shape[0], shape[1],
+                              !is_real(taps)};
+    run_many_filters(filters, data(scalar, taps), data(scalar, input), data(scalar, *output),
+                     workers_on(pool));
+  });
+}
+
 }  // namespace
+
+JFFT_HANDLER(jfft_many_filters_v1, many_filters,
+             with_pool().Arg<Input>().Arg<Input>().Ret<ffi::AnyBuffer>());
 
 JFFT_HANDLER(jfft_fir_v1, fir,
              with_pool()

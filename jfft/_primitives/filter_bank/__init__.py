@@ -1,0 +1,1 @@
+"""A bank of one or two filters along any axis, for the discrete wavelet transforms."""
