@@ -9,6 +9,7 @@ from jfft import (
     planar,
     signal,
     stream,
+    wavelets,
 )
 from jfft._accelerate import accelerate
 from jfft._config import __version__, show_config
@@ -97,6 +98,7 @@ __all__ = [
     "slice_scatter",
     "stream",
     "subtract",
+    "wavelets",
 ]
 
 

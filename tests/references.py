@@ -4,6 +4,8 @@ import numpy as np
 import scipy.integrate
 import scipy.signal
 
+from jfft.wavelets._mothers import as_mother
+
 
 def overlap_add(frames, hop_length):
     *batch, size, count = frames.shape
@@ -145,3 +147,30 @@ def fft_filter(x, response, s=None, axes=None):
 
 def rfft_filter(x, response, s=None, axes=None):
     return _filtered(np.fft.rfftn, np.fft.irfftn, x, response, s, axes)
+
+
+def wavelet_matrices(lags, scales, wavelet):
+    """Sample a wavelet at each scale. tests/wavelets holds its formula to that of PyWavelets."""
+    mother, scales = as_mother(wavelet), np.reshape(scales, (-1, 1, 1))
+    is_inside = (mother.lower_bound * scales <= lags) & (lags <= mother.upper_bound * scales)
+    return np.where(is_inside, mother.at(np, lags / scales), 0).conj() / np.sqrt(scales)
+
+
+def cwt(data, scales, wavelet):
+    places = np.arange(data.shape[-1])
+    matrices = wavelet_matrices(places - places[:, None], scales, wavelet)
+    return np.einsum("snm,...m->s...n", matrices, data)
+
+
+def icwt(coefficients, scales, wavelet, iterations):
+    """For a real wavelet: correct by the least-squares inverse on a circle of twice the length."""
+    n = coefficients.shape[-1]
+    lags = (np.arange(2 * n) - np.arange(2 * n)[:, None] + n) % (2 * n) - n
+    circular = wavelet_matrices(lags, scales, wavelet) * (lags > -n)
+    powers, modes = np.linalg.eigh(np.einsum("snm,snk,s->mk", circular, circular, 1 / scales))
+    inverse = modes / np.maximum(powers, 1e-3 * as_mother(wavelet).peak_gain() ** 2) @ modes.T
+    x = np.zeros(coefficients.shape[1:])
+    for _ in range(1 + iterations):
+        missed = coefficients - cwt(x, scales, wavelet)
+        x = x + np.einsum("snm,s...n,s->...m", circular[:, :n], missed, 1 / scales) @ inverse[:, :n]
+    return x

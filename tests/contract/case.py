@@ -22,6 +22,7 @@ LIBRARIES = {
     "signal.windows": "scipy.signal.windows",
     "ndimage": "scipy.ndimage",
     "audio": "librosa",
+    "wavelets": "pywt",
 }
 
 

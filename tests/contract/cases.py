@@ -13,6 +13,7 @@ from tests.contract import (
     spectral_cases,
     stream_cases,
     transform_cases,
+    wavelet_cases,
     window_cases,
 )
 
@@ -21,6 +22,7 @@ PRIMITIVE = [
     *spectral_cases.PRIMITIVE,
     *filter_cases.PRIMITIVE,
     *smoothing_cases.PRIMITIVE,
+    *wavelet_cases.PRIMITIVE,
 ]
 COMPOSED = [
     *transform_cases.COMPOSED,
@@ -31,6 +33,7 @@ COMPOSED = [
     *design_cases.COMPOSED,
     *response_cases.COMPOSED,
     *window_cases.COMPOSED,
+    *wavelet_cases.COMPOSED,
     *stream_cases.COMPOSED,
 ]
 CASES = PRIMITIVE + COMPOSED
@@ -38,7 +41,7 @@ CASES = PRIMITIVE + COMPOSED
 # Public names that compute no array from the values of another, and have tests of their own.
 NOT_ARRAY_FUNCTIONS = {
     *("next_fast_len", "prev_fast_len", "show_config", "accelerate"),
-    *("signal.choose_conv_method", "signal.correlation_lags"),
+    *("signal.choose_conv_method", "signal.correlation_lags", "wavelets.dwt_max_level"),
     *("stream.Stream", "distributed.frequencies"),
     *("into", "plan", "Plan", "saved_for_backward"),
     *("plan_cache.clear", "plan_cache.info", "plan_cache.resize"),

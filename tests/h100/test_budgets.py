@@ -41,6 +41,10 @@ BUDGETS = {
     "find_peaks": (1800, 3600, 145),
     "multitaper": (44, 27, 39),
     "lombscargle, even grid": (20, 90, 41),
+    "wavedec, 5 levels": (11, 7.8, 22),
+    "wavedec2 and back, 2 levels": (11, 7.3, 12),
+    "swt, 3 levels": (7, 3.2, 22),
+    "cwt, 100 scales": (135, 14, 12),
     "rfftn on 4 devices": (9, 8.6, 37),
 }
 

@@ -55,6 +55,8 @@ LAUNCHES = {
     "signal.sosfiltfilt": 130,
     "signal.windows.kaiser:and every other shape": 50,
     "signal.zpk2tf": 85,
+    "wavelets.cwt": 125,
+    "wavelets.icwt": 340,
 }
 
 

@@ -1,0 +1,41 @@
+"""Wavelet transforms, with the arguments and results of PyWavelets.
+
+A discrete wavelet that is given by name needs PyWavelets, which has the filters.
+"""
+
+from jfft.wavelets._continuous import cwt, icwt
+from jfft.wavelets._multilevel import (
+    dwt_max_level,
+    wavedec,
+    wavedec2,
+    wavedecn,
+    waverec,
+    waverec2,
+    waverecn,
+)
+from jfft.wavelets._single_level import dwt, dwt2, dwtn, idwt, idwt2, idwtn
+from jfft.wavelets._stationary import iswt, iswt2, swt, swt2
+from jfft.wavelets._threshold import threshold
+
+__all__ = [
+    "cwt",
+    "dwt",
+    "dwt2",
+    "dwt_max_level",
+    "dwtn",
+    "icwt",
+    "idwt",
+    "idwt2",
+    "idwtn",
+    "iswt",
+    "iswt2",
+    "swt",
+    "swt2",
+    "threshold",
+    "wavedec",
+    "wavedec2",
+    "wavedecn",
+    "waverec",
+    "waverec2",
+    "waverecn",
+]
