@@ -13,6 +13,7 @@ nav:
       - accelerate.md
       - nonuniform.md
       - spectra.md
+      - wavelets.md
       - filters.md
       - designs.md
       - windows.md
@@ -27,6 +28,7 @@ nav:
       - jfft.signal: api/signal.md
       - jfft.signal.windows: api/windows.md
       - jfft.ndimage: api/ndimage.md
+      - jfft.wavelets: api/wavelets.md
       - jfft.audio: api/audio.md
       - Other modules: api/modules.md
       - differences.md

@@ -23,6 +23,7 @@ GROUPS = {
     "Loss gradients": "Gradients of audio losses\nJAX by hand",
     "FIR": "Convolution, resample_poly\nSciPy, JAX by hand",
     "IIR": "Recursive filters\nSciPy, lax.scan",
+    "Wavelets": "Wavelets\nPyWavelets",
     "Smoothing": "Median, Gaussian, Savitzky-Golay\nSciPy",
 }
 

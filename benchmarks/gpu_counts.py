@@ -17,7 +17,7 @@ import scipy.signal
 import jfft
 from benchmarks import h100, plain_jax
 from benchmarks.harness import print_row
-from jfft import audio, ndimage, signal
+from jfft import audio, ndimage, signal, wavelets
 
 Function = Callable[..., Any]
 
@@ -187,6 +187,25 @@ def measurements(sizes: Sizes) -> dict[str, Program]:
     }
 
 
+def wavelet_transforms(sizes: Sizes) -> dict[str, Program]:
+    x, image = real(sizes.batch, sizes.samples), real(*(4 * sizes.image,) * 2)
+    filters, scales = real(4, 8), np.arange(1, 101)
+
+    def round_trip(image: jax.Array, filters: jax.Array) -> jax.Array:
+        return wavelets.waverec2(wavelets.wavedec2(image, filters, level=2), filters)
+
+    return {
+        "wavedec, 5 levels": Program(
+            functools.partial(wavelets.wavedec, level=5), None, [x, filters]
+        ),
+        "wavedec2 and back, 2 levels": Program(round_trip, None, [image, filters]),
+        "swt, 3 levels": Program(functools.partial(wavelets.swt, level=3), None, [x, filters]),
+        "cwt, 100 scales": Program(
+            lambda x: wavelets.cwt(x, scales, "morl"), None, [real(sizes.samples)]
+        ),
+    }
+
+
 def sharded_transforms(sizes: Sizes, mesh: jax.sharding.Mesh) -> dict[str, Program]:
     slabs = jax.NamedSharding(mesh, jax.P(mesh.axis_names))
     return {
@@ -201,7 +220,7 @@ def sharded_transforms(sizes: Sizes, mesh: jax.sharding.Mesh) -> dict[str, Progr
 def programs(sizes: Sizes, mesh: jax.sharding.Mesh) -> dict[str, Program]:
     """Return the rows of the table. The mesh is an automatic one, for the sharded transform."""
     groups = [recursive_filters, convolutions, nuffts, transforms, spectrograms]
-    groups += [smoothing, measurements]
+    groups += [smoothing, measurements, wavelet_transforms]
     rows = {name: program for group in groups for name, program in group(sizes).items()}
     return rows | sharded_transforms(sizes, mesh)
 

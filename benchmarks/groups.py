@@ -14,6 +14,7 @@ from benchmarks import (
     resampling,
     smoothing,
     stft,
+    wavelets,
 )
 
 GROUPS = {
@@ -28,6 +29,7 @@ GROUPS = {
     **resampling.GROUPS,
     **recursive.GROUPS,
     **smoothing.GROUPS,
+    **wavelets.GROUPS,
     **nufft.GROUPS,
     **overhead.GROUPS,
 }

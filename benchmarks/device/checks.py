@@ -114,7 +114,9 @@ def main() -> int:
                 print(f"- {count} are done.")
     print(f"\n{len(cases) - failed} passed, and {failed} failed.")
     if stand_ins:
-        print(f"librosa is absent, so {stand_ins} were compared with jfft on the CPU in float64.")
+        print(
+            f"{stand_ins} lack librosa or PyWavelets, and were compared with jfft in CPU doubles."
+        )
     return int(failed > 0)
 
 
