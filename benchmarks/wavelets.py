@@ -1,6 +1,7 @@
 """The wavelets group. PyWavelets' `cwt` runs by the faster of its two methods."""
 
 import functools
+import warnings
 from collections.abc import Iterator
 
 import jax
@@ -13,6 +14,7 @@ from jfft import wavelets
 
 Shape = tuple[int, ...]
 SCALES = np.arange(1, 101)
+warnings.filterwarnings("ignore", ".*hold aliases")  # Scripts start at scale 1 all the same.
 
 
 def label(name: str, wavelet: str, shape: Shape) -> str:

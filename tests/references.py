@@ -168,7 +168,7 @@ def icwt(coefficients, scales, wavelet, iterations):
     lags = (np.arange(2 * n) - np.arange(2 * n)[:, None] + n) % (2 * n) - n
     circular = wavelet_matrices(lags, scales, wavelet) * (lags > -n)
     powers, modes = np.linalg.eigh(np.einsum("snm,snk,s->mk", circular, circular, 1 / scales))
-    inverse = modes / np.maximum(powers, 1e-3 * as_mother(wavelet).peak_gain() ** 2) @ modes.T
+    inverse = modes / np.hypot(powers, 0.1 * as_mother(wavelet).peak_gain() ** 2) @ modes.T
     x = np.zeros(coefficients.shape[1:])
     for _ in range(1 + iterations):
         missed = coefficients - cwt(x, scales, wavelet)

@@ -1,8 +1,10 @@
 """Wavelet transforms, with the arguments and results of PyWavelets.
 
-A discrete wavelet that is given by name needs PyWavelets, which has the filters.
+A discrete wavelet that is given by name needs PyWavelets, which has the filters. Names that only
+describe wavelets, such as `Wavelet` and `scale2frequency`, are PyWavelets' own objects.
 """
 
+from jfft.wavelets import _elsewhere
 from jfft.wavelets._continuous import cwt, icwt
 from jfft.wavelets._multilevel import (
     dwt_max_level,
@@ -39,3 +41,7 @@ __all__ = [
     "waverec2",
     "waverecn",
 ]
+
+
+def __getattr__(name: str) -> object:
+    return _elsewhere.look_up(name)

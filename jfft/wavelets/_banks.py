@@ -116,7 +116,7 @@ def _named(name: str) -> HasFilterBank:
     except ImportError:
         message = (
             f"wavelet is {name!r}, and named filter banks come from PyWavelets. Install that, as "
-            f'with pip install "jfft[wavelets]", or pass the four filters as arrays.'
+            f"with pip install PyWavelets, or pass the four filters as arrays."
         )
         raise ImportError(with_name(message)) from None
     if name.lower() not in pywt.wavelist(kind="discrete"):

@@ -9,13 +9,15 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import lax
 
 from jfft._core.arguments import one_of, positive_scalar, static_int
 from jfft._core.arrays import ArrayLike, as_signal, shape_of
 from jfft._core.axes import length_along, resolve_axis
 from jfft._core.dtypes import to_complex, to_real
-from jfft._core.errors import value_error
+from jfft._core.errors import value_error, warn
+from jfft._core.host import concrete_or_none
 from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops.fourier import FFT, IFFT
@@ -28,7 +30,8 @@ from jfft._sharded.gather import gather_axes
 from jfft.wavelets._family import Family, over_groups, real_scales
 
 # The inverse fades out a frequency whose power, over all scales, is below this part of one peak's.
-_WEAKEST_POWER = 1e-3
+# A lower or a sharper floor would ring, and carry the errors of the ends far into the signal.
+_WEAKEST_POWER = 0.1
 
 
 @public
@@ -45,6 +48,9 @@ def cwt(
 
     Coefficient n at scale s is the sum over m of `data[m] * conj(psi((m - n) / s)) / sqrt(s)`.
     The wavelet psi is zero outside PyWavelets' bounds. PyWavelets approximates this from a table.
+
+    A scale whose frequency is above half the sampling rate aliases, and gets a warning unless it is
+    traced. The sums are taken by FFTs, so a NaN can spoil the whole of its signal.
 
     Args:
         data: A real or complex array, which is taken as zero past its ends. Differentiable.
@@ -70,6 +76,7 @@ def cwt(
     x, axis = as_signal("data", data), static_int("axis", axis)
     one_of("method", method, ("fft", "conv"))
     scales, family = Family.from_arguments(scales, wavelet, length_along("data", x, axis))
+    _warn_of_aliases(scales, family)
     period = positive_scalar("sampling_period", sampling_period)
     return run(_transform, x, scales, period, family=family, axis=axis)
 
@@ -83,23 +90,26 @@ def icwt(
     iterations: int = 10,
     axis: int = -1,
 ) -> jax.Array:
-    """Find the signal whose continuous wavelet transform is nearest to the coefficients.
+    """Recover a signal from its continuous wavelet transform.
 
-    It recovers the frequencies that the scales cover, and any scales will do. No wavelet sees a
-    constant, so add the signal's mean yourself.
+    It fits the coefficients by least squares, with each scale's squared errors divided by that
+    scale, and recovers the frequencies that the scales cover. The ends of a signal hold every
+    frequency, so they are exact only if the scales reach from half the sampling rate down to
+    wavelets as long as the signal. Subtract the signal's mean before `cwt`, and add it back here.
 
     Args:
         coefficients: The first result of `cwt`, perhaps changed. Differentiable.
         scales: The scales of that transform. Differentiable.
         wavelet: Its wavelet.
-        iterations: How many times to correct the result, at the cost of one transform and one
-            inverse each. With 0, it is inexact where the wavelets reach past an end of the signal.
-            "gaus1" needs several times as many as the others.
+        iterations: The most times to correct the ends, at the cost of one transform and one inverse
+            each. A signal keeps its result once the fit stops improving. "gaus1" needs several
+            times as many as the others.
         axis: The time axis of the signal, as it was given to `cwt`.
 
     Returns:
         The signal, of shape `coefficients.shape[1:]`. It is real, unless the coefficients are
-        complex and the wavelet is not.
+        complex and the wavelet is not. A complex wavelet sees only one sign of the frequencies, so
+        with one, transform the two parts of a complex signal separately.
 
     Examples:
         >>> tone, scales = jnp.cos(jnp.arange(200) / 2), jnp.geomspace(1, 256, 20)
@@ -118,6 +128,16 @@ def icwt(
     if count < 0:
         raise value_error(f"iterations is {count}. Pass a number that is not negative.")
     return run(_invert, y, scales, family=family, iterations=count, axis=axis)
+
+
+def _warn_of_aliases(scales: Any, family: Family) -> None:
+    least, values = 2 * family.mother.frequency(), concrete_or_none(scales)
+    # A scale that was computed from the Nyquist frequency may have been rounded down.
+    if values is not None and values.min() < 0.999 * least:
+        warn(
+            f"scales goes down to {values.min():g}, and below {least:g} this wavelet's frequency "
+            f"is above half the sampling rate. Those rows hold aliases. Pass larger scales."
+        )
 
 
 def _transform(
@@ -140,41 +160,55 @@ def _invert(
 
     If the coefficients went on past the signal's ends, those equations would be diagonal in
     frequency. That solution is the first guess, and applied to what it misses, each correction.
+    Where the scales leave frequencies uncovered the corrections can diverge, so they stop as soon
+    as one makes the fit worse.
     """
     y = gather_axes(signal_last("coefficients", coefficients, axis), [0])
     scales, n, radius = real_scales(scales, y), family.span.fft_length, family.radius
     is_real = family.mother.is_complex or not jnp.iscomplexobj(y)
     fft, ifft = FFT.along(n, -1, None), IFFT.along(n, -1, None)
 
-    def total(term: Callable[..., jax.Array], zeros: jax.Array) -> jax.Array:
+    def total(term: Callable[..., Any], zeros: Any) -> Any:
         """Add up `term(group, responses)`, where `group` takes the same scales from an array."""
 
-        def add(total: jax.Array, first: jax.Array, size: int) -> jax.Array:
+        def add(sums: Any, first: jax.Array, size: int) -> Any:
             group = functools.partial(lax.dynamic_slice_in_dim, start_index=first, slice_size=size)
             is_new = group(jnp.arange(len(scales), dtype=first.dtype)) >= first
             weights = lax.expand_dims(jnp.where(is_new, 1 / group(scales), 0), range(1, y.ndim))
             terms = term(group, fft(family.taps(group(scales), y.ndim)))
-            return total + (terms * weights.astype(terms.dtype)).sum(0)
+            return jax.tree.map(lambda a, b: a + (b * weights.astype(b.dtype)).sum(0), sums, terms)
 
-        return over_groups(add, unify_varying_axes(zeros, scales)[0], len(scales))
+        zeros = jax.tree.map(lambda a: unify_varying_axes(a, scales)[0], zeros)
+        return over_groups(add, zeros, len(scales))
 
     power = total(
         lambda _, h: h.real**2 + h.imag**2, jnp.zeros((*[1] * (y.ndim - 2), n), scales.dtype)
     )
     if is_real:  # Each frequency of a real signal is seen at both of its signs.
         power = (power + jnp.roll(power[..., ::-1], 1, -1)) / 2
-    power = to_complex(jnp.maximum(power, _WEAKEST_POWER * family.mother.peak_gain() ** 2))
+    power = to_complex(jnp.hypot(power, _WEAKEST_POWER * family.mother.peak_gain() ** 2))
 
-    def correction(x: jax.Array | None) -> jax.Array:
-        def term(group: Callable[..., jax.Array], responses: jax.Array) -> jax.Array:
+    def correction(x: jax.Array | None) -> tuple[jax.Array, jax.Array]:
+        """Return what to add to x, and the squared error of its fit."""
+
+        def term(group: Callable[..., jax.Array], responses: jax.Array) -> Any:
             missed = to_complex(group(y))
             if x is not None:
                 missed -= ifft(fft(x)[None] * responses)[..., radius : radius + family.length]
-            return fft(pad_last(missed, radius, 0)) * responses.conj()
+            error = (missed.real**2 + missed.imag**2).sum(-1, keepdims=True)
+            return fft(pad_last(missed, radius, 0)) * responses.conj(), lax.stop_gradient(error)
 
-        spectrum = total(term, zeros_last(to_complex(y[0]), n))
+        spectrum, error = total(term, (zeros_last(to_complex(y[0]), n), zeros_last(y[0].real, 1)))
         signal = ifft(spectrum / power)[..., : family.length]
-        return signal.real if is_real else signal
+        return signal.real if is_real else signal, error
 
-    x = lax.fori_loop(0, iterations, lambda _, x: x + correction(x), correction(None))
+    def correct(_: Any, state: tuple[jax.Array, ...]) -> tuple[jax.Array, ...]:
+        x, previous, least = state
+        step, error = correction(x)
+        is_worse = error > least  # No error is below -1, so a signal that stops stays stopped.
+        kept = jnp.where(is_worse, previous, x)
+        return jnp.where(is_worse, kept, x + step), kept, jnp.where(is_worse, -1, error)
+
+    x, error = correction(None)
+    x, _, _ = lax.fori_loop(0, iterations, correct, (x, x, error + np.inf))
     return jnp.moveaxis(x, -1, axis - 1)

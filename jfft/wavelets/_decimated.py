@@ -102,9 +102,27 @@ def _decompose(
 
 def _halves(x: jax.Array, *, taps: jax.Array, axis: int, mode: str) -> list[jax.Array]:
     n, count = x.shape[axis], taps.shape[1]
-    if mode == "periodization":
-        return analyse(taps, x, Bank(axis, n, (n + 1) // 2, count, 2, count // 2 - 1, mode))
-    return analyse(taps, x, Bank(axis, n, (n + count - 1) // 2, count, 2, count - 2, mode))
+    offset = count // 2 - 1 if mode == "periodization" else count - 2
+    return analyse(taps, x, Bank(axis, n, _coefficients_in(n, count, mode), count, 2, offset, mode))
+
+
+def _coefficients_in(samples: int, taps: int, mode: str) -> int:
+    return (samples + 1) // 2 if mode == "periodization" else (samples + taps - 1) // 2
+
+
+def _halved(
+    shape: tuple[int, ...] | None,
+    banks: list[FilterBank],
+    axes: Sequence[int],
+    modes: Sequence[str],
+) -> tuple[int, ...] | None:
+    """Return the shape of the bands into which an array of that shape is split."""
+    if shape is None:
+        return None
+    sizes = list(shape)
+    for bank, axis, mode in zip(banks, axes, modes, strict=True):
+        sizes[axis] = _coefficients_in(sizes[axis], bank.length, mode)
+    return tuple(sizes)
 
 
 def _reconstruct(
@@ -119,14 +137,15 @@ def _reconstruct(
     x, levels = prepared("coeffs", (x, levels), axes)
     like = jax.tree.leaves((x, levels))[0]
     taps = [bank.reconstruction(like) for bank in banks]
-    if crops and x is not None and levels and levels[0]:
-        shape = common_shape(levels[0])
-        if len(shape) == x.ndim:
-            x = resize(x, {a % x.ndim: shape[a] for a in axes if x.shape[a] == shape[a] + 1})
-    for bands, finer in zip(levels, [*levels[1:], {}], strict=False):
+    # The finer levels show the shape that each level has, even if all its details are missing.
+    shapes: list[tuple[int, ...] | None] = [None]
+    for bands in reversed(levels):
+        shapes.insert(0, common_shape(bands) if bands else _halved(shapes[0], banks, axes, modes))
+    if crops and x is not None and (shape := shapes[0]) and len(shape) == x.ndim:
+        x = resize(x, {a % x.ndim: shape[a] for a in axes if x.shape[a] == shape[a] + 1})
+    for bands, wanted in zip(levels, shapes[1:], strict=True):
         bands = bands if x is None else {**bands, "a" * len(axes): x}
         common_shape(bands)
-        wanted = common_shape(finer) if finer else None
         along = [
             functools.partial(_whole, taps=each, axis=axis, mode=mode, wanted=wanted)
             for each, axis, mode in zip(taps, axes, modes, strict=True)

@@ -65,7 +65,10 @@ def checked_bands(bands: Any, rank: int | None = None) -> Bands:
     for key in bands:
         rank = rank or len(str(key))
         if not isinstance(key, str) or len(key) != rank or set(key) - {"a", "d"}:
-            raise value_error(f'coeffs has the key {key!r}. Pass {rank} letters, each "a" or "d".')
+            raise value_error(
+                f'coeffs has the key {key!r}. Pass keys of length {rank}, with an "a" or a "d" for '
+                f"each transformed axis, and the axes of the forward transform."
+            )
     return {key: as_signal("coeffs", band) for key, band in bands.items() if band is not None}
 
 
@@ -75,8 +78,8 @@ def common_shape(bands: Bands) -> tuple[int, ...]:
         raise value_error("every band of a level is None. Pass at least one array.")
     if len(set(shapes.values())) > 1:
         raise value_error(
-            f"the bands of one level have the shapes {shapes}. Pass bands of one shape, with the "
-            f"wavelet, mode and axes that made them."
+            f"the bands of one level have the shapes {list(shapes.values())}. Pass bands of one "
+            f"shape, with the wavelet, mode and axes that made them."
         )
     return shapes.popitem()[1]
 

@@ -1,5 +1,6 @@
 """The continuous wavelets of PyWavelets, as formulas that NumPy or JAX can evaluate."""
 
+import functools
 import math
 import re
 from typing import Any, NamedTuple
@@ -61,8 +62,9 @@ class Mother(NamedTuple):
         else:
             order = int(self.parameters[0]) if self.family == "fbsp" else 1
             envelope = math.sqrt(bandwidth) * numpy.sinc(bandwidth / order * t) ** order
-        return (envelope + 0j) * numpy.exp(2j * math.pi * centre * t)
+        return _as_complex(envelope) * numpy.exp(2j * math.pi * centre * _as_complex(t))
 
+    @functools.lru_cache(maxsize=64)  # noqa: B019 (it holds a few numbers)
     def frequency(self) -> float:
         """Return the strongest whole number of cycles between the bounds, in cycles per unit."""
         cycles = 1 + int(self._gains()[1:].argmax())
@@ -76,9 +78,13 @@ class Mother(NamedTuple):
         return step * abs(np.fft.fft(self.at(np, t)))
 
 
+def _as_complex(x: Any) -> Any:
+    return x.astype(np.promote_types(x.dtype, np.complex64))
+
+
 def _gaussian_derivative(numpy: Any, t: Any, order: int, is_complex: bool) -> Any:
     """Differentiate exp(-t^2), or exp(-t^2 - i t), by the recurrence of Hermite's polynomials."""
-    z = t + 0.5j if is_complex else t
+    z = _as_complex(t) + 0.5j if is_complex else t
     previous, current = 0, numpy.exp(-z * z - 0.25 * is_complex)
     for n in range(order):
         previous, current = current, -2 * (z * current + n * previous)

@@ -182,7 +182,7 @@ def _forward(
     count = max(_most_levels(lengths) - first, 1) if level is None else static_int("level", level)
     if first < 0 or count < 1:
         raise value_error(
-            f"level is {count} and start_level is {first}. Pass at least 1 level, from 0 or above."
+            f"level is {count} and start_level is {first}. Pass level >= 1 and start_level >= 0."
         )
     _check_lengths("data", lengths, first + count)
     return run(

@@ -29,6 +29,7 @@ def test_a_wavelet_has_the_values_bounds_and_frequency_of_pywavelets(name):
     assert mother.frequency() == pytest.approx(pywt.central_frequency(name, 12))
 
 
+@pytest.mark.filterwarnings("ignore:.*hold aliases")
 @given(st.data(), st.sampled_from(NAMES), st.sampled_from([np.float32, np.complex64]))
 def test_cwt_matches_a_direct_sum(data, name, dtype):
     x = noise((2, data.draw(st.integers(1, 300))), dtype)
@@ -87,6 +88,20 @@ def test_icwt_recovers_what_the_scales_cover(name, dtype):
     assert result.dtype == dtype
     assert_close(result, x, 2e-3)
     assert_close(wavelets.icwt(y, scales, name, iterations=0)[:, 50:-50], x[:, 50:-50], 5e-2)
+
+
+@pytest.mark.parametrize("name", ["morl", "mexh", "shan1.5-1.0"])
+def test_icwt_does_not_diverge_where_the_scales_leave_gaps(name):
+    tone, scales = np.sin(np.arange(1000) / 5), np.arange(3, 65.0)
+    y, _ = wavelets.cwt(tone, scales, name)
+    first, last = (abs(wavelets.icwt(y, scales, name, iterations=n) - tone) for n in (0, 100))
+    assert np.linalg.norm(last) <= np.linalg.norm(first)
+    assert last[200:-200].max() < 0.02
+
+
+def test_a_scale_that_aliases_gets_a_warning():
+    with pytest.warns(UserWarning, match="down to 1, and below 1.625"):
+        wavelets.cwt(noise(50), [1, 2], "morl")
 
 
 def test_the_gradient_in_a_scale_points_to_a_tone():

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from jfft import wavelets
 from jfft.wavelets import _banks
+from jfft.wavelets._elsewhere import FROM_PYWAVELETS
 from tests.helpers import (
     assert_close,
     compilations,
@@ -146,7 +147,7 @@ def test_modes_may_have_their_numbers_and_short_names():
 def test_only_a_name_needs_pywavelets(monkeypatch):
     monkeypatch.setitem(sys.modules, "pywt", None)
     _banks._named.cache_clear()
-    with pytest.raises(ImportError, match=r"wavelets.dwt: .*jfft\[wavelets\]"):
+    with pytest.raises(ImportError, match=r"wavelets.dwt: .*pip install PyWavelets"):
         wavelets.dwt([1, 2], "haar")
     bands = wavelets.dwt([1, 2], [[1, 1], [-1, 1], [1, 1], [1, -1]])
     assert np.ravel(bands).tolist() == [3, -1]
@@ -220,3 +221,20 @@ def test_no_axis_is_transposed():
 def test_bad_arguments_are_named(call, error, message):
     with pytest.raises(error, match=message):
         call(noise((4, 6)))
+
+
+@pytest.mark.parametrize("mode", ["symmetric", "periodization"])
+def test_none_stands_for_zeros_at_any_level(mode):
+    coeffs = pywt.wavedec(noise(1001, np.float64), "db4", mode, level=5)
+    for missing in ({1}, {2}, {3, 4}, {1, 2, 3, 4}):
+        zeros, nones = (
+            [blank(band) if i in missing else band for i, band in enumerate(coeffs)]
+            for blank in (np.zeros_like, lambda band: None)
+        )
+        assert_close(wavelets.waverec(nones, "db4", mode), pywt.waverec(zeros, "db4", mode), 1e-6)
+
+
+def test_names_that_describe_wavelets_are_those_of_pywavelets():
+    assert all(getattr(wavelets, name) is getattr(pywt, name) for name in FROM_PYWAVELETS)
+    with pytest.raises(AttributeError, match=r"call pywt\.WaveletPacket"):
+        _ = wavelets.WaveletPacket
