@@ -76,8 +76,8 @@ def cwt(
     x, axis = as_signal("data", data), static_int("axis", axis)
     one_of("method", method, ("fft", "conv"))
     scales, family = Family.from_arguments(scales, wavelet, length_along("data", x, axis))
-    _warn_of_aliases(scales, family)
     period = positive_scalar("sampling_period", sampling_period)
+    _warn_of_aliases(scales, family)
     return run(_transform, x, scales, period, family=family, axis=axis)
 
 
@@ -101,9 +101,8 @@ def icwt(
         coefficients: The first result of `cwt`, perhaps changed. Differentiable.
         scales: The scales of that transform. Differentiable.
         wavelet: Its wavelet.
-        iterations: The most times to correct the ends, at the cost of one transform and one inverse
-            each. A signal keeps its result once the fit stops improving. "gaus1" needs several
-            times as many as the others.
+        iterations: How many times to correct the ends, at the cost of one transform and one inverse
+            each. The result is the best fit among them. "gaus1" needs about 60.
         axis: The time axis of the signal, as it was given to `cwt`.
 
     Returns:
@@ -160,8 +159,8 @@ def _invert(
 
     If the coefficients went on past the signal's ends, those equations would be diagonal in
     frequency. That solution is the first guess, and applied to what it misses, each correction.
-    Where the scales leave frequencies uncovered the corrections can diverge, so they stop as soon
-    as one makes the fit worse.
+    Nesterov's momentum speeds those up. Where the scales leave frequencies uncovered they can
+    diverge, so a step that makes the fit worse is taken back, and the momentum starts again.
     """
     y = gather_axes(signal_last("coefficients", coefficients, axis), [0])
     scales, n, radius = real_scales(scales, y), family.span.fft_length, family.radius
@@ -203,12 +202,13 @@ def _invert(
         return signal.real if is_real else signal, error
 
     def correct(_: Any, state: tuple[jax.Array, ...]) -> tuple[jax.Array, ...]:
-        x, previous, least = state
+        x, best, least, earlier, count = state
         step, error = correction(x)
-        is_worse = error > least  # No error is below -1, so a signal that stops stays stopped.
-        kept = jnp.where(is_worse, previous, x)
-        return jnp.where(is_worse, kept, x + step), kept, jnp.where(is_worse, -1, error)
+        ahead = x + step + (count / (count + 3)).astype(x.dtype) * (x + step - earlier)
+        onwards, back = (ahead, x, error, x + step, count + 1), (best, best, least, best, 0)
+        return tuple(jnp.where(error > least, *pair) for pair in zip(back, onwards, strict=True))
 
     x, error = correction(None)
-    x, _, _ = lax.fori_loop(0, iterations, correct, (x, x, error + np.inf))
+    start = x, x, error + np.inf, x, jnp.zeros_like(error)
+    _, x, *_ = lax.fori_loop(0, iterations + 1, correct, start)
     return jnp.moveaxis(x, -1, axis - 1)

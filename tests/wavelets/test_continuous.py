@@ -84,7 +84,7 @@ def test_icwt_recovers_what_the_scales_cover(name, dtype):
     x = (np.cos(0.9 * times + 1) + np.sin(0.1 * times + 2e-4 * times**2)) * noise((2, 1), dtype)
     x, scales = x.astype(dtype), as_mother(name).frequency() / np.geomspace(0.5, 1e-3, 45)
     y, _ = wavelets.cwt(x, scales, name)
-    result = wavelets.icwt(y, scales, name, iterations=40 if name == "gaus1" else 10)
+    result = wavelets.icwt(y, scales, name, iterations=60 if name == "gaus1" else 10)
     assert result.dtype == dtype
     assert_close(result, x, 2e-3)
     assert_close(wavelets.icwt(y, scales, name, iterations=0)[:, 50:-50], x[:, 50:-50], 5e-2)
