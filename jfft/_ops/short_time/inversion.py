@@ -50,9 +50,12 @@ def invert(stft: Stft, spectra: jax.Array, window: jax.Array) -> jax.Array:
     envelope = ends.add(lax.broadcast(energy, (ends.frames,)))
     assumed = _repeated(_period(jnp, energy, ends.hop), -ends.start, ends.length)
     gains = _over(assumed, envelope, _floor(energy))
-    for at, gain in [(0, gains[:cut]), (cut + framing.length - ends.length, gains[cut:])]:
-        end = View((x.ndim - 1,), (at,), (len(gain),), (1,))
-        x = pair.write(x, windowed(pair.read(x, end), gain), end, mode="set")
+    # Both ends are read at once. Fused with its own write, a read can make XLA rewrite all of x.
+    tail = ends.length - cut
+    head_and_tail = jnp.concatenate([x[..., :cut], x[..., framing.length - tail :]], -1)
+    corrected = windowed(head_and_tail, gains)
+    for at, values in [(0, corrected[..., :cut]), (framing.length - tail, corrected[..., cut:])]:
+        x = pair.write(x, values, View((x.ndim - 1,), (at,), values.shape[-1:], (1,)), mode="set")
     return x
 
 
