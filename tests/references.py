@@ -36,17 +36,21 @@ def stft_loss(
     win_lengths=(600, 1200, 240),
     convergence_weight=1,
     log_weight=1,
+    linear_weight=0,
+    convergence="example",
+    window=hann,
     eps=1e-7,
 ):
-    losses = []
+    losses, axes = [], None if convergence == "batch" else (-2, -1)
     for n_fft, hop, size in zip(n_ffts, hop_lengths, win_lengths, strict=True):
         made, wanted = (
-            np.sqrt(np.maximum(abs(torch_stft(x, n_fft, hop, hann(size))) ** 2, eps))
+            np.sqrt(np.maximum(abs(torch_stft(x, n_fft, hop, window(size))) ** 2, eps))
             for x in (prediction, target)
         )
-        error, norm = (np.linalg.norm(x, axis=(-2, -1)) for x in (wanted - made, wanted))
-        distance = abs(np.log(wanted / made)).mean((-2, -1))
-        losses.append(convergence_weight * error / norm + log_weight * distance)
+        ratio = np.sqrt(((wanted - made) ** 2).sum(axes) / (wanted**2).sum(axes))
+        ratio = ratio / (1 + ratio) if convergence == "bounded" else ratio
+        distances = log_weight * abs(np.log(wanted / made)) + linear_weight * abs(wanted - made)
+        losses.append(convergence_weight * ratio + distances.mean((-2, -1)))
     return np.mean(losses, axis=0)
 
 

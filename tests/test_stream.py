@@ -55,6 +55,30 @@ def test_resample_poly(up, down, rounds, window):
     assert_is_the_start(result, scipy.signal.resample_poly(x, up, down, -1, window))
 
 
+@pytest.mark.parametrize("rates", [(44100, 16000), (16000, 48000), (8000, 8000)])
+def test_resample_has_the_filter_of_audio_resample(rates):
+    operation = stream.resample(*rates)
+    x = noise((2, 441 * 8), float)
+    expected = audio.resample(x, orig_sr=rates[0], target_sr=rates[1])
+    assert_is_the_start(streamed(operation, x, 2 * operation.chunk_multiple), expected)
+
+
+def test_resample_lets_no_alias_through():
+    tone = np.sin(2 * np.pi * 8500 / 48000 * np.arange(4800))
+    assert abs(streamed(stream.resample(48000, 16000), tone, 480)[200:]).max() < 1e-5
+
+
+@pytest.mark.parametrize(("frames", "options"), [(1, {}), (10, {"center": False, "power": 0.5})])
+def test_melspectrogram_gives_the_offline_frames(frames, options):
+    options = {"sr": 16000, "n_fft": 400, "hop_length": 160, "n_mels": 40, **options}
+    x, operation = (
+        noise((2, 3200), float),
+        pickle.loads(pickle.dumps(stream.melspectrogram(**options))),
+    )
+    expected = librosa.feature.melspectrogram(y=x, dtype=float, **options)
+    assert_is_the_start(streamed(operation, x, frames * operation.chunk_multiple), expected)
+
+
 @few
 @given(st.integers(6, 17), st.integers(1, 20), st.sampled_from([1, 9]), st.booleans())
 def test_stft(n_fft, hop, frames, center):

@@ -41,6 +41,15 @@ def positive_parameter(name: str, value: Any) -> Any:
     return array
 
 
+def bounded_parameter(name: str, value: Any, least: float, most: float = np.inf) -> Any:
+    array = real_parameter(name, value)
+    values = concrete_or_none(array)
+    if values is not None and not ((values >= least) & (values <= most)).all():
+        bounds = f"from {least} to {most}" if most < np.inf else f"of at least {least}"
+        raise value_error(f"{name} is {values}. Pass values {bounds}.")
+    return array
+
+
 def all_concrete(*parameters: Any) -> list[np.ndarray] | None:
     """Return the parameters as NumPy arrays in double precision, or None if any is traced."""
     values: list[Any] = [concrete_or_none(parameter) for parameter in parameters]

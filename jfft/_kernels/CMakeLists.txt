@@ -64,7 +64,8 @@ add_library(handlers OBJECT
   src/median/handlers.cc
   src/recurrence/handlers.cc
   src/short_time/handlers.cc
-  src/spread/handlers.cc)
+  src/spread/handlers.cc
+  src/vocoder/handlers.cc)
 set_target_properties(handlers PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 add_library(support OBJECT
@@ -90,12 +91,14 @@ function(add_kernels instruction_set)
     src/recurrence/all_pole.cc
     src/recurrence/pullback.cc
     src/recurrence/recurrence.cc
+    src/recurrence/state_space.cc
     src/recurrence/varying_biquads.cc
     src/short_time/analysis.cc
     src/short_time/distance.cc
     src/short_time/levels_gradient.cc
     src/short_time/synthesis.cc
-    src/spread/spread.cc)
+    src/spread/spread.cc
+    src/vocoder/vocoder.cc)
   target_compile_options(${target} PRIVATE ${ARGN})
   target_link_libraries(${target} PRIVATE handlers support Threads::Threads)
   set_target_properties(${target} PROPERTIES PREFIX lib SUFFIX .so)

@@ -1,7 +1,8 @@
 """Low-pass filters for changes of rate, by the window method."""
 
 import functools
-from typing import Any
+import math
+from typing import Any, NamedTuple, Self
 
 import jax
 import numpy as np
@@ -11,6 +12,45 @@ from jfft._core.dtypes import precision_of
 from jfft._core.errors import value_error
 from jfft._ops.formulas import evaluate
 from jfft._ops.windows import is_named, named_window
+
+# For audio, the passband ends at this fraction of the lower Nyquist frequency, and the stopband
+# starts at 1.
+_AUDIO_PASSBAND = 0.9
+_AUDIO_ATTENUATION_DB = 106  # The aim is 100 dB, but Kaiser's formulas can miss by a few decibels.
+
+
+class Kaiser(NamedTuple):
+    """A low-pass filter: a sinc under a Kaiser window that reaches `half` samples to each side."""
+
+    half: int
+    cutoff: float  # As a fraction of the Nyquist frequency.
+    beta: float
+
+    @classmethod
+    def for_audio(cls, rate: float) -> Self:
+        """Design the filter that rejects everything above `1 / rate` of the Nyquist frequency."""
+        return cls.between(_AUDIO_PASSBAND / rate, 1 / rate)
+
+    @classmethod
+    def between(cls, passband: float, stopband: float) -> Self:
+        """Design a filter by Kaiser's formulas, for edges that are fractions of Nyquist."""
+        order = (_AUDIO_ATTENUATION_DB - 7.95) / (2.285 * math.pi * (stopband - passband))
+        beta = 0.1102 * (_AUDIO_ATTENUATION_DB - 8.7)
+        return cls(math.ceil(order / 2), (passband + stopband) / 2, beta)
+
+    @property
+    def taps(self) -> np.ndarray:
+        return windowed_lowpass(2 * self.half + 1, self.cutoff, ("kaiser", self.beta))
+
+    def at(self, times: np.ndarray) -> np.ndarray:
+        """Evaluate the impulse response at any times within `half` samples of its centre."""
+        window = np.i0(self.beta * np.sqrt(1 - (times / self.half) ** 2)) / np.i0(self.beta)
+        return self.cutoff * np.sinc(self.cutoff * times) * window
+
+
+def audio_lowpass(rate: int) -> np.ndarray:
+    """Return the taps that resample audio, where `rate` is the larger of the two factors."""
+    return Kaiser.for_audio(rate).taps if rate > 1 else np.ones(1)
 
 
 def windowed_sinc(

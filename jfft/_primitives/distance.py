@@ -2,18 +2,19 @@
 
 Each signal has a gain, a power of two that keeps its squares in range. Let P and T be the
 magnitudes of the prediction and the target after those gains, each raised to a floor, and let r be
-the target's gain over the prediction's. The sums over the bins and the frames are
+the target's gain over the prediction's. The sums over the bins and the example's frames are
 
     the squared error    sum (T / max(r, 1) - P min(r, 1))^2
+    the absolute error   sum |T / max(r, 1) - P min(r, 1)|
     the energy           sum T^2
     the log distance     sum |log T - log P - log r|
 
-so the error has the gain of the louder signal. A loss is a cheap function of these.
+so the errors have the gain of the louder signal. A loss is a cheap function of these.
 """
 
 import dataclasses
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -28,7 +29,7 @@ from jfft._primitives.pullback import define_with_pullback
 from jfft._primitives.short_time import ShortTime
 from jfft._primitives.spectrogram import Spectrogram
 
-_HANDLER = declare_handler("jfft_spectral_distance_v1")
+_HANDLER = declare_handler("jfft_spectral_distance_v2")
 
 
 class Signal(NamedTuple):
@@ -42,6 +43,7 @@ class Sums(NamedTuple):
     """The sums for each example."""
 
     squared_error: jax.Array
+    absolute_error: jax.Array
     energy: jax.Array
     log_distance: jax.Array
 
@@ -54,60 +56,74 @@ class Distance:
     is_reflected: bool = False  # The frames reach into one mirror image at each end, not zeros.
 
     def __call__(
-        self, prediction: Signal, target: Signal, window: jax.Array, eps: jax.Array
+        self,
+        prediction: Signal,
+        target: Signal,
+        window: jax.Array,
+        eps: jax.Array,
+        frames: jax.Array,
     ) -> Sums:
-        """Compare signals of the same rank. `eps` is the floor of the powers before the gains."""
+        """Compare signals of the same rank.
+
+        `eps` is the floor of the powers before the gains. `frames` is how many frames of each
+        example count, as floats of shape (..., 1).
+        """
         gains = prediction.gain, target.gain
         floors = (jnp.maximum(eps * gain * gain, jnp.finfo(eps.dtype).tiny) for gain in gains)
         if prediction.samples.shape != target.samples.shape:
             # A signal that is broadcast is transformed only once.
             signals = prediction.samples, target.samples
-            return _sums(_powers, self, signals, [*gains, *floors], window)
-        columns = prediction.samples, target.samples, *gains, *floors
+            return _sums(-1, self, signals, [*gains, *floors, frames], window)
+        columns = prediction.samples, target.samples, *gains, *floors, frames
         x, y, *scales = align_batches(*((column, 1) for column in columns))
         sums = bind(distance_p, x, y, jnp.concatenate(scales, -1), window, distance=self)
         return Sums(*jnp.unstack(sums, axis=-1))
 
 
-def _powers(transform: ShortTime, x: jax.Array, window: jax.Array) -> jax.Array:
-    return Spectrogram(transform)(x, window)
-
-
-def _powers_by_frame(transform: ShortTime, x: jax.Array, window: jax.Array) -> jax.Array:
-    """Keep the bins last, as the FFT gives them. On a CPU, XLA would move them in memory."""
+def _powers(transform: ShortTime, x: jax.Array, window: jax.Array, frames_axis: int) -> jax.Array:
+    if frames_axis == -1:
+        return Spectrogram(transform)(x, window)
+    # This keeps the bins last, as the FFT gives them. On a CPU, XLA would move them in memory.
     spectra = transform.analyze(x, window).mT
     return lax.square(spectra.real) + lax.square(spectra.imag)
 
 
 def _sums(
-    powers: Callable[..., jax.Array],
+    frames_axis: int,
     distance: Distance,
     signals: Sequence[jax.Array],
     scales: Sequence[jax.Array],
     window: jax.Array,
 ) -> Sums:
-    """Compute the sums step by step. `scales` holds the two gains and then the two floors."""
-    transform, gains, floors = distance.transform, scales[:2], scales[2:]
+    """Compute the sums step by step. `scales` has two gains, two floors and the frames."""
+    transform, gains, floors, frames = distance.transform, scales[:2], scales[2:4], scales[4]
     margins = transform.framing.margins if distance.is_reflected else (0, 0)
 
     def floored(x: jax.Array, gain: jax.Array, floor: jax.Array) -> jax.Array:
         x = jnp.pad(x * gain, [*[(0, 0)] * (x.ndim - 1), margins], "reflect")
-        return jnp.maximum(powers(transform.after_padding(*margins), x, window), floor[..., None])
+        powers = _powers(transform.after_padding(*margins), x, window, frames_axis)
+        return jnp.maximum(powers, floor[..., None])
 
     predicted, wanted = map(floored, signals, gains, floors)
     ratio = (gains[1] / gains[0])[..., None]
     shrink = 1 / jnp.maximum(ratio, 1)
     error = jnp.sqrt(wanted) * shrink - jnp.sqrt(predicted) * jnp.minimum(ratio, 1)
     gaps = jnp.log(wanted) - jnp.log(predicted) - 2 * jnp.log(ratio)
-    # This is abs, with a derivative that is zero where the two agree and that takes no logarithm.
-    distances = jnp.where(error == 0, 0, jnp.where(error > 0, gaps, -gaps))
-    return Sums((error**2).sum((-2, -1)), wanted.sum((-2, -1)), distances.sum((-2, -1)) / 2)
+    # This sign gives abs a derivative that is zero where the two agree, and takes no logarithm.
+    sign = jnp.sign(lax.stop_gradient(error))
+    is_counted = (
+        lax.broadcast_to_rank(jnp.arange(transform.framing.frames, dtype=frames.dtype), frames.ndim)
+        < frames
+    )
+    is_counted = jnp.expand_dims(is_counted, -3 - frames_axis)
+    terms = error**2, sign * error, wanted, sign * gaps / 2
+    return Sums(*(jnp.where(is_counted, term, 0).sum((-2, -1)) for term in terms))
 
 
-def _steps(powers: Callable[..., jax.Array], *operands: jax.Array, distance: Distance) -> jax.Array:
+def _steps(frames_axis: int, *operands: jax.Array, distance: Distance) -> jax.Array:
     *signals, scales, window = operands
     columns = jnp.unstack(scales[..., None], axis=-2)
-    return jnp.stack(_sums(powers, distance, signals, columns, window), -1)
+    return jnp.stack(_sums(frames_axis, distance, signals, columns, window), -1)
 
 
 def _result(prediction: compat.Aval, *others: Any, distance: Distance) -> compat.Aval:
@@ -143,8 +159,8 @@ def _native_pullback(
 
 distance_p: Any = define_with_pullback(
     "jfft_spectral_distance",
-    steps=functools.partial(_steps, _powers),
-    cpu_steps=functools.partial(_steps, _powers_by_frame),
+    steps=functools.partial(_steps, -1),
+    cpu_steps=functools.partial(_steps, -2),
     result=_result,
     native=_native,
     native_pullback=_native_pullback,

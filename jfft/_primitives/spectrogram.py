@@ -48,6 +48,12 @@ def root(power: jax.Array) -> jax.Array:
     return jnp.where(is_zero, 0, jnp.sqrt(jnp.where(is_zero, 1, power)))
 
 
+def raised(levels: jax.Array, exponent: Any) -> jax.Array:
+    """Raise levels to a positive power, with a derivative of zero at zero."""
+    is_zero = levels < jnp.finfo(levels.dtype).tiny
+    return jnp.where(is_zero, 0, jnp.where(is_zero, 1, levels) ** exponent)
+
+
 def inverse_root(power: jax.Array) -> jax.Array:
     """Return one over the square root, or zero where that would make a derivative overflow."""
     is_zero = power < jnp.finfo(power.dtype).tiny ** 0.5

@@ -3,24 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import jax
 import jax.numpy as jnp
 from jax import lax
 
-from jfft._core.arguments import real_scalar, static_ints
-from jfft._core.arrays import ArrayLike, as_signal
-from jfft._core.axes import broadcast_shapes, length_along
-from jfft._core.dtypes import to_real
-from jfft._core.errors import value_error, warn
+from jfft._core.arguments import one_of, real_scalar
+from jfft._core.arrays import ArrayLike
 from jfft._core.public import public
 from jfft._dispatch.run import run
-from jfft._ops.short_time.grid import Grid, time_axis_hint
-from jfft._ops.signals import signal_last
+from jfft._ops.short_time.grid import Grid, WindowOrFunction
 from jfft._primitives.distance import Signal
 from jfft._primitives.scaling import finite_peak, safe_gain
 from jfft._primitives.spectrogram import root
+from jfft.audio._comparison import Comparison, as_grids, as_signals
 from jfft.audio._decibels import as_floor
 
 
@@ -30,17 +26,24 @@ def multi_resolution_stft_loss(
     target: ArrayLike,
     *,
     n_ffts: Sequence[int] = (1024, 2048, 512),
-    hop_lengths: Sequence[int] = (120, 240, 50),
-    win_lengths: Sequence[int] = (600, 1200, 240),
+    hop_lengths: Sequence[int] | None = (120, 240, 50),
+    win_lengths: Sequence[int] | None = (600, 1200, 240),
+    window: WindowOrFunction = "hann",
     convergence_weight: ArrayLike = 1.0,
     log_weight: ArrayLike = 1.0,
+    linear_weight: ArrayLike = 0.0,
+    convergence: str = "example",
     eps: ArrayLike = 1e-7,
+    lengths: ArrayLike | None = None,
 ) -> jax.Array:
     """Compute the distance between two signals' magnitude spectrograms, at several resolutions.
 
     Let P and T be the magnitudes of `stft(..., pad_mode="reflect")` at one resolution. The loss is
-    `convergence_weight * norm(T - P) / norm(T) + log_weight * mean(abs(log T - log P))`, averaged
-    over the resolutions. Gradients are finite on silence and where the signals are equal.
+
+        convergence_weight * norm(T - P) / norm(T)
+        + log_weight * mean(abs(log T - log P)) + linear_weight * mean(abs(T - P)),
+
+    averaged over the resolutions. Gradients are finite on silence and where the signals are equal.
 
     Shapes that suggest a mistake get a warning: time on another axis than the last, or a channel
     axis that only one signal has.
@@ -50,11 +53,22 @@ def multi_resolution_stft_loss(
         target: A real signal of the same length. Its other axes broadcast with those of
             `prediction`. Differentiable.
         n_ffts: The length of the FFT at each resolution.
-        hop_lengths: The number of samples from one frame to the next at each resolution.
-        win_lengths: The length of the Hann window at each resolution.
+        hop_lengths: The number of samples from one frame to the next at each resolution. None means
+            a quarter of each window.
+        win_lengths: The length of the window at each resolution. None means `n_ffts`.
+        window: A window name such as "hann", a tuple of a name and its parameters such as
+            `("kaiser", 8)`, or a function that makes a window from its length.
         convergence_weight: The weight of the first term, the spectral convergence. Differentiable.
         log_weight: The weight of the second term, the distance of the logarithms. Differentiable.
+        linear_weight: The weight of the third term, the distance of the magnitudes. Differentiable.
+        convergence: How to take the first term. "example" is the ratio c of each example's norms,
+            which runs into the hundreds where a target is silent. "bounded" is `c / (1 + c)`, which
+            stays below 1. "batch" takes both norms over the whole batch, as auraloss does, and
+            gives that ratio to every example.
         eps: The floor of each bin's power. A lower power is raised to it.
+        lengths: The number of samples in each example of a padded batch, as integers with the
+            shape of the result. Each example then has the loss that it would have alone, whatever
+            its padding holds, and an empty one has none. None means whole rows.
 
     Returns:
         One loss for each example: a real array in the precision of `prediction`, with the signals'
@@ -65,77 +79,65 @@ def multi_resolution_stft_loss(
         >>> jfft.audio.multi_resolution_stft_loss(target / 2, target)  # 1/2 + log 2
         Array([1.19..., 1.19...], dtype=float32)
     """
-    settings = {"n_ffts": n_ffts, "hop_lengths": hop_lengths, "win_lengths": win_lengths}
-    columns = [static_ints(name, value) for name, value in settings.items()]
-    if len({*map(len, columns)}) > 1 or not columns[0]:
-        raise value_error(
-            f"n_ffts, hop_lengths and win_lengths are {', '.join(map(str, columns))}. "
-            f"Pass the same number of each, and at least one."
-        )
-    signals = {"prediction": prediction, "target": target}
-    signals = {name: as_signal(name, x) for name, x in signals.items()}
-    lengths = [length_along(name, x, -1) for name, x in signals.items()]
-    if lengths[0] != lengths[1]:
-        raise value_error(
-            f"prediction has {lengths[0]} samples, but target has {lengths[1]}. "
-            f"Crop or pad one of them."
-        )
-    grids = tuple(
-        Grid.of(n_fft, hop, size, center=True, pad_mode="reflect")
-        for n_fft, hop, size in zip(*columns, strict=True)
-    )
-    _check_layout(signals, max(grid.margin for grid in grids))
+    grids = as_grids(n_ffts, hop_lengths, win_lengths)
+    signals = as_signals(prediction, target, lengths, grids)
     return run(
         _loss,
-        *signals.values(),
+        *signals,
+        [grid.window(window) for grid in grids],
         real_scalar("convergence_weight", convergence_weight),
         real_scalar("log_weight", log_weight),
-        as_floor("eps", eps, signals["prediction"]),
+        real_scalar("linear_weight", linear_weight),
+        as_floor("eps", eps, signals[0]),
         grids=grids,
+        convergence=one_of("convergence", convergence, ("example", "bounded", "batch")),
     )
-
-
-def _check_layout(signals: dict[str, Any], margin: int) -> None:
-    """Warn if time seems not to be the last axis, or if only one signal has a channel axis."""
-    for name, x in signals.items():
-        if x.shape[-1] <= margin and (hint := time_axis_hint(name, x)):
-            warn(f"{name} has {x.shape[-1]} samples, so the frames are mostly padding.{hint}")
-            return
-
-    shape = broadcast_shapes(**signals)
-    (short_name, short), (name, x) = sorted(signals.items(), key=lambda item: item[1].ndim)
-    stretched = [axis for axis in range(x.ndim) if x.shape[axis] != shape[axis]]
-    if short.ndim < x.ndim and stretched and any(n != 1 for n in x.shape[: -short.ndim]):
-        warn(
-            f"{name} has shape {x.shape} and {short_name} has shape {short.shape}, so axis "
-            f"{stretched[0]} of {name} is broadcast, and each example is compared with every "
-            f"other. Pass {name}.squeeze({stretched[0]}), or give both as many axes if that is "
-            f"intended."
-        )
 
 
 def _loss(
-    prediction: jax.Array, target: jax.Array, *scalars: jax.Array, grids: tuple[Grid, ...]
+    prediction: jax.Array,
+    target: jax.Array,
+    lengths: jax.Array | None,
+    windows: Sequence[jax.Array],
+    *scalars: jax.Array,
+    grids: tuple[Grid, ...],
+    convergence: str,
 ) -> jax.Array:
-    prediction = to_real("prediction", prediction)
-    target = to_real("target", target, like=prediction)
-    rank = len(broadcast_shapes(prediction=prediction, target=target))
-    convergence_weight, log_weight, eps = (value.astype(prediction.dtype) for value in scalars)
+    pair = Comparison.of(prediction, target, lengths, grids)
+    dtype = pair.target.dtype
+    convergence_weight, log_weight, linear_weight, eps = (value.astype(dtype) for value in scalars)
 
-    def with_gain(name: str, y: jax.Array) -> Signal:
+    def with_gain(y: jax.Array) -> Signal:
         """Find the gain that keeps the signal's powers within range."""
-        y = lax.broadcast_to_rank(signal_last(name, y, -1), rank)
         return Signal(y, safe_gain(jnp.maximum(finite_peak(y), jnp.sqrt(eps))))
 
-    predicted, wanted = with_gain("prediction", prediction), with_gain("target", target)
-    # The error has the gain of the louder signal, and the energy that of the target.
-    error_scale = jnp.maximum(wanted.gain / predicted.gain, 1)[..., 0]
+    predicted, wanted = with_gain(pair.prediction), with_gain(pair.target)
+    # The errors have the gain of the louder signal, and the energy that of the target.
+    error_gain, energy_gain = jnp.minimum(predicted.gain, wanted.gain)[..., 0], wanted.gain[..., 0]
 
-    def loss_at(grid: Grid) -> jax.Array:
-        stft = grid.stft(prediction.shape[-1])
-        sums = stft.compare(predicted, wanted, jnp.asarray(grid.window("hann")), eps)
-        convergence = root(sums.squared_error) / jnp.sqrt(sums.energy) * error_scale
-        distance = sums.log_distance / float(stft.bins * stft.framing.frames)
-        return convergence_weight * convergence + log_weight * distance
+    def loss_at(grid: Grid, window: jax.Array) -> jax.Array:
+        stft, frames = pair.stft(grid), pair.frames(grid).astype(dtype)
+        sums = stft.compare(predicted, wanted, window, eps, frames[..., None])
+        error, norm = root(sums.squared_error), root(sums.energy)
+        if convergence == "batch":
+            ratio = _relative_norm(error / error_gain, norm / energy_gain)
+        else:
+            ratio = error / jnp.where(frames > 0, norm, 1) * (energy_gain / error_gain)
+        if convergence == "bounded":
+            ratio = ratio / (1 + ratio)
+        count = jnp.maximum(frames, 1) * stft.bins
+        linear = linear_weight * sums.absolute_error / count / error_gain
+        return convergence_weight * ratio + log_weight * sums.log_distance / count + linear
 
-    return jnp.stack([loss_at(grid) for grid in grids]).mean(0)
+    return jnp.stack(list(map(loss_at, grids, windows))).mean(0)
+
+
+def _relative_norm(errors: jax.Array, norms: jax.Array) -> jax.Array:
+    """Return the norm of all the errors over that of all the targets."""
+    error, norm = (_norm(x) for x in jnp.broadcast_arrays(errors, norms))
+    return error / jnp.where(norm > 0, norm, 1)
+
+
+def _norm(x: jax.Array) -> jax.Array:
+    gain = safe_gain(lax.stop_gradient(x).max(initial=0))
+    return root(lax.square(x * gain).sum()) / gain

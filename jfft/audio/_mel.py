@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 from typing import Any
 
@@ -10,7 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from jfft._core.arguments import check_static, one_of, positive_scalar, static_float, static_length
+from jfft._core.arguments import one_of, positive_scalar, static_float, static_length
 from jfft._core.arrays import ArrayLike, as_signal
 from jfft._core.axes import length_along
 from jfft._core.dtypes import to_real
@@ -18,16 +19,16 @@ from jfft._core.errors import type_error, value_error
 from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops.fft_options import Norm
+from jfft._ops.mel import filter_bank, mel_levels
 from jfft._ops.power_range import check_power
-from jfft._ops.short_time.grid import Grid, WindowOrFunction, check_bins_axis
+from jfft._ops.short_time.grid import Grid, WindowOrFunction
+from jfft._ops.short_time.lengths import analyze_each, as_lengths
 from jfft._ops.signals import signal_last
 from jfft._primitives.scaling import finite_peak, safe_gain
 from jfft._primitives.spectrogram import apply_filters
-from jfft._sharded.gather import gather_axes
 from jfft._transforms.cosine import dct
-from jfft._transforms.polar import magnitude
 from jfft.audio._decibels import power_to_db_after_gain
-from jfft.audio._mel_filters import filter_bank
+from jfft.audio._source import check_has_input, length_of_fft, whole_levels
 
 
 @public
@@ -48,6 +49,7 @@ def melspectrogram(
     fmax: ArrayLike | None = None,
     htk: bool = False,
     norm: str | float | None = "slaney",
+    lengths: ArrayLike | None = None,
 ) -> jax.Array:
     """Compute a mel spectrogram, as `librosa.feature.melspectrogram`.
 
@@ -84,6 +86,9 @@ def melspectrogram(
         htk: Whether to use HTK's mel scale. Otherwise it is Slaney's.
         norm: How to scale each triangular filter: "slaney" for an area of 1 in hertz, a number p
             for a p-norm of 1, or None for a peak of 1.
+        lengths: The number of samples in each example of a padded batch, as integers with the
+            shape of `y` less its last axis. Each example then has the frames that it would have
+            alone, followed by zeros, and its padding is ignored. None means whole rows.
 
     Returns:
         A real array of shape (..., n_mels, frames), in the precision of `y` or `S`.
@@ -93,14 +98,12 @@ def melspectrogram(
         >>> jfft.audio.melspectrogram(y, sr=16000, n_fft=400, hop_length=160, n_mels=80).shape
         (80, 101)
     """
-    _check_has_input(y, S)
+    check_has_input(y, S)
     if S is not None:
+        if lengths is not None:
+            raise value_error("lengths counts samples, and S has none. Pass lengths to stft.")
         S = as_signal("S", S)
-        bins = length_along("S", S, -2)
-        check_static("n_fft", n_fft)
-        if n_fft not in (None, _MEL_OPTIONS["n_fft"]):  # A default n_fft says nothing about S.
-            check_bins_axis("S", S, n_fft)
-        n_fft = n_fft if n_fft is not None and n_fft // 2 + 1 == bins else 2 * (bins - 1)
+        n_fft = length_of_fft(S, n_fft)
         return run(_mel_of_spectrogram, S, filter_bank(sr, n_fft, n_mels, fmin, fmax, htk, norm))
 
     y = as_signal("y", y)  # type: ignore[arg-type]
@@ -108,7 +111,7 @@ def melspectrogram(
     operands, options = _check_mel_arguments(
         y, sr, *grid_options, power, n_mels, fmin, fmax, htk, norm
     )
-    result = run(_mel_of_signal, *operands, **options)
+    result = run(_mel_of_signal, *operands, as_lengths(lengths, y.shape), **options)
     if options["power"] > 1:
         check_power(result, (-2, -1), [y], -1, options["power"])
     return result
@@ -118,7 +121,7 @@ def melspectrogram(
 _MEL_OPTIONS = {
     name: parameter.default
     for name, parameter in inspect.signature(melspectrogram).parameters.items()
-    if name not in ("y", "sr", "S", "norm")
+    if name not in ("y", "sr", "S", "norm", "lengths")
 }
 
 
@@ -166,7 +169,7 @@ def mfcc(
         >>> jfft.audio.mfcc(jnp.zeros(22050), n_mfcc=13).shape
         (13, 44)
     """
-    _check_has_input(y, S)
+    check_has_input(y, S)
     lifter = static_float("lifter", lifter)
     if lifter < 0:
         raise value_error(f"lifter is {lifter}. Pass 0 for none, or a positive number.")
@@ -211,24 +214,22 @@ def _check_mel_arguments(
     return (y, grid.window(window), filters), {"grid": grid, "power": power}
 
 
-def _check_has_input(y: Any, S: Any) -> None:
-    if y is None and S is None:
-        raise type_error("y and S are both None. Pass a signal, or a spectrogram as S.")
-
-
 def _mel_of_spectrogram(levels: jax.Array, filters: jax.Array) -> jax.Array:
-    levels = gather_axes(to_real("S", levels), [levels.ndim - 2])
+    levels = whole_levels("S", levels)
     return apply_filters(levels, filters.astype(levels.dtype))
 
 
 def _mel_of_signal(
-    y: jax.Array, window: jax.Array, filters: jax.Array, *, grid: Grid, power: float
+    y: jax.Array,
+    window: jax.Array,
+    filters: jax.Array,
+    lengths: jax.Array | None = None,
+    *,
+    grid: Grid,
+    power: float,
 ) -> jax.Array:
-    y = signal_last("y", to_real("y", y), -1)
-    stft, filters = grid.stft(y.shape[-1]), filters.astype(y.dtype)
-    if power in (1, 2):
-        return stft.levels(y, window, filters, exponent=int(power))
-    return apply_filters(magnitude(stft.spectra(y, window), power), filters)
+    levels = functools.partial(mel_levels, window=window, filters=filters, power=power)
+    return analyze_each(levels, grid, signal_last("y", to_real("y", y), -1), lengths)
 
 
 def _cepstrum_of_signal(

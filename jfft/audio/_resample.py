@@ -2,21 +2,14 @@
 
 from __future__ import annotations
 
-import math
-
 import jax
-import numpy as np
 
 from jfft._core.arguments import static_int
 from jfft._core.arrays import ArrayLike, as_signal
 from jfft._core.axes import length_along
 from jfft._core.public import public
-from jfft._ops.lowpass import windowed_lowpass
+from jfft._ops.lowpass import audio_lowpass
 from jfft._ops.polyphase import lowest_terms, resample_with
-
-# The passband ends at this fraction of the lower Nyquist frequency. The stopband starts at 1.
-_PASSBAND = 0.9
-_ATTENUATION_DB = 106  # The aim is 100 dB, but Kaiser's formulas can miss by a few decibels.
 
 
 @public
@@ -44,12 +37,4 @@ def resample(y: ArrayLike, *, orig_sr: float, target_sr: float, axis: int = -1) 
     """
     up, down = lowest_terms(target_sr=target_sr, orig_sr=orig_sr)
     length_along("y", as_signal("y", y), static_int("axis", axis))
-    rate = max(up, down)
-    half = math.ceil((_ATTENUATION_DB - 7.95) / (2.285 * math.pi * (1 - _PASSBAND) / rate) / 2)
-    window = ("kaiser", 0.1102 * (_ATTENUATION_DB - 8.7))
-    taps = (
-        windowed_lowpass(2 * half + 1, (1 + _PASSBAND) / 2 / rate, window)
-        if rate > 1
-        else np.ones(1)
-    )
-    return resample_with(taps, y, up, down, axis)
+    return resample_with(audio_lowpass(max(up, down)), y, up, down, axis)

@@ -6,12 +6,13 @@ import jax
 import numpy as np
 from jax.typing import DTypeLike
 
-from jfft._core.arrays import ArrayLike, Out, as_signal
+from jfft._core.arrays import ArrayLike, Out, as_signal, shape_of
 from jfft._core.dtypes import optional_dtype, to_real
 from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops.short_time.grid import Grid, WindowOrFunction, grid_of_spectra
 from jfft._ops.short_time.inversion import invert
+from jfft._ops.short_time.lengths import analyze_each, as_lengths
 from jfft._ops.signals import signal_last, spectra_last
 
 
@@ -26,6 +27,7 @@ def stft(
     center: bool = True,
     dtype: DTypeLike | None = None,
     pad_mode: str = "constant",
+    lengths: ArrayLike | None = None,
     out: Out = None,
 ) -> jax.Array:
     """Compute the unscaled short-time Fourier transform, as `librosa.stft`.
@@ -48,6 +50,9 @@ def stft(
         pad_mode: How to extend the signal past its ends if `center` is True. It is a mode of
             `jnp.pad`: "constant" for zeros, "reflect", "edge", "symmetric", "linear_ramp" or
             "wrap".
+        lengths: The number of samples in each example of a padded batch, as integers with the
+            shape of `y` less its last axis. Each example then has the frames that it would have
+            alone, followed by zeros, and its padding is ignored. None means whole rows.
         out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
             In eager code an array is consumed, so go on with the returned one.
 
@@ -64,7 +69,8 @@ def stft(
     grid = Grid.of(n_fft, hop_length, win_length, center, pad_mode)
     grid.check_signal("y", y)
     dtype = optional_dtype(dtype, np.complexfloating)
-    return run(_analyze, y, grid.window(window), out=out, grid=grid, dtype=dtype)
+    operands = y, grid.window(window), as_lengths(lengths, shape_of(y))
+    return run(_analyze, *operands, out=out, grid=grid, dtype=dtype)
 
 
 @public
@@ -124,9 +130,16 @@ def istft(
     return run(_invert, spectra, window, out=out, grid=grid, length=length, dtype=dtype)
 
 
-def _analyze(y: jax.Array, window: jax.Array, *, grid: Grid, dtype: np.dtype | None) -> jax.Array:
+def _analyze(
+    y: jax.Array,
+    window: jax.Array,
+    lengths: jax.Array | None,
+    *,
+    grid: Grid,
+    dtype: np.dtype | None,
+) -> jax.Array:
     y = signal_last("y", to_real("y", y), -1)
-    spectra = grid.stft(y.shape[-1]).spectra(y, window)
+    spectra = analyze_each(lambda stft, y: stft.spectra(y, window), grid, y, lengths)
     return spectra.astype(dtype or spectra.dtype)
 
 

@@ -27,8 +27,10 @@ from jfft.signal._filter.convolve import (
 from jfft.signal._filter.convolve2d import convolve2d, correlate2d
 from jfft.signal._filter.deconvolve import deconvolve
 from jfft.signal._filter.detrend import detrend
+from jfft.signal._filter.follower import envelope_follower
 from jfft.signal._filter.iir import lfilter, lfilter_zi, sosfilt, sosfilt_zi
 from jfft.signal._filter.initial_conditions import lfiltic
+from jfft.signal._filter.state_variable import svf
 from jfft.signal._filter.varying import allpole, sosfilt_varying
 from jfft.signal._filter.zero_phase import filtfilt, sosfiltfilt
 from jfft.signal._peaks.extrema import argrelextrema, argrelmax, argrelmin
@@ -37,6 +39,7 @@ from jfft.signal._peaks.properties import peak_prominences, peak_widths
 from jfft.signal._rate.decimate import decimate
 from jfft.signal._rate.fourier import resample
 from jfft.signal._rate.polyphase import resample_poly, upfirdn
+from jfft.signal._rate.sample_at import sample_at
 from jfft.signal._smoothing.median import medfilt, medfilt2d
 from jfft.signal._smoothing.savgol import savgol_coeffs, savgol_filter
 from jfft.signal._smoothing.wiener import wiener
@@ -85,6 +88,7 @@ __all__ = [
     "detrend",
     "ellip",
     "envelope",
+    "envelope_follower",
     "fftconvolve",
     "filtfilt",
     "find_peaks",
@@ -121,6 +125,7 @@ __all__ = [
     "periodogram",
     "resample",
     "resample_poly",
+    "sample_at",
     "savgol_coeffs",
     "savgol_filter",
     "sawtooth",
@@ -133,6 +138,7 @@ __all__ = [
     "spectrogram",
     "square",
     "stft",
+    "svf",
     "unit_impulse",
     "upfirdn",
     "welch",

@@ -4,7 +4,7 @@ Pickles hold the names of these classes and of their fields.
 """
 
 import dataclasses
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import jax
 import jax.numpy as jnp
@@ -13,8 +13,10 @@ from jax import lax
 from jfft._core.dtypes import cast_to_input_dtype, to_real
 from jfft._core.errors import value_error
 from jfft._ops.convolution import along_last
+from jfft._ops.mel import mel_levels
 from jfft._ops.short_time import inversion
 from jfft._ops.short_time.grid import Grid
+from jfft._ops.short_time.stft import Stft
 from jfft._ops.signals import signal_last, spectra_last, to_weights
 from jfft._primitives.arrays import pad_last
 from jfft._primitives.batches import zeros_last
@@ -32,6 +34,10 @@ class Filter:
     offset: int
     up: int = 1
     down: int = 1
+
+    @property
+    def chunk_multiple(self) -> int:
+        return self.down
 
     def init(self, h: jax.Array, chunk: jax.Array) -> jax.Array:
         return zeros_last(_checked_samples(chunk, self.down), self.history)
@@ -51,13 +57,40 @@ class Analysis:
     grid: Grid
     history: int
 
+    @property
+    def chunk_multiple(self) -> int:
+        return self.grid.hop
+
     def init(self, window: jax.Array, chunk: jax.Array) -> jax.Array:
         return zeros_last(_checked_samples(to_real("chunk", chunk), self.grid.hop), self.history)
 
     def step(self, window: jax.Array, chunk: jax.Array, past: jax.Array) -> tuple[State, jax.Array]:
-        x = jnp.concatenate([past, _checked_samples(chunk, self.grid.hop)], -1)
-        stft = self.grid.stft(x.shape[-1], chunk.shape[-1] // self.grid.hop)
+        stft, x = self.frames_of(chunk, past)
         return x[..., chunk.shape[-1] :], stft.spectra(x, window)
+
+    def frames_of(self, chunk: jax.Array, past: jax.Array) -> tuple[Stft, jax.Array]:
+        """Return the transform that gives this chunk's frames, and the samples that it reads."""
+        x = jnp.concatenate([past, _checked_samples(chunk, self.grid.hop)], -1)
+        return self.grid.stft(x.shape[-1], chunk.shape[-1] // self.grid.hop), x
+
+
+@dataclasses.dataclass(frozen=True)
+class Mel:
+    """A mel spectrogram. Its coefficients are the window and the filters."""
+
+    analysis: Analysis
+    power: float
+
+    @property
+    def chunk_multiple(self) -> int:
+        return self.analysis.chunk_multiple
+
+    def init(self, coefficients: Any, chunk: jax.Array) -> jax.Array:
+        return self.analysis.init(coefficients[0], chunk)
+
+    def step(self, coefficients: Any, chunk: jax.Array, past: jax.Array) -> tuple[State, jax.Array]:
+        (window, filters), (stft, x) = coefficients, self.analysis.frames_of(chunk, past)
+        return x[..., chunk.shape[-1] :], mel_levels(stft, x, window, filters, self.power)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -70,6 +103,8 @@ class Synthesis:
 
     grid: Grid
     latency: int = 0  # Some released pickles lack this field, so it needs a default.
+
+    chunk_multiple: ClassVar[int] = 1
 
     def init(self, window: jax.Array, chunk: jax.Array) -> tuple[jax.Array, jax.Array]:
         spectra = spectra_last("chunk", chunk, (-2, -1))
@@ -114,16 +149,14 @@ class Synthesis:
         return (sums[..., count:], envelope[count:]), y
 
 
-Rule = Filter | Analysis | Synthesis
+Rule = Filter | Analysis | Mel | Synthesis
 
 
-def init(values: jax.Array, chunk: jax.Array, *, rule: Rule) -> State:
+def init(values: Any, chunk: jax.Array, *, rule: Rule) -> State:
     return rule.init(values, chunk)
 
 
-def step(
-    values: jax.Array, chunk: jax.Array, *state: jax.Array, rule: Rule
-) -> tuple[State, jax.Array]:
+def step(values: Any, chunk: jax.Array, *state: jax.Array, rule: Rule) -> tuple[State, jax.Array]:
     """Check that the state fits the chunk, and return the next state and the outputs."""
     expected = jax.tree.leaves(rule.init(values, chunk))
     has, needs = ([f"{x.dtype}{list(x.shape)}" for x in arrays] for arrays in (state, expected))

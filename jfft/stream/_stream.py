@@ -28,7 +28,8 @@ class Stream:
 
     Attributes:
         latency (int): The number of outputs that come before the signal. They are frames for
-            `stft`, and samples for the others.
+            `stft` and `melspectrogram`, and samples for the others.
+        chunk_multiple (int): The length of a chunk's last axis has to be a multiple of this.
 
     Examples:
         >>> stream = jfft.stream.convolve(jnp.array([1.0, 1.0]))
@@ -42,6 +43,10 @@ class Stream:
         # Errors start with `caller`, the public name of the function that made this stream.
         self._caller, self._rule, self._coefficients = caller, rule, coefficients
         self.latency = latency
+
+    @property
+    def chunk_multiple(self) -> int:
+        return self._rule.chunk_multiple
 
     def init(self, chunk: ArrayLike | jax.ShapeDtypeStruct) -> State:
         """Make the state that comes before the first chunk.

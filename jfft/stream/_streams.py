@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from typing import Any
+
+from jfft._core.arguments import positive_scalar, static_float
 from jfft._core.arrays import ArrayLike, as_signal, shape_of
 from jfft._core.dtypes import precision_of
 from jfft._core.errors import PUBLIC_NAME, value_error
 from jfft._core.host import concrete_or_none
 from jfft._core.public import public
-from jfft._ops.lowpass import lowpass
+from jfft._ops.lowpass import audio_lowpass, lowpass
+from jfft._ops.mel import filter_bank
 from jfft._ops.polyphase import lowest_terms
 from jfft._ops.short_time.grid import Grid, WindowOrFunction
 from jfft._ops.short_time.inversion import is_invertible, warn_of_overlap
@@ -46,6 +50,9 @@ def convolve(h: ArrayLike) -> Stream:
 def resample_poly(up: int, down: int, window: Window = ("kaiser", 5.0)) -> Stream:
     """Make a stream that resamples, as `jfft.signal.resample_poly(x, up, down, -1, window)`.
 
+    SciPy's default filter lets aliases through just above the new Nyquist frequency. For audio, use
+    `jfft.stream.resample`.
+
     Args:
         up: The factor by which the rate is multiplied, a positive integer.
         down: The factor by which the rate is divided, a positive integer.
@@ -63,13 +70,32 @@ def resample_poly(up: int, down: int, window: Window = ("kaiser", 5.0)) -> Strea
         ((320,), 10)
     """
     up, down = lowest_terms(up=up, down=down)
-    h = lowpass(window, up, down)
-    centre = (h.shape[0] - 1) // 2
-    latency = -(-centre // down)
-    lag = latency * down - centre
-    history = -(-(h.shape[0] - 1 + lag) // up)
-    rule = _chunks.Filter(history, history * up - lag, up, down)
-    return Stream(PUBLIC_NAME.get(), rule, h, latency)
+    return _resampler(lowpass(window, up, down), up, down)
+
+
+@public
+def resample(orig_sr: float, target_sr: float) -> Stream:
+    """Make a stream that converts audio to another sampling rate, as `jfft.audio.resample`.
+
+    Its filter rejects aliases by at least 100 dB, and delays the signal by about 70 samples of the
+    lower rate.
+
+    Args:
+        orig_sr: The sampling rate of the chunks, a whole number.
+        target_sr: The sampling rate of the outputs, a whole number.
+
+    Returns:
+        A `Stream` whose latency counts output samples. It turns a chunk of n samples along the last
+        axis into `n * target_sr / orig_sr`, so n has to be a multiple of
+        `orig_sr // gcd(orig_sr, target_sr)`.
+
+    Examples:
+        >>> stream, chunk = jfft.stream.resample(44100, 16000), jnp.zeros(882)
+        >>> stream.chunk_multiple, stream.step(stream.init(chunk), chunk)[1].shape, stream.latency
+        (441, (320,), 69)
+    """
+    up, down = lowest_terms(target_sr=target_sr, orig_sr=orig_sr)
+    return _resampler(audio_lowpass(max(up, down)), up, down)
 
 
 @public
@@ -105,9 +131,66 @@ def stft(
         ((257, 2), 1)
     """
     grid = Grid.of(n_fft, hop_length, win_length, center)
-    latency = (grid.n_fft - grid.margin - 1) // grid.hop
-    rule = _chunks.Analysis(grid._replace(is_centred=False), grid.margin + latency * grid.hop)
+    rule, latency = _analysis(grid)
     return Stream(PUBLIC_NAME.get(), rule, grid.window(window), latency)
+
+
+@public
+def melspectrogram(
+    *,
+    sr: ArrayLike = 22050,
+    n_fft: int = 2048,
+    hop_length: int | None = 512,
+    win_length: int | None = None,
+    window: WindowOrFunction = "hann",
+    center: bool = True,
+    power: float = 2.0,
+    n_mels: int = 128,
+    fmin: ArrayLike = 0.0,
+    fmax: ArrayLike | None = None,
+    htk: bool = False,
+    norm: str | float | None = "slaney",
+) -> Stream:
+    """Make a stream of mel spectra, as `jfft.audio.melspectrogram` with zeros as padding.
+
+    Args:
+        sr: The sampling rate, in hertz. Differentiable.
+        n_fft: The number of samples in a frame, which is the length of its FFT.
+        hop_length: The number of samples from one frame to the next. None means `win_length // 4`.
+        win_length: The length of the window, which is centred in the frame and padded with zeros.
+            None means `n_fft`.
+        window: A window name such as "hann", a tuple of a name and its parameters such as
+            `("kaiser", 8)`, a number for the beta of a Kaiser window, a real array of length
+            `win_length`, or a function that makes such an array from its length. A named window is
+            periodic unless its name ends in "_symmetric". An array, or a shape parameter such as
+            Kaiser's beta, may be traced. Differentiable.
+        center: Whether frame t is centred on sample `t * hop_length`. Otherwise it starts there.
+        power: The exponent of the magnitudes: 2 for power, 1 for magnitude, or any other positive
+            number.
+        n_mels: The number of mel bands.
+        fmin: The frequency at which the first filter starts, in hertz. Differentiable.
+        fmax: The frequency at which the last filter ends, in hertz. None means `sr / 2`.
+            Differentiable.
+        htk: Whether to use HTK's mel scale. Otherwise it is Slaney's.
+        norm: How to scale each triangular filter: "slaney" for an area of 1 in hertz, a number p
+            for a p-norm of 1, or None for a peak of 1.
+
+    Returns:
+        A `Stream` whose latency counts frames. It turns a real chunk of shape
+        (..., frames * hop_length) into mel spectra of shape (..., n_mels, frames), so a chunk has
+        to be a whole number of hops.
+
+    Examples:
+        >>> stream = jfft.stream.melspectrogram(sr=16000, n_fft=400, hop_length=160, n_mels=80)
+        >>> chunk = jnp.zeros(2 * stream.chunk_multiple)
+        >>> stream.step(stream.init(chunk), chunk)[1].shape, stream.latency
+        ((80, 2), 1)
+    """
+    grid = Grid.of(n_fft, hop_length, win_length, center)
+    analysis, latency = _analysis(grid)
+    rule = _chunks.Mel(analysis, positive_scalar("power", static_float("power", power)))
+    filters = filter_bank(sr, n_fft, n_mels, fmin, fmax, htk, norm)
+    return Stream(PUBLIC_NAME.get(), rule, (grid.window(window), filters), latency)
 
 
 @public
@@ -154,3 +237,19 @@ def istft(
         warn_of_overlap(grid.hop)
     rule = _chunks.Synthesis(grid._replace(is_centred=False), grid.margin)
     return Stream(PUBLIC_NAME.get(), rule, values, grid.margin)
+
+
+def _resampler(h: Any, up: int, down: int) -> Stream:
+    centre = (h.shape[0] - 1) // 2
+    latency = -(-centre // down)
+    lag = latency * down - centre
+    history = -(-(h.shape[0] - 1 + lag) // up)
+    rule = _chunks.Filter(history, history * up - lag, up, down)
+    return Stream(PUBLIC_NAME.get(), rule, h, latency)
+
+
+def _analysis(grid: Grid) -> tuple[_chunks.Analysis, int]:
+    """Return the rule that frames chunks as the grid does a whole signal, and its latency."""
+    latency = (grid.n_fft - grid.margin - 1) // grid.hop
+    history = grid.margin + latency * grid.hop
+    return _chunks.Analysis(grid._replace(is_centred=False), history), latency

@@ -1,18 +1,18 @@
-"""The tables in docs/spectra.md, held to models of the libraries that they name."""
+"""The tables in docs/spectra.md, held to Whisper's own code and to models of the others."""
 
 import re
 
-import librosa
 import numpy as np
 import pytest
+import transformers
 
 import jfft
 from tests.helpers import assert_close, noise
-from tests.references import hann, torch_stft
+from tests.references import hann, stft_loss, torch_stft
 from tests.test_docs import ROOT
 
 PAGE = (ROOT / "docs/spectra.md").read_text()
-CALLS = dict(re.findall(r"^\| `((?:torch|whisper).*?)` \| `(.*)` \|$", PAGE, re.MULTILINE))
+CALLS = dict(re.findall(r"^\| `((?:torch|whisper|auraloss).*?)` \| `(.*)` \|$", PAGE, re.MULTILINE))
 
 
 def power(x, hop):
@@ -28,10 +28,10 @@ def torchaudio_mel(x):
 
 
 def whisper(x):
-    """Whisper takes its floor from all that it is given, and is given one clip at a time."""
-    mel = librosa.filters.mel(sr=16000, n_fft=400, n_mels=80) @ power(x, 160)[..., :-1]
-    logarithm = np.log10(np.maximum(mel, 1e-10))
-    return (np.maximum(logarithm, logarithm.max((-2, -1), keepdims=True) - 8) + 4) / 4
+    extract = transformers.WhisperFeatureExtractor()
+    return extract(
+        list(x), sampling_rate=16000, padding="longest", return_tensors="np"
+    ).input_features
 
 
 MODELS = [
@@ -41,13 +41,16 @@ MODELS = [
     lambda x: power(x, 200),
     torchaudio_mel,
     whisper,
+    lambda x: stft_loss(x, np.roll(x, 9, -1), convergence="batch", eps=1e-8).mean(),
 ]
 
 
 @pytest.mark.parametrize(("theirs", "model"), list(zip(CALLS, MODELS, strict=True)))
 def test_a_setting_carries_over(theirs, model):
-    x = noise((2, 5000)) * (np.arange(5000) < 4000) * np.float32([[1], [0.1]])
-    result = eval(CALLS[theirs], {"jfft": jfft, "audio": jfft.audio, "x": x})
+    x = noise((2, 5000)) * (np.arange(5000) < 4000) * np.float32([[1], [0.01]])
+    result = eval(
+        CALLS[theirs], {"jfft": jfft, "audio": jfft.audio, "x": x, "y": np.roll(x, 9, -1)}
+    )
     assert_close(result, model(x.astype(float)), 1e-6)
 
 

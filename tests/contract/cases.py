@@ -5,6 +5,7 @@ lowerings. `COMPOSED` rows are the other public functions, and get those of test
 """
 
 from tests.contract import (
+    audio_cases,
     design_cases,
     filter_cases,
     peak_cases,
@@ -23,6 +24,7 @@ PRIMITIVE = [
     *filter_cases.PRIMITIVE,
     *smoothing_cases.PRIMITIVE,
     *wavelet_cases.PRIMITIVE,
+    *audio_cases.PRIMITIVE,
 ]
 COMPOSED = [
     *transform_cases.COMPOSED,
@@ -34,6 +36,7 @@ COMPOSED = [
     *response_cases.COMPOSED,
     *window_cases.COMPOSED,
     *wavelet_cases.COMPOSED,
+    *audio_cases.COMPOSED,
     *stream_cases.COMPOSED,
 ]
 CASES = PRIMITIVE + COMPOSED

@@ -5,7 +5,9 @@ import numpy as np
 import scipy.signal
 
 from jfft import stream
+from tests.contract.audio_cases import by_itself
 from tests.contract.case import Argument, chained, imported, unbatched
+from tests.contract.spectral_cases import melspectrogram
 
 SIGNAL, SPECTRA = Argument((30,)), Argument((5, 6), kind=complex)
 TAPS = unbatched(8)
@@ -39,6 +41,17 @@ def resample_poly(x, **options):
 
 
 COMPOSED = [
+    stream_case(
+        "resample",
+        Argument((90,)),
+        orig_sr=2,
+        target_sr=1,
+        outputs=21,
+        one_pass=by_itself("resample"),
+    ),
+    stream_case(
+        "melspectrogram", SIGNAL, sr=4000, n_mels=3, **GRID, outputs=19, one_pass=melspectrogram
+    ),
     stream_case("convolve", SIGNAL, h=TAPS, outputs=60, one_pass=convolve),
     stream_case(
         "resample_poly", SIGNAL, up=2, down=3, window=TAPS, outputs=39, one_pass=resample_poly

@@ -45,6 +45,14 @@ BUDGETS = {
     "wavedec2 and back, 2 levels": (11, 7.3, 12),
     "swt, 3 levels": (7, 3.2, 22),
     "cwt, 100 scales": (135, 14, 12),
+    "mel loss, gradient": (125, 190, 575),
+    "fbank": (8, 21, 72),
+    "cqt": (28, 17.5, 30),
+    "yin": (22, 56, 105),
+    "pitch_shift": (40, 56, 138),
+    "svf": (25, 24, 164),
+    "compressor": (184, 104, 54),
+    "compressor, gradient": (202, 114, 61),
     "rfftn on 4 devices": (9, 8.6, 37),
 }
 

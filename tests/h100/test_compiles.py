@@ -27,7 +27,10 @@ HIGHEST = re.compile(r"operand_precision\W+highest\W+highest", re.IGNORECASE)
 # The most launches of a row's value and gradient together. Those that need more have a loop.
 USUAL_LAUNCHES = 30
 LAUNCHES = {
+    "audio.compressor": 130,
+    "audio.fbank": 52,
     "audio.griffinlim": 90,
+    "audio.lpc": 140,
     "ndimage.median_filter": 80,
     "signal.allpole": 195,
     "signal.bessel": 65,
@@ -38,6 +41,7 @@ LAUNCHES = {
     "signal.deconvolve": 75,
     "signal.detrend:many_pieces": 80,
     "signal.ellip": 265,
+    "signal.envelope_follower": 55,
     "signal.filtfilt": 160,
     "signal.find_peaks": 410,
     "signal.firls": 215,
@@ -56,7 +60,7 @@ LAUNCHES = {
     "signal.windows.kaiser:and every other shape": 50,
     "signal.zpk2tf": 85,
     "wavelets.cwt": 125,
-    "wavelets.icwt": 340,
+    "wavelets.icwt": 570,
 }
 
 

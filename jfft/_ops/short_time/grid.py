@@ -56,7 +56,7 @@ class Grid(NamedTuple):
     def margin(self) -> int:
         return self.n_fft // 2 if self.is_centred else 0
 
-    def frames_in(self, length: int) -> int:
+    def frames_in(self, length: Any) -> Any:
         return (length + 2 * self.margin - self.n_fft) // self.hop + 1
 
     def length_of(self, frames: int) -> int:
@@ -71,14 +71,14 @@ class Grid(NamedTuple):
         margin = self.margin if self.pad_mode == "linear_ramp" else None
         return Stft(ShortTime(framing, self.n_fft, shift), padding=self.pad_mode, margin=margin)
 
-    def check_signal(self, name: str, y: Any) -> None:
+    def check_signal(self, name: str, y: Any, size_name: str = "n_fft") -> None:
         length = length_along(name, y, -1)
         if length >= self.n_fft:
             return
-        problem = f"n_fft is {self.n_fft}, but {name} has {length} samples."
+        problem = f"{size_name} is {self.n_fft}, but {name} has {length} samples."
         hint = time_axis_hint(name, y)
         if not self.is_centred:
-            raise value_error(f"{problem} Pass center=True, or a smaller n_fft.{hint}")
+            raise value_error(f"{problem} Pass center=True, or a smaller {size_name}.{hint}")
         warn(f"{problem} Every frame holds padding.{hint}")
 
     def check_invertible(self, window: Any, spectra: Any, length: int) -> None:

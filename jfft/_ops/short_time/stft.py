@@ -50,7 +50,7 @@ class Stft(NamedTuple):
 
     def spectra(self, x: jax.Array, window: jax.Array) -> jax.Array:
         """Return the complex spectrum of each frame."""
-        (core, x), window = self._padded(x), to_weights("window", window, x)
+        (core, x), window = self.padded(x), to_weights("window", window, x)
         if self.is_fused:
             return core.analyze(x, window)
         frames = core.segments(x)
@@ -69,7 +69,7 @@ class Stft(NamedTuple):
         (bands, bins) then combine the bins, if they are given.
         """
         if self.is_fused:
-            (core, x), window = self._padded(x), to_weights("window", window, x)
+            (core, x), window = self.padded(x), to_weights("window", window, x)
             return Spectrogram(core, exponent, gain)(x, window, *filters)
         spectra = self.spectra(x, window)
         levels = spectra.real**2 + spectra.imag**2 if exponent == 2 else radius_of(spectra)
@@ -77,15 +77,21 @@ class Stft(NamedTuple):
         return apply_filters(levels, *filters) if filters else levels
 
     def compare(
-        self, prediction: Signal, target: Signal, window: jax.Array, eps: jax.Array
+        self,
+        prediction: Signal,
+        target: Signal,
+        window: jax.Array,
+        eps: jax.Array,
+        frames: jax.Array,
     ) -> Sums:
         """Return the sums that compare two signals' magnitudes. The transform has to be fused."""
         window = to_weights("window", window, prediction.samples)
         is_one_image = self.margin is None and max(self.framing.margins) < self.framing.length
         if self.padding == "reflect" and is_one_image:
-            return Distance(self.core, is_reflected=True)(prediction, target, window, eps)
-        (core, x), (_, y) = self._padded(prediction.samples), self._padded(target.samples)
-        return Distance(core)(Signal(x, prediction.gain), Signal(y, target.gain), window, eps)
+            return Distance(self.core, is_reflected=True)(prediction, target, window, eps, frames)
+        (core, x), (_, y) = self.padded(prediction.samples), self.padded(target.samples)
+        signals = Signal(x, prediction.gain), Signal(y, target.gain)
+        return Distance(core)(*signals, window, eps, frames)
 
     def weigh_interior(self, spectra: jax.Array, gain: float) -> jax.Array:
         """Scale the bins that stand for two frequencies. A two-sided spectrum has none."""
@@ -100,7 +106,7 @@ class Stft(NamedTuple):
             return inverse.synthesize(spectra, window)
         return inverse.framing.add(windowed(inverse.segments_of(spectra, Kind.COMPLEX), window))
 
-    def _padded(self, x: jax.Array) -> tuple[ShortTime, jax.Array]:
+    def padded(self, x: jax.Array) -> tuple[ShortTime, jax.Array]:
         """Extend the signal, and move the frames with it. The primitive supplies zeros itself."""
         if self.padding == "constant":
             return self.core, x

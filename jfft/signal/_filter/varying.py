@@ -86,6 +86,9 @@ def sosfilt_varying(
 
         y = b0 * x + z0;  z0 = b1 * x - a1 * y + z1;  z1 = b2 * x - a2 * y
 
+    That state belongs to the coefficients that made it, so a fast change gives a loud transient: a
+    low-pass that jumps from 8 kHz to 100 Hz can peak at 27 times its input. `svf` does not.
+
     The final state is rounded like the signal, unless the coefficients are concrete doubles and
     rounding it would change the output by over 0.1%. Then a float64 `zi` gives a float64 state,
     which with `jax_enable_x64` off is a NumPy array and is possible only outside `jax.jit`. If such

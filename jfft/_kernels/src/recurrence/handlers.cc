@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "recurrence/recurrence.h"
+#include "recurrence/state_space.h"
 #include "recurrence/varying.h"
 #include "support/handler.h"
 
@@ -128,6 +129,23 @@ auto varying_pullback_binding() {
       .RemainingRets();
 }
 
+ffi::Error state_space(ffi::ThreadPool pool, Input drive, Input changes, Output states,
+                       bool is_backwards) {
+  return guarded("state-space recurrence", drive, [&](auto scalar) {
+    const StateSpace task{size_of(drive, 0, -2), last_size(drive), last_size(changes)};
+    evolve(task, size_of(drive, -2, -1), is_backwards, data(scalar, drive), data(scalar, changes),
+           data(scalar, *states), workers_on(pool));
+  });
+}
+
+ffi::Error follower(ffi::ThreadPool pool, Input x, Input rises, Input falls, Input starts,
+                    Output y) {
+  return guarded("envelope follower", x, [&](auto scalar) {
+    follow(StateSpace{size_of(x, 0, -1), last_size(x), 1}, data(scalar, x), data(scalar, rises),
+           data(scalar, falls), data(scalar, starts), data(scalar, *y), workers_on(pool));
+  });
+}
+
 }  // namespace
 
 JFFT_HANDLER(jfft_cascade_v2, cascade,
@@ -159,5 +177,12 @@ JFFT_HANDLER(jfft_all_pole_pullback_v1, varying_pullback<AllPole>, varying_pullb
 JFFT_HANDLER(jfft_varying_biquads_v1, varying<VaryingBiquads>, varying_binding());
 JFFT_HANDLER(jfft_varying_biquads_pullback_v1, varying_pullback<VaryingBiquads>,
              varying_pullback_binding());
+
+JFFT_HANDLER(
+    jfft_state_space_v1, state_space,
+    with_pool().Arg<Input>().Arg<Input>().Ret<ffi::AnyBuffer>().Attr<bool>("is_backwards"));
+
+JFFT_HANDLER(jfft_follower_v1, follower,
+             with_pool().Arg<Input>().Arg<Input>().Arg<Input>().Arg<Input>().Ret<ffi::AnyBuffer>());
 
 }  // namespace jfft

@@ -110,7 +110,7 @@ JFFT_HANDLER(jfft_spectrogram_pullback_v1, spectrogram_pullback,
                  .Ret<ffi::AnyBuffer>()
                  .Attrs());
 
-JFFT_HANDLER(jfft_spectral_distance_v1, spectral_distance,
+JFFT_HANDLER(jfft_spectral_distance_v2, spectral_distance,
              with_pool()
                  .Arg<Input>()
                  .Arg<Input>()

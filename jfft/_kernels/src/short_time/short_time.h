@@ -51,8 +51,9 @@ struct Levels {
   const T* filters;
 };
 
-// Two signals of the same shape. `scales` has four entries for each row: the gains of the
-// prediction and the target, which are powers of two, and the floors of their powers after those.
+// Two signals of the same shape. `scales` has five entries for each row: the gains of the
+// prediction and the target, which are powers of two, the floors of their powers after those, and
+// the number of frames that count.
 template <class T>
 struct Comparison {
   const T *prediction, *target, *scales, *window;
@@ -77,7 +78,7 @@ template <class T>
 void pull_back_levels(const ShortTime&, const Levels<T>&, const T* signal, const T* window,
                       const T* cotangent, T* gradient, const Workers&);
 
-// To (rows, 3): the three sums over bins and frames that _primitives/distance.py defines.
+// To (rows, 4): the four sums over bins and frames that _primitives/distance.py defines.
 template <class T>
 void compare(const ShortTime&, const Comparison<T>&, T* sums, const Workers&);
 
