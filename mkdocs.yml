@@ -13,6 +13,7 @@ nav:
       - accelerate.md
       - nonuniform.md
       - spectra.md
+      - audio.md
       - wavelets.md
       - filters.md
       - designs.md

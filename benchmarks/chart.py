@@ -24,6 +24,7 @@ GROUPS = {
     "FIR": "Convolution, resample_poly\nSciPy, JAX by hand",
     "IIR": "Recursive filters\nSciPy, lax.scan",
     "Wavelets": "Wavelets\nPyWavelets",
+    "Music": "Music\nlibrosa",
     "Smoothing": "Median, Gaussian, Savitzky-Golay\nSciPy",
 }
 

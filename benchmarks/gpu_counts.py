@@ -206,6 +206,31 @@ def wavelet_transforms(sizes: Sizes) -> dict[str, Program]:
     }
 
 
+def audio_models(sizes: Sizes) -> dict[str, Program]:
+    x, scalar = real(sizes.batch, sizes.samples), real()
+
+    def of_signal(function: Function, **options: Any) -> Program:
+        return Program(functools.partial(function, **options), None, [x])
+
+    def compressor(y: jax.Array, attack: jax.Array) -> jax.Array:
+        return audio.compressor(y, sr=16_000, threshold_db=-20, ratio=4, attack=attack, release=0.1)
+
+    svf = Program(functools.partial(signal.svf, fs=16_000), None, [x, x, scalar])
+    compressed = Program(compressor, None, [x, scalar])
+    return {
+        "mel loss, gradient": gradient(
+            Program(audio.multi_resolution_mel_loss, None, [x, x]), (0,)
+        ),
+        "fbank": of_signal(audio.fbank, num_mel_bins=80),
+        "cqt": of_signal(audio.cqt),
+        "yin": of_signal(audio.yin, fmin=65, fmax=2093),
+        "pitch_shift": of_signal(audio.pitch_shift, sr=16_000, n_steps=4),
+        "svf": svf,
+        "compressor": compressed,
+        "compressor, gradient": gradient(compressed, (0, 1)),
+    }
+
+
 def sharded_transforms(sizes: Sizes, mesh: jax.sharding.Mesh) -> dict[str, Program]:
     slabs = jax.NamedSharding(mesh, jax.P(mesh.axis_names))
     return {
@@ -220,7 +245,7 @@ def sharded_transforms(sizes: Sizes, mesh: jax.sharding.Mesh) -> dict[str, Progr
 def programs(sizes: Sizes, mesh: jax.sharding.Mesh) -> dict[str, Program]:
     """Return the rows of the table. The mesh is an automatic one, for the sharded transform."""
     groups = [recursive_filters, convolutions, nuffts, transforms, spectrograms]
-    groups += [smoothing, measurements, wavelet_transforms]
+    groups += [smoothing, measurements, wavelet_transforms, audio_models]
     rows = {name: program for group in groups for name, program in group(sizes).items()}
     return rows | sharded_transforms(sizes, mesh)
 

@@ -8,6 +8,7 @@ from benchmarks import (
     filtering,
     filters,
     losses,
+    music,
     nufft,
     overhead,
     recursive,
@@ -30,6 +31,7 @@ GROUPS = {
     **recursive.GROUPS,
     **smoothing.GROUPS,
     **wavelets.GROUPS,
+    **music.GROUPS,
     **nufft.GROUPS,
     **overhead.GROUPS,
 }

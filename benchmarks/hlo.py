@@ -26,6 +26,9 @@ _INSTRUCTION = re.compile(r"\s+(ROOT )?%(\S+) = (.*?) ([a-z][\w-]*)\((.*?)\)(, [
 _ARRAY = re.compile(r"\b(?:pred|[a-z]+?(\d+)\w*)\[([\d,]*)\]")
 _NAME = r"%([\w.-]+)"
 
+# The envelope follower's loop runs until it settles, which usually takes about this many steps.
+_NEWTON_STEPS = 10
+
 
 class Counts(NamedTuple):
     launches: int
@@ -117,6 +120,8 @@ def _steps(module: _Module, loop: _Instruction) -> int:
     """Take XLA's count of the steps, or else the bound that the loop's condition compares with."""
     if known := re.search(r'known_trip_count":\{"n":"(\d+)"', loop.attributes):
         return int(known[1])
+    if "newton/while" in loop.attributes:
+        return _NEWTON_STEPS
     condition = module[loop.callees("condition")[0]].values()
     constants = [each.arguments for each in condition if each.kind == "constant"]
     if bounds := [int(value) for value in constants if value.isdigit()]:
