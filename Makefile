@@ -39,7 +39,8 @@ format: $(VENV)/has-lint
 
 # Runs every notebook, and saves its outputs in place.
 notebooks: $(VENV)/has-notebooks
-	PATH="$(abspath $(BIN)):$$PATH" jupyter execute $(or $(ARGS),--inplace) notebooks/*.ipynb
+	ls notebooks/*.ipynb | \
+	  PATH="$(abspath $(BIN)):$$PATH" xargs -n 1 -P 2 jupyter execute $(or $(ARGS),--inplace)
 
 docs: $(VENV)/has-docs
 	$(BIN)/mkdocs build --strict $(ARGS)

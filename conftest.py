@@ -16,6 +16,7 @@ import pytest
 import jfft
 
 jax.config.update("jax_num_cpu_devices", 8)
+jax.config.update("jax_traceback_in_locations_limit", 0)  # Recording them slows every lowering.
 
 hypothesis.settings.register_profile(
     "seeded",
