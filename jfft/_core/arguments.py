@@ -90,3 +90,7 @@ def positive_scalar(name: str, value: ArrayLike) -> Any:
     if (on_host := concrete_or_none(number)) is not None and not on_host > 0:
         raise value_error(f"{name} is {on_host}. Pass a number above zero.")
     return number
+
+
+def static_positive(name: str, value: Any) -> float:
+    return positive_scalar(name, static_float(name, value))

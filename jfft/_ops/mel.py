@@ -13,8 +13,8 @@ from jfft._core.arguments import (
     positive_scalar,
     real_scalar,
     static_flag,
-    static_float,
     static_length,
+    static_positive,
 )
 from jfft._core.errors import value_error, warn
 from jfft._core.parameters import all_concrete
@@ -52,11 +52,12 @@ def filter_bank(
     """Check the arguments of `mel_filters`, and return the filters in JAX's default float.
 
     If the frequencies are concrete, the result is a NumPy array computed in double precision.
+    Without `warns`, filters that hold no bin get a warning only if `fmax` is too high.
     """
     if isinstance(norm, str | None):
         one_of("norm", norm, ("slaney", None))
     else:
-        norm = positive_scalar("norm", static_float("norm", norm))
+        norm = static_positive("norm", norm)
     options: dict[str, Any] = {
         "n_fft": static_length("n_fft", n_fft),
         "n_mels": static_length("n_mels", n_mels),
@@ -74,10 +75,10 @@ def filter_bank(
         raise value_error(f"fmin is {fmin} and fmax is {fmax}. Pass 0 <= fmin < fmax.")
     dtype = jax.dtypes.canonicalize_dtype(float)
     filters, empty = _concrete_bank(sr, fmin, fmax, dtype, **options)
-    if empty and warns:
+    if empty and (warns or fmax > sr / 2):
         warn(
             f"{empty} of the {n_mels} mel filters lie between bins or above sr / 2, and are all "
-            f"zero. Pass a smaller n_mels or a larger n_fft."
+            f"zero. Pass a smaller n_mels or a larger n_fft, and an fmax of at most sr / 2."
         )
     return filters
 

@@ -20,7 +20,7 @@ def all_last(axis: int, **arrays: jax.Array) -> list[jax.Array]:
 
     The signal is the first array. All the results have its precision, and one rank.
     """
-    rank = len(broadcast_shapes(**arrays))
+    rank = len(broadcast_shapes(**{name: x for name, x in arrays.items() if x.ndim}))
     signal = to_real(*next(iter(arrays.items())))
     axis = resolve_axis(axis, signal.shape) - signal.ndim
     return [

@@ -12,11 +12,11 @@ import scipy.signal
 
 from jfft._core.arguments import (
     check_static,
-    positive_scalar,
     real_scalar,
     static_flag,
     static_float,
     static_length,
+    static_positive,
 )
 from jfft._core.arrays import ArrayLike, as_signal
 from jfft._core.dtypes import precision_of
@@ -62,8 +62,8 @@ def chroma_stft(
         y: A real signal, with time on the last axis, or None if `S` is given. Differentiable.
         sr: The sampling rate, in hertz.
         S: Powers of shape (..., bins, frames) to use in place of `y`, or None. Differentiable.
-        norm: A number p, for frames with a p-norm of 1, or None to leave them as they are. A silent
-            frame stays zero.
+        norm: A number p, for frames with a p-norm of 1, or None to leave them as they are. A frame
+            of zeros stays so. A nearly silent one is scaled up, and its gradient with it.
         n_fft: The number of samples in a frame, which is the length of its FFT. If it does not give
             as many bins as `S` has, `2 * (bins - 1)` is used.
         hop_length: The number of samples from one frame to the next. None means `win_length // 4`.
@@ -89,13 +89,11 @@ def chroma_stft(
     """
     source, arrays = Source.of(y, S, n_fft, hop_length, win_length, window, center, pad_mode)
     bank = _FftBank(
-        positive_scalar("sr", static_float("sr", sr)) / source.n_fft,
+        static_positive("sr", sr) / source.n_fft,
         source.n_fft // 2 + 1,
         static_length("n_chroma", n_chroma),
         static_float("ctroct", ctroct),
-        None
-        if octwidth is None
-        else positive_scalar("octwidth", static_float("octwidth", octwidth)),
+        None if octwidth is None else static_positive("octwidth", octwidth),
         static_flag("base_c", base_c),
     )
     tuning = None if tuning is None else real_scalar("tuning", tuning)
@@ -127,8 +125,8 @@ def chroma_cqt(
             Differentiable.
         hop_length: The number of samples from one frame to the next.
         fmin: The lowest frequency, in hertz. None means the note C1, 32.7 Hz.
-        norm: A number p, for frames with a p-norm of 1, or None to leave them as they are. A silent
-            frame stays zero.
+        norm: A number p, for frames with a p-norm of 1, or None to leave them as they are. A frame
+            of zeros stays so. A nearly silent one is scaled up, and its gradient with it.
         threshold: Classes below this become zero before that. None keeps all.
         tuning: The offset from A440, in constant-Q bins. It may be traced, and is then from -1
             to 1. None estimates one offset from the whole batch, or under `vmap` from each example.
@@ -160,7 +158,7 @@ def chroma_cqt(
     else:
         data, transform, operand = as_levels("C", C), None, None
         bins = data.shape[-2]
-    lowest = C1_HZ if fmin is None else positive_scalar("fmin", static_float("fmin", fmin))
+    lowest = C1_HZ if fmin is None else static_positive("fmin", fmin)
     fold = past_guard(_folding(bins, steps, classes, lowest, window))
     floor = None if threshold is None else real_scalar("threshold", threshold)
     return run(_of_cqt, data, operand, fold, floor, transform=transform, norm=_as_norm(norm))
@@ -203,13 +201,16 @@ def _folding(bins: int, steps: int, classes: int, fmin: float, window: Any) -> n
 
 
 def _as_norm(norm: float | None) -> float | None:
-    return None if norm is None else positive_scalar("norm", static_float("norm", norm))
+    return None if norm is None else static_positive("norm", norm)
 
 
 def _normalized(chroma: jax.Array, norm: float | None) -> jax.Array:
     if norm is None:
         return chroma
-    chroma = in_units_of(chroma, abs(chroma).max(-2, keepdims=True))
+    # A frame that is lost in its example's rounding means nothing, and has a huge derivative.
+    peaks = abs(chroma).max(-2, keepdims=True)
+    is_lost = peaks < jnp.finfo(chroma.dtype).eps * peaks.max(-1, keepdims=True)
+    chroma = in_units_of(jnp.where(is_lost, jax.lax.stop_gradient(chroma), chroma), peaks)
     if norm == np.inf:
         length = abs(chroma).max(-2, keepdims=True)
     else:

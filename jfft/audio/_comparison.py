@@ -32,6 +32,11 @@ def as_grids(
             f"n_ffts, hop_lengths and win_lengths are {sizes}, {hops}, {windows}. Pass the same "
             f"number of each, and at least one. None makes hops or windows follow from n_ffts."
         )
+    if any(window and window > size for window, size in zip(windows, sizes, strict=True)):
+        raise value_error(
+            f"win_lengths is {windows}, but n_ffts is {sizes}. Pass windows no longer than "
+            f"their FFTs, or win_lengths=None and hop_lengths=None to follow from n_ffts."
+        )
     return tuple(
         Grid.of(*settings, center=True, pad_mode="reflect")
         for settings in zip(sizes, hops, windows, strict=True)

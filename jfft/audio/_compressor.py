@@ -9,12 +9,12 @@ import jax.numpy as jnp
 
 from jfft._core.arguments import positive_scalar
 from jfft._core.arrays import ArrayLike, as_signal
-from jfft._core.axes import length_along
 from jfft._core.dtypes import like_signal
 from jfft._core.parameters import bounded_parameter, real_parameter
 from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops.ballistics import as_time_constant, follow_level
+from jfft._ops.short_time.grid import check_time_last
 from jfft._ops.signals import all_last
 from jfft._primitives.batches import zeros_last
 
@@ -62,7 +62,7 @@ def compressor(
         Array(0.1, dtype=float32)
     """
     y = as_signal("y", y)
-    length_along("y", y, -1)
+    check_time_last("y", y)
     settings = {
         "sr": positive_scalar("sr", sr),
         "threshold_db": real_parameter("threshold_db", threshold_db),

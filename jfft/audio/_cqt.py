@@ -54,9 +54,10 @@ def cqt(
     """Compute the constant-Q transform, as `librosa.cqt`.
 
     Bin k has the frequency `fmin * 2 ** ((k + tuning) / bins_per_octave)`, and a bandwidth in
-    proportion to it. The filters are librosa's and the resampler is not, so the values agree to
-    about 1%. Memory is in proportion to the signal's length. It is fastest when `hop_length` has a
-    factor of 2 for each octave.
+    proportion to it. The filters are librosa's and the resampler is not, so the values agree to 2%.
+    Where the top bin is above 0.4 of `sr`, librosa 0.11 loses part of the lower octaves, and this
+    follows 1.0. Memory is in proportion to the signal's length. Both it and the time are least when
+    `hop_length` has a factor of 2 for each octave.
 
     Args:
         y: A real signal, with time on the last axis. Differentiable.

@@ -12,7 +12,12 @@ from typing import Any, NamedTuple, Self
 import jax
 import numpy as np
 
-from jfft._core.arguments import positive_scalar, static_flag, static_float, static_length
+from jfft._core.arguments import (
+    static_flag,
+    static_float,
+    static_length,
+    static_positive,
+)
 from jfft._core.errors import type_error, value_error
 from jfft._ops.windows import checked_name, named_window, traced_among
 
@@ -60,12 +65,12 @@ class Design(NamedTuple):
             raise type_error("window has a traced parameter. Pass one that is known.")
         _window_table(window)
         return cls(
-            _positive("fmin", C1_HZ if fmin is None else fmin) / _positive("sr", sr),
+            static_positive("fmin", C1_HZ if fmin is None else fmin) / static_positive("sr", sr),
             static_length("n_bins", n_bins),
             steps,
-            _positive("filter_scale", filter_scale) / math.tanh(math.log(2) / steps),
+            static_positive("filter_scale", filter_scale) / math.tanh(math.log(2) / steps),
             window,
-            None if norm is None else _positive("norm", norm),
+            None if norm is None else static_positive("norm", norm),
             sparsity,
             static_flag("scale", scale),
         )
@@ -138,10 +143,6 @@ def concrete_bank(design: Design, octaves_down: int, dtype: np.dtype) -> np.ndar
     bank = design.bank(np, octaves_down).astype(dtype)
     bank.flags.writeable = False
     return bank
-
-
-def _positive(name: str, value: float) -> float:
-    return positive_scalar(name, static_float(name, value))
 
 
 @functools.lru_cache(maxsize=8)

@@ -9,7 +9,12 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from jfft._core.arguments import int_if_whole, positive_scalar, static_flag, static_float
+from jfft._core.arguments import (
+    int_if_whole,
+    positive_scalar,
+    static_flag,
+    static_positive,
+)
 from jfft._core.arrays import ArrayLike, shape_of
 from jfft._core.axes import broadcast_shapes
 from jfft._core.dtypes import to_real
@@ -226,7 +231,7 @@ def _as_axis(sr: ArrayLike, freq: ArrayLike | None) -> Arrays:
 
 def _as_exponent(name: str, value: float) -> float:
     """Check an exponent. A whole one becomes an integer, which XLA raises to by multiplying."""
-    return int_if_whole(positive_scalar(name, static_float(name, value)))
+    return int_if_whole(static_positive(name, value))
 
 
 def _frequencies(levels: jax.Array, axis: Arrays, source: Source) -> jax.Array:

@@ -15,6 +15,7 @@ from jfft._core.errors import value_error
 from jfft._core.parameters import real_parameter
 from jfft._core.public import public
 from jfft._dispatch.run import run
+from jfft._ops.short_time.grid import check_time_last
 from jfft._ops.signals import all_last
 from jfft._primitives.arrays import pad_last
 from jfft._primitives.recurrence.state_space import smooth
@@ -70,6 +71,8 @@ def deemphasis(
 
 def _run(step: Callable[..., _Result], y: Any, coef: Any, zi: Any, return_zf: bool) -> Any:
     y, state = as_signal("y", y), {} if zi is None else {"zi": real_parameter("zi", zi)}
+    if zi is None:  # A chunk of a stream may well be short.
+        check_time_last("y", y)
     if length_along("y", y, -1) < 2 and zi is None:
         raise value_error("y has one sample, and the default state needs two. Pass zi.")
     if (shape := shape_of(state.get("zi")))[-1:] not in [(), (1,)]:

@@ -9,7 +9,12 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from jfft._core.arguments import positive_scalar, real_scalar, static_flag, static_float
+from jfft._core.arguments import (
+    real_scalar,
+    static_flag,
+    static_float,
+    static_positive,
+)
 from jfft._core.arrays import ArrayLike, as_signal
 from jfft._core.axes import length_along
 from jfft._core.dtypes import to_real
@@ -123,7 +128,7 @@ def fbank(
     for name in options.keys() - _RARE_OPTIONS.keys():
         raise type_error(f"{name} is no argument. The others are {', '.join(_RARE_OPTIONS)}.")
     y, options = as_signal("y", y), _RARE_OPTIONS | options
-    sr = positive_scalar("sample_frequency", static_float("sample_frequency", sample_frequency))
+    sr = static_positive("sample_frequency", sample_frequency)
     size, hop = _samples("frame_length", frame_length, sr), _samples("frame_shift", frame_shift, sr)
     is_rounded = static_flag("round_to_power_of_two", options["round_to_power_of_two"])
     flags = {name: options[name] for name in _FLAGS}
@@ -140,6 +145,8 @@ def fbank(
             f"{time_axis_hint('y', y)}"
         )
     dither = real_scalar("dither", dither)
+    if not isinstance(key, jax.Array | np.ndarray | None):
+        raise type_error(f"key is {key!r}. Pass a JAX key, such as jax.random.key(seed).")
     if key is None and concrete_or_none(dither) != 0:
         raise value_error("dither needs a random key. Pass key=jax.random.key(seed), or dither=0.")
 
@@ -161,7 +168,7 @@ def fbank(
 def _samples(name: str, milliseconds: float, sr: float) -> int:
     if not (samples := sr * static_float(name, milliseconds) / 1000) >= 1:
         raise value_error(f"{name} is {milliseconds} ms, which is under one sample. Pass more.")
-    return int(samples)
+    return int(samples + 1e-6)  # 8.2 ms at 15 kHz must not become 122.99999 samples.
 
 
 def _features(

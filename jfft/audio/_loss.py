@@ -120,7 +120,7 @@ def _loss(
         sums = stft.compare(predicted, wanted, window, eps, frames[..., None])
         error, norm = root(sums.squared_error), root(sums.energy)
         if convergence == "batch":
-            ratio = _relative_norm(error / error_gain, norm / energy_gain)
+            ratio = jnp.where(frames > 0, _relative_norm(error / error_gain, norm / energy_gain), 0)
         else:
             ratio = error / jnp.where(frames > 0, norm, 1) * (energy_gain / error_gain)
         if convergence == "bounded":

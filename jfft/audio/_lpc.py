@@ -27,7 +27,9 @@ def lpc(y: ArrayLike, *, order: int, axis: int = -1) -> jax.Array:
     """Fit an all-pole model by Burg's method, as `librosa.lpc`.
 
     `signal.lfilter(a, 1, y)` gives the error of the prediction, and `signal.lfilter(1, a, error)`
-    the signal again. The model is stable. Silence gives `[1, 0, ..., 0]`, with a gradient of zero.
+    the signal again. The model is stable, except that rounding can spoil one whose signal is almost
+    wholly predictable, such as a pure tone: add a little noise to that. Silence gives
+    `[1, 0, ..., 0]`, with a gradient of zero.
 
     Args:
         y: A real signal, or a batch such as its frames. Differentiable.

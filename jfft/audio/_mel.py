@@ -11,7 +11,12 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from jfft._core.arguments import one_of, positive_scalar, static_float, static_length
+from jfft._core.arguments import (
+    one_of,
+    static_float,
+    static_length,
+    static_positive,
+)
 from jfft._core.arrays import ArrayLike, as_signal
 from jfft._core.axes import length_along
 from jfft._core.dtypes import to_real
@@ -209,7 +214,7 @@ def _check_mel_arguments(
     """Check the arguments of `melspectrogram`, and return the program's operands and options."""
     grid = Grid.of(n_fft, hop_length, win_length, center, pad_mode)
     grid.check_signal("y", y)
-    power = positive_scalar("power", static_float("power", power))
+    power = static_positive("power", power)
     filters = filter_bank(sr, n_fft, n_mels, fmin, fmax, htk, norm)
     return (y, grid.window(window), filters), {"grid": grid, "power": power}
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 
 import jax
@@ -123,9 +122,7 @@ def _loss(
         made, wanted = (
             mel_levels(stft, y, window, filters, 1) for y in (pair.prediction, pair.target)
         )
-        decades = (jnp.log(jnp.maximum(wanted, eps)) - jnp.log(jnp.maximum(made, eps))) / math.log(
-            10
-        )
+        decades = jnp.log10(jnp.maximum(wanted, eps)) - jnp.log10(jnp.maximum(made, eps))
         # Both differences have this sign, which gives abs a derivative of zero at zero.
         sign = jnp.sign(lax.stop_gradient(wanted - made))
         terms = keep_frames(sign * (log_weight * decades + linear_weight * (wanted - made)), frames)

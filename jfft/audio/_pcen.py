@@ -22,6 +22,7 @@ from jfft._primitives.arrays import pad_last
 from jfft._primitives.polar import radius_of
 from jfft._primitives.recurrence.state_space import smooth
 from jfft._primitives.spectrogram import raised
+from jfft.audio._source import check_not_decibels
 
 
 @public
@@ -82,6 +83,7 @@ def pcen(
     """
     S = as_signal("S", S)
     length_along("S", S, static_int("axis", axis))
+    check_not_decibels("S", S)
     axis = resolve_axis(axis, S.shape) - S.ndim
     if jnp.issubdtype(S.dtype, np.complexfloating):
         warn("S is complex, so its magnitudes are taken. Pass abs(S).")
@@ -134,14 +136,16 @@ def _normalize(
     maximum: tuple[int, int] | None,
 ) -> tuple[jax.Array, jax.Array]:
     S = radius_of(S) if jnp.iscomplexobj(S) else S
-    named = {"S": S, "ref": _maximum_filter(S, *maximum) if maximum else S} | given
+    named = {"S": S, **given} | ({"ref": _maximum_filter(S, *maximum)} if maximum else {})
     x = dict(zip(named, all_last(axis, **named), strict=True))
 
     frames = x["time_constant"] * x["sr"] / hop
     b = x.get("b", 2 / (1 + jnp.sqrt(1 + 4 * frames**2)))
     start = pad_last(x.get("zi", 1 - b[..., :1]), 0, S.shape[axis] - 1)
-    level = smooth(b, b * x["ref"] + start)
-    y = _compressed(x["S"] * (x["eps"] + level) ** -x["gain"], x["bias"], x["power"])
+    level = smooth(b, b * x.get("ref", x["S"]) + start)
+    # The derivative of a plain power would overflow on silence, with a small eps.
+    divided = x["S"] * jnp.exp(-x["gain"] * jnp.log(x["eps"] + level))
+    y = _compressed(divided, x["bias"], x["power"])
     final = (1 - b[..., -1:]) * level[..., -1:]
     return jnp.moveaxis(y, -1, axis), jnp.moveaxis(final, -1, axis)
 

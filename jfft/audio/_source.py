@@ -67,10 +67,14 @@ def as_levels(name: str, value: Any) -> Any:
     """Check a spectrogram of magnitudes or powers."""
     levels = as_signal(name, value)
     length_along(name, levels, -2)
+    check_not_decibels(name, levels)
+    return levels
+
+
+def check_not_decibels(name: str, levels: Any) -> None:
     values = concrete_or_none(levels)
     if values is not None and values.dtype.kind != "c" and (values < 0).any():
         raise value_error(f"{name} has negative values. Pass magnitudes or powers, not decibels.")
-    return levels
 
 
 def length_of_fft(S: Any, n_fft: int | None) -> int:

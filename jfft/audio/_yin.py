@@ -10,7 +10,12 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from jfft._core.arguments import positive_scalar, real_scalar, static_float, static_length
+from jfft._core.arguments import (
+    real_scalar,
+    static_float,
+    static_length,
+    static_positive,
+)
 from jfft._core.arrays import ArrayLike, as_signal
 from jfft._core.dtypes import to_real
 from jfft._core.errors import value_error, warn
@@ -68,7 +73,7 @@ def yin(
     y, size = as_signal("y", y), static_length("frame_length", frame_length)
     grid = Grid.of(size, hop_length, None, center, pad_mode)
     grid.check_signal("y", y, "frame_length")
-    sr = positive_scalar("sr", static_float("sr", sr))
+    sr = static_positive("sr", sr)
     periods = _periods(sr, static_float("fmin", fmin), static_float("fmax", fmax), size)
     threshold = real_scalar("trough_threshold", trough_threshold)
     return run(_estimate, y, threshold, grid=grid, sr=sr, periods=periods)

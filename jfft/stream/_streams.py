@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from jfft._core.arguments import positive_scalar, static_float
+from jfft._core.arguments import static_positive
 from jfft._core.arrays import ArrayLike, as_signal, shape_of
 from jfft._core.dtypes import precision_of
 from jfft._core.errors import PUBLIC_NAME, value_error
@@ -188,7 +188,7 @@ def melspectrogram(
     """
     grid = Grid.of(n_fft, hop_length, win_length, center)
     analysis, latency = _analysis(grid)
-    rule = _chunks.Mel(analysis, positive_scalar("power", static_float("power", power)))
+    rule = _chunks.Mel(analysis, static_positive("power", power))
     filters = filter_bank(sr, n_fft, n_mels, fmin, fmax, htk, norm)
     return Stream(PUBLIC_NAME.get(), rule, (grid.window(window), filters), latency)
 

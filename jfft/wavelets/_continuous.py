@@ -205,7 +205,7 @@ def _invert(
         x, best, least, earlier, count = state
         step, error = correction(x)
         ahead = x + step + (count / (count + 3)).astype(x.dtype) * (x + step - earlier)
-        onwards, back = (ahead, x, error, x + step, count + 1), (best, best, least, best, 0)
+        onwards, back = (ahead, x, error, x + step, count + 1), (best, best, least, best, 0 * count)
         return tuple(jnp.where(error > least, *pair) for pair in zip(back, onwards, strict=True))
 
     x, error = correction(None)

@@ -36,6 +36,19 @@ def test_cqt_is_within_two_percent_of_librosa(options):
             assert_close(ours[start : start + 12, 15:-15], theirs[start : start + 12, 15:-15], 0.01)
 
 
+def test_bins_near_the_nyquist_frequency_keep_their_lower_octaves():
+    """An odd hop never halves the rate. librosa 0.11 is half off in the top bin of an octave."""
+    y, options = noise(8000), {"sr": 16000, "n_bins": 35, "fmin": 1046.5, "sparsity": 0}
+    halved, whole = (audio.cqt(y, hop_length=hop, **options) for hop in (36, 9))
+    assert_close(halved[:, 20:200], whole[:, 80:800:4], 0.005)
+
+
+def test_the_tails_of_the_filters_give_a_padded_clip_no_huge_gradient():
+    y = np.float32(np.r_[np.sin(np.arange(4000) / 10), np.zeros(30000)])
+    gradient = jax.grad(lambda y: audio.chroma_cqt(y, tuning=0, fmin=131, n_octaves=3).mean())(y)
+    assert abs(gradient).max() < 1 / np.finfo(np.float32).eps
+
+
 def test_a_tuning_may_be_traced_or_estimated_and_a_new_one_compiles_nothing():
     options = {"fmin": 220, "n_bins": 36}
     tuning = librosa.estimate_tuning(y=Y)

@@ -150,7 +150,7 @@ ON_SILENCE = {
         audio.chroma_cqt, fmin=4000, n_octaves=1, hop_length=32, tuning=0
     ),
     "rms": functools.partial(audio.rms, frame_length=64, hop_length=32),
-    "pcen": lambda y: audio.pcen(abs(y), bias=np.float32([[2], [0], [2], [2]])),
+    "pcen": lambda y: audio.pcen(abs(y), eps=1e-20, bias=np.float32([[2], [0], [2], [2]])),
     "yin": functools.partial(audio.yin, fmin=900, fmax=4000, frame_length=64),
     "lpc": functools.partial(audio.lpc, order=4),
     "fbank": functools.partial(audio.fbank, use_energy=True, use_power=False),
@@ -182,6 +182,7 @@ def test_gradients_are_finite_on_silence_and_on_the_way_to_it(name):
         ("rms", {"y": Y[:, :99], "center": False}, "a smaller frame_length"),
         ("delta", {"data": LEVELS, "width": 4}, "odd number"),
         ("delta", {"data": LEVELS[..., :5]}, "has 5 frames"),
+        ("pcen", {"S": -LEVELS}, "not decibels"),
         ("pcen", {"S": LEVELS, "gain": -1}, "at least 0"),
         ("pcen", {"S": LEVELS, "gain": np.ones(65)}, r"gain has shape \(65,\)"),
         ("pcen", {"S": LEVELS, "zi": LEVELS}, "length 1 along"),

@@ -45,6 +45,7 @@ def by_kaldi(y, **options):
         {"sample_frequency": 22050, "frame_shift": 12.5, "window_type": "hamming", "low_freq": 0},
         {"use_energy": True, "window_type": "blackman", "blackman_coeff": 0.45, "energy_floor": 9},
         {"use_energy": True, "raw_energy": False, "htk_compat": True, "window_type": "sine"},
+        {"sample_frequency": 15000, "frame_length": 8.2, "frame_shift": 8.2, "num_mel_bins": 9},
         {"use_power": False, "remove_dc_offset": False, "window_type": "rectangular"},
         {"round_to_power_of_two": False, "preemphasis_coefficient": 0, "window_type": "hanning"},
     ],
@@ -87,6 +88,7 @@ def test_dither_has_kaldis_level_and_follows_its_key():
     ("options", "error", "message"),
     [
         ({"dither": 1}, ValueError, "needs a random key"),
+        ({"dither": 1, "key": 3}, TypeError, "a JAX key"),
         ({"frame_length": 400}, ValueError, "too few for a frame of 6400"),
         ({"frame_shift": 0.01}, ValueError, "under one sample"),
         ({"high_freq": 9000}, ValueError, "within 0 to 8000"),

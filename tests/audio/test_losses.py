@@ -49,12 +49,18 @@ def test_the_mel_loss_has_the_defaults_of_the_descript_codec():
     assert_close(audio.multi_resolution_mel_loss(PREDICTION, TARGET), expected, 2e-5)
 
 
+def test_the_mel_loss_warns_of_bands_above_the_nyquist_frequency():
+    with pytest.warns(UserWarning, match="above sr / 2"):
+        audio.multi_resolution_mel_loss(PREDICTION, TARGET, fmax=22050, **MEL)
+
+
 @pytest.mark.parametrize("convergence", ["bounded", "batch"])
 def test_a_silent_target_need_not_swamp_its_batch(convergence):
     target, prediction = TARGET * np.float32([[1], [1], [0]]), PREDICTION[[0, 0, 0]]
     loss = functools.partial(audio.multi_resolution_stft_loss, log_weight=0, **STFT)
     assert loss(prediction, target)[2] > 500
     assert loss(prediction, target, convergence=convergence)[2] < 2
+    assert loss(prediction, target, convergence=convergence, lengths=[2000, 0, 9])[1] == 0
 
 
 @pytest.mark.parametrize("name", LOSSES)
@@ -129,6 +135,7 @@ def test_lengths_stay_on_their_devices():
         ({"lengths": [1.0, 2.0, 3.0]}, TypeError, "Pass integers"),
         ({"lengths": [1, 2]}, ValueError, r"lengths of shape \(3,\)"),
         ({"lengths": [1, 2, 2001]}, ValueError, "from 0 to 2000"),
+        ({"n_ffts": [64], "win_lengths": [99]}, ValueError, "win_lengths=None"),
         ({"n_mels": (5, 6)}, ValueError, "one for each resolution"),
     ],
 )

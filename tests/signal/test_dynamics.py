@@ -40,9 +40,26 @@ def test_the_svf_is_stable_under_random_parameters_at_every_sample(path):
     assert_close(result, expected, 2e-5)
 
 
-def test_a_traced_frequency_is_clipped():
-    result = jax.jit(lambda f: signal.svf(Y[0], f, 1, fs=FS))(np.float32([[-5], [FS]]))
-    assert_close(result, np.stack([0 * Y[0], Y[0]]), 1e-5)
+def test_a_traced_frequency_that_is_out_of_range_is_harmless():
+    x, late = noise(FS), np.arange(FS) > 40000
+    frequencies = np.float32([np.full(FS, -5), np.where(late, 1000, 30000)])
+    closed, reopened = jax.jit(lambda f: signal.svf(x, f, 0.7, fs=FS))(frequencies)
+    assert not closed.any()
+    assert abs(reopened).max() < 1.2 * abs(x).max()
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda y: signal.svf(y, 300, 1, fs=FS),
+        lambda y: signal.envelope_follower(y, 0, 1, fs=FS),
+        lambda y: audio.compressor(y, sr=FS, threshold_db=0, ratio=2, attack=0, release=0),
+        audio.preemphasis,
+    ],
+)
+def test_channels_after_time_get_a_warning(function):
+    with pytest.warns(UserWarning, match="If its time is on axis 0"):
+        function(Y.T)
 
 
 def test_second_derivatives_of_the_svf(x64):

@@ -103,6 +103,13 @@ def time_axis_hint(name: str, y: Any) -> str:
     )
 
 
+def check_time_last(name: str, y: Any) -> None:
+    """Check that there are samples, and warn of a shape like a file's (time, channels)."""
+    is_long = any(isinstance(n, int) and n > 256 for n in shape_of(y))
+    if length_along(name, y, -1) <= 8 and is_long:
+        warn(f"{name} has only {y.shape[-1]} samples.{time_axis_hint(name, y)}")
+
+
 def check_bins_axis(name: str, spectra: Any, n_fft: int) -> None:
     """Warn if a spectrogram has the bins of `n_fft` on its last axis, where the frames belong."""
     bins = n_fft // 2 + 1

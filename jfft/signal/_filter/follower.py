@@ -13,6 +13,7 @@ from jfft._core.dtypes import like_signal, to_real
 from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops.ballistics import as_time_constant, follow_level
+from jfft._ops.short_time.grid import check_time_last
 from jfft._ops.signals import all_last
 from jfft._primitives.batches import zeros_last
 from jfft.signal._filter.states import checked_state
@@ -40,7 +41,7 @@ def envelope_follower(
     It computes `y[t] = y[t - 1] + c * (abs(x[t]) - y[t - 1])` with `c = 1 - exp(-1 / (time * fs))`.
     The time is `attack` where the magnitude is above `y[t - 1]`, and `release` elsewhere. After a
     step, the envelope covers 63% of the way in that time. For an RMS envelope, follow `x ** 2` and
-    take the root.
+    take the root, after adding a small number if you need its gradient on silence.
 
     Args:
         x: A real signal of shape (..., T). Differentiable.
@@ -62,6 +63,8 @@ def envelope_follower(
     """
     x = as_signal("x", x)
     length_along("x", x, -1)
+    if zi is None:  # A chunk of a stream may well be short.
+        check_time_last("x", x)
     times = as_time_constant("attack", attack), as_time_constant("release", release)
     state = None if zi is None else as_signal("zi", zi)
     return run(_follow, x, *times, positive_scalar("fs", fs), state)

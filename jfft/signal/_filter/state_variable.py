@@ -21,11 +21,14 @@ from jfft._core.errors import value_error
 from jfft._core.parameters import check_frequencies, positive_parameter, real_parameter
 from jfft._core.public import public
 from jfft._dispatch.run import run
+from jfft._ops.short_time.grid import check_time_last
 from jfft._ops.signals import all_last
 from jfft._primitives.arrays import pad_last
 from jfft._primitives.batches import align_batches
 from jfft._primitives.recurrence.state_space import evolve
 from jfft.signal._filter.states import checked_state
+
+_HIGHEST = 0.49  # This part of the sampling rate stands in for a frequency that is too high.
 
 # Each kind is a sum of the input, the band-pass output and the low-pass output, with these weights.
 _MIXES = {
@@ -70,13 +73,14 @@ def svf(
     """Apply a second-order state-variable filter, which is safe to modulate at every sample.
 
     With constant parameters it has the response of `biquad(kind, frequency, q, fs=fs)`. Unlike
-    `sosfilt_varying`, it stays stable however fast they change, and does not thump when they jump.
+    `sosfilt_varying`, it stays stable however fast they change, and does not thump when they jump,
+    unless it is from within 1% of `fs / 2`.
 
     Args:
         x: A real signal of shape (..., T). Differentiable.
-        frequency: The corner or centre frequency, above 0 and below `fs / 2`. A traced one is
-            clipped to that range. It broadcasts with `x`, so it may be a scalar, have one value for
-            each example as (..., 1), or have one for each sample. Differentiable.
+        frequency: The corner or centre frequency, above 0 and below `fs / 2`. Outside that range
+            a traced one counts as 0 or `0.49 * fs`. It broadcasts with `x`, so it may be a scalar,
+            have one value for each example as (..., 1), or one for each sample. Differentiable.
         q: The quality factor, above 0, which broadcasts in the same way. `1 / sqrt(2)` gives the
             sharpest corner that has no peak. Differentiable.
         kind: One of "lowpass", "highpass", "bandpass" (with a peak of 0 dB), "notch" and "allpass".
@@ -102,6 +106,8 @@ def svf(
             f"x has shape {shape_of(x)}, but the parameters have {shape[-1]} steps. For one value "
             f"for each example, pass a shape of (..., 1)."
         )
+    if zi is None:  # A chunk of a stream may well be short.
+        check_time_last("x", x)
     state = None if zi is None else as_signal("zi", zi)
     return run(_filter, x, frequency, q, fs, state, kind=one_of("kind", kind, _MIXES))
 
@@ -116,8 +122,9 @@ def _filter(
     kind: str,
 ) -> Any:
     x, frequency, q, fs = all_last(-1, x=signal, frequency=frequency, q=q, fs=fs)
-    # This is the integrators' gain. At the Nyquist frequency, rounding may flip the tangent's sign.
-    gain = abs(jnp.tan(np.pi * jnp.clip(frequency / fs, 0, 0.5)))
+    # At the Nyquist frequency the states are undamped, and would build up to a burst.
+    cycles = jnp.where(frequency >= fs / 2, _HIGHEST, jnp.maximum(frequency / fs, 0))
+    gain = abs(jnp.tan(np.pi * cycles))  # Of the integrators. Rounding may flip its sign.
     to_band = 2 * gain / (1 + gain * (gain + 1 / q))
     to_low = gain * to_band
     changes = jnp.stack(

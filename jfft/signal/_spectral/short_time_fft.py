@@ -11,11 +11,10 @@ import numpy as np
 from jfft._core.arguments import (
     check_static,
     one_of,
-    positive_scalar,
-    static_float,
     static_int,
     static_ints,
     static_length,
+    static_positive,
 )
 from jfft._core.arrays import ArrayLike, as_signal, is_ref, shape_of
 from jfft._core.axes import length_along
@@ -122,7 +121,7 @@ class ShortTimeFFT:
         slices = Slices(
             size,
             static_length("hop", hop),
-            positive_scalar("fs", static_float("fs", fs)),
+            static_positive("fs", fs),
             one_of("fft_mode", fft_mode, _FFT_MODES),
             fft_length("mfft", mfft, size),
             one_of("scale_to", scale_to, ("magnitude", "psd", None)),
