@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-import scipy.signal
 
 from jfft._core.arguments import (
     check_static,
@@ -197,7 +196,9 @@ def _folding(bins: int, steps: int, classes: int, fmin: float, window: Any) -> n
     if window is None:
         return fold
     check_static("window", window)
-    return scipy.signal.convolve(fold, np.asarray(window_values(window))[None], "same")
+    weights = np.asarray(window_values(window))
+    start = (len(weights) - 1) // 2
+    return np.apply_along_axis(np.convolve, 1, fold, weights)[:, start : start + bins]
 
 
 def _as_norm(norm: float | None) -> float | None:

@@ -185,7 +185,7 @@ def wavedecn(
 
     Returns:
         A list of the last approximation, and then a dictionary of details for each level from the
-        coarsest on. Its keys are those of `dwtn`.
+        coarsest on. A key has a letter for each axis: "a" if it was smoothed, and "d" if not.
 
     Examples:
         >>> low, details = jfft.wavelets.wavedecn(jnp.ones((2, 4, 6)), "haar")

@@ -87,7 +87,17 @@ def test_melspectrogram_of_a_spectrogram():
 )
 def test_mfcc(options):
     y = noise((2, 6000), float) * [[1], [1e-5]]
-    assert_close(audio.mfcc(y, **options), librosa.feature.mfcc(y=y, dtype=float, **options), ERROR)
+    # librosa's versions differ in whether examples share a floor, and agree on one example.
+    for row in y:
+        expected = librosa.feature.mfcc(y=row, dtype=float, **options)
+        assert_close(audio.mfcc(row, **options), expected, ERROR)
+
+
+def test_the_examples_of_mfcc_share_a_floor_as_in_librosa_0_11():
+    y = noise((2, 6000), float) * [[1], [1e-5]]
+    mel = librosa.feature.melspectrogram(y=y, dtype=float)
+    decibels = librosa.power_to_db(mel.ravel()).reshape(mel.shape)
+    assert_close(audio.mfcc(y), librosa.feature.mfcc(S=decibels), ERROR)
 
 
 def test_mfcc_of_a_spectrogram_ignores_the_mel_settings_as_librosa_does():
@@ -110,9 +120,9 @@ LEVELS = noise((3, 5, 6), float) * 10.0 ** np.arange(-12, 6, 3)
 )
 def test_decibels(name, options):
     levels = LEVELS if name == "amplitude_to_db" else LEVELS**2
-    assert_close(
-        getattr(audio, name)(levels, **options), getattr(librosa, name)(levels, **options), ERROR
-    )
+    # On one axis, every version of librosa reduces over the whole array.
+    expected = getattr(librosa, name)(levels.ravel(), **options).reshape(levels.shape)
+    assert_close(getattr(audio, name)(levels, **options), expected, ERROR)
 
 
 def test_axes_and_vmap_keep_examples_apart():

@@ -89,9 +89,10 @@ class TestComposed:
         case.assert_close(result, case.expected(*args))
         chex.assert_trees_all_equal(list(args), copies)
         wanted = np.float64 if case.returns_default_float else copies[0].real.dtype
+        integers = np.int64 if case.is_differentiable else wanted  # Indices, or else integer data.
         for y in jax.tree.leaves(result):
             assert isinstance(y, float) or not y.weak_type
-            assert np.asarray(y).real.dtype == (np.int64 if is_integer(y) else wanted)
+            assert np.asarray(y).real.dtype == (integers if is_integer(y) else wanted)
 
     def test_agrees_under_jit(self, case):
         args = case.inputs()

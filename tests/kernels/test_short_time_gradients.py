@@ -77,31 +77,41 @@ def test_the_distance_and_its_gradient_are_those_of_the_definition(transform, pr
     """The rows have each order of the gains, and the floor is high enough to catch many bins."""
     framing, eps = transform.framing, precision(transform.framing.size / 8)
     x, y = (noise((3, framing.length), precision, seed) for seed in (1, 2))
-    window, weights = noise(framing.size, precision), noise((3, 3), precision, seed=3)
+    window, weights = noise(framing.size, precision), noise((4, 3), precision, seed=3)
     x_gain, y_gain = precision([[1], [8], [0.5]]), precision([[1], [2], [4]])
 
+    frames = precision([[framing.frames], [framing.frames // 2 + 1], [framing.frames - 1]])
     distance = Distance(transform, reflects and max(framing.margins) < framing.length)
 
     def sums_and_gradient(x):
         def sums_of(x):
             return jnp.stack(
-                distance(Signal(x, x_gain), Signal(y, y_gain), window, jnp.asarray(eps))
+                distance(Signal(x, x_gain), Signal(y, y_gain), window, jnp.asarray(eps), frames)
             )
 
         sums, pullback = jax.vjp(sums_of, x)
         return sums, pullback(weights)
 
-    assert lowered(sums_and_gradient, x, platform="cpu").count("@jfft_spectral_distance_v1") == 2
+    assert lowered(sums_and_gradient, x, platform="cpu").count("@jfft_spectral_distance_v2") == 2
     margins = framing.margins if distance.is_reflected else (0, 0)
     places = np.pad(np.arange(framing.length), margins, "reflect")
     padded = transform.after_padding(*margins)
     spectra, wanted = (analysis_of(padded, each[:, places], window) for each in (x, y))
     p, t = (np.maximum(abs(z), float(eps) ** 0.5) for z in (spectra, wanted))
-    error_gain = np.minimum(x_gain, y_gain)[..., None] ** 2
-    terms = error_gain * (t - p) ** 2, (y_gain[..., None] * t) ** 2, abs(np.log(t / p))
-    per_error, _, per_log = weights[..., None, None]
-    slopes = (per_error * error_gain * 2 * (p - t) + per_log * np.sign(p - t) / p) / (2 * p)
-    slopes = slopes * (abs(spectra) ** 2 > eps)
+    gain, counts = (
+        np.minimum(x_gain, y_gain)[..., None],
+        np.arange(framing.frames) < frames[..., None],
+    )
+    errors = gain * (p - t)
+    terms = [
+        counts * term
+        for term in (errors**2, abs(errors), (y_gain[..., None] * t) ** 2, abs(np.log(t / p)))
+    ]
+    per_square, per_error, _, per_log = weights[..., None, None]
+    slopes = (
+        per_square * gain * 2 * errors + (per_error * gain + per_log / p) * np.sign(p - t)
+    ) / (2 * p)
+    slopes = slopes * counts * (abs(spectra) ** 2 > eps)
     expected = np.zeros(x.shape)
     np.add.at(
         expected, (slice(None), places), pulled_back(padded, x[:, places], window, spectra, slopes)
@@ -116,7 +126,7 @@ def test_the_distance_and_its_gradient_are_those_of_the_definition(transform, pr
 def test_vmap_keeps_the_gradient_of_the_loss_fused():
     x = noise((3, 3000))
     program = lowered(jax.vmap(jax.grad(multi_resolution_stft_loss)), x, x, platform="cpu")
-    assert set(re.findall(r"custom_call @(\w+)", program)) == {"jfft_spectral_distance_v1"}
+    assert set(re.findall(r"custom_call @(\w+)", program)) == {"jfft_spectral_distance_v2"}
 
 
 def test_the_loss_has_no_gradient_where_the_signals_agree():

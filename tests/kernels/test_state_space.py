@@ -1,10 +1,12 @@
 """The kernels of the state-space recurrence, the follower and the vocoder, at awkward sizes."""
 
+import jax
 import numpy as np
 import pytest
 
 from jfft._primitives import vocoder
 from jfft._primitives.recurrence import follower, state_space
+from jfft.signal import envelope_follower
 from tests.audio.references import follow
 from tests.helpers import assert_close, noise
 
@@ -50,3 +52,12 @@ def test_vocoder(rows, length, dtype, rate):
     phases = np.angle(padded[:, :1]) + steps.cumsum(-1) - steps
     expected = ((1 - fractions) * abs(before) + fractions * abs(after)) * np.exp(1j * phases)
     assert_close(vocoder.stretch(spectra, rate), expected, 200 * np.finfo(dtype).eps)
+
+
+def test_the_followers_gradient_is_one_more_recurrence():
+    def loss(y, attack):
+        return envelope_follower(y, attack, 0.1, fs=8000).sum()
+
+    program = jax.jit(jax.grad(loss, (0, 1))).lower(noise((2, 50)), 0.01).compile().as_text()
+    assert program.count("custom_call_target") == 2
+    assert " while(" not in program

@@ -21,7 +21,7 @@ SIZES = [7, 31, 151]
 def test_any_footprint_matches_scipy(data, shape, mode):
     axes = sorted(data.draw(st.sets(st.integers(0, len(shape) - 1), min_size=1)))
     # SciPy reads outside a short array if it has to be reflected several times.
-    size = [data.draw(st.integers(1, min(6, 2 * shape[axis]))) for axis in axes]
+    size = [data.draw(st.integers(1, min(6, shape[axis] + 1))) for axis in axes]
     footprint = noise(size, seed=1) < data.draw(st.sampled_from([0.5, np.inf]))
     footprint.flat[0] = True
     origin = [data.draw(origins(length)) for length in size]

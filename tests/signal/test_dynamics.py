@@ -26,7 +26,8 @@ def test_a_steady_svf_is_the_cookbooks_biquad_even_at_low_frequencies(kind):
 
 def test_a_jump_of_the_cut_off_is_loud_in_direct_form_and_not_in_the_svf():
     times = np.arange(9600)
-    tone, cutoff = 0.5 * np.cos(2 * np.pi * 440 / FS * times), np.where(times < 4800, 8000.0, 100)
+    tone = 0.5 * np.sin(2 * np.pi * 440 / FS * times)
+    cutoff = np.where(times < 4827, 8000.0, 100)  # It jumps at a peak of the tone.
     sections = signal.biquad("lowpass", np.float32(cutoff), 0.707, fs=FS)
     assert abs(signal.sosfilt_varying(sections[:, None], tone)).max() > 5
     assert abs(signal.svf(tone, cutoff, 0.707, fs=FS)).max() < 0.51
@@ -104,15 +105,6 @@ def test_compressor(settings, path):
     expected = references.compressor(WIDE, sr=FS, **settings)
     for row, wanted in zip(audio.compressor(Y, sr=FS, **settings), expected, strict=True):
         assert_close(row, wanted, 2e-6)
-
-
-def test_the_gradient_is_one_more_recurrence(kernels):
-    def loss(y, attack):
-        return signal.envelope_follower(y, attack, 0.1, fs=FS).sum()
-
-    program = jax.jit(jax.grad(loss, (0, 1))).lower(Y, 0.01).compile().as_text()
-    assert program.count("custom_call_target") == 2
-    assert " while(" not in program
 
 
 @pytest.mark.parametrize(

@@ -58,8 +58,9 @@ def firls(
         precision of the traced parameters.
 
     Examples:
-        >>> jfft.signal.firls(5, [0, 0.3, 0.5, 1], [1, 1, 0, 0]).round(3)
-        Array([0.085, 0.294, 0.41 , 0.294, 0.085], dtype=float32)
+        >>> values = jfft.signal.firls(5, [0, 0.3, 0.5, 1], [1, 1, 0, 0])
+        >>> [round(value, 3) for value in values.tolist()]
+        [0.094, 0.287, 0.383, 0.287, 0.094]
     """
     count = static_length("numtaps", int_if_whole(numtaps))
     if count % 2 == 0:

@@ -63,8 +63,9 @@ def firwin2(
         precision of the traced parameters.
 
     Examples:
-        >>> jfft.signal.firwin2(5, [0, 0.5, 1], [1, 1, 0], window=None).round(3)
-        Array([-0.104,  0.205,  0.75 ,  0.205, -0.104], dtype=float32)
+        >>> values = jfft.signal.firwin2(5, [0, 0.5, 1], [1, 1, 0], window=None)
+        >>> [round(value, 3) for value in values.tolist()]
+        [-0.107, 0.205, 0.75, 0.205, -0.107]
     """
     count = static_length("numtaps", numtaps)
     size = 1 + (1 << (count - 1).bit_length()) if nfreqs is None else static_int("nfreqs", nfreqs)

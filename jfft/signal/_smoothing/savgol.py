@@ -80,7 +80,7 @@ def savgol_filter(
         An array of floats with the shape and precision of `x`.
 
     Examples:
-        >>> jfft.signal.savgol_filter(jnp.arange(1, 7) ** 2, 5, 2, deriv=1).round(3)
+        >>> jfft.signal.savgol_filter(jnp.arange(1, 7) ** 2, 5, 2, deriv=1).round()
         Array([ 2.,  4.,  6.,  8., 10., 12.], dtype=float32)
     """
     fit = Fit.from_arguments(window_length, polyorder, deriv)

@@ -63,8 +63,9 @@ def gausspulse(
         float if the parameters are concrete scalars, and otherwise an array.
 
     Examples:
-        >>> jfft.signal.gausspulse([0, 0.1, 0.2], fc=5).round(2)
-        Array([ 1.  , -0.8 ,  0.41], dtype=float32)
+        >>> values = jfft.signal.gausspulse([0, 0.1, 0.2], fc=5)
+        >>> [round(value, 2) for value in values.tolist()]
+        [1.0, -0.8, 0.41]
         >>> jfft.signal.gausspulse("cutoff", fc=5)
         0.556...
     """
