@@ -25,7 +25,9 @@ from jfft._transforms.frequencies import fftfreq, rfftfreq
 from jfft._transforms.hankel import fht, fhtoffset, ifht
 from jfft._transforms.hermitian import hfft, hfft2, hfftn, ihfft, ihfft2, ihfftn
 from jfft._transforms.lengths import next_fast_len, prev_fast_len
-from jfft._transforms.nonuniform import nufft1, nufft2
+from jfft._transforms.nonuniform.modes import nufft1, nufft2
+from jfft._transforms.nonuniform.operator import Nufft
+from jfft._transforms.nonuniform.type3 import nufft3
 from jfft._transforms.ordering import fftshift, full_spectrum, ifftshift
 from jfft._transforms.polar import magnitude, phase
 from jfft._transforms.real import irfft, irfft2, irfftn, rfft, rfft2, rfftn
@@ -33,6 +35,7 @@ from jfft._views.scatters import diagonal_scatter, select_scatter, slice_scatter
 from jfft._views.strided import as_strided, as_strided_scatter
 
 __all__ = [
+    "Nufft",
     "Plan",
     "__version__",
     "accelerate",
@@ -81,6 +84,7 @@ __all__ = [
     "next_fast_len",
     "nufft1",
     "nufft2",
+    "nufft3",
     "phase",
     "plan",
     "plan_cache",

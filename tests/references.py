@@ -122,6 +122,11 @@ def nufft2(f, *points, isign=-1, modeord=0, eps=None):
     return np.einsum(f"...{axes},{'j,'.join(axes)}j->...j", f, *factors, optimize=True)
 
 
+def nufft3(c, sources, targets, isign=1, eps=None, bounds=None):
+    angles = np.longdouble(sources).T @ np.longdouble(targets)
+    return c @ np.exp(1j * isign * angles).astype(complex)
+
+
 def zero_phase(sections, x, edge):
     """`filtfilt` of a cascade of (b, a) pairs, in long double and with no steady state to round."""
 

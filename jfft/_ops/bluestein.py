@@ -128,7 +128,7 @@ class _ChirpZ(NamedTuple):
     # Through the chirps, three terms of size j^2 would cancel. Directly, each entry of the matrix
     # changes by j (k d log w - d log a) times itself.
     def varied(
-        self, at: Callable[[jax.Array], jax.Array], x: jax.Array, change: jax.Array
+        self, at: Callable[[jax.Array], jax.Array], x: jax.Array, logs: jax.Array, change: jax.Array
     ) -> tuple[jax.Array, jax.Array]:
         da, dw = change
         y, moment = jnp.unstack(at(jnp.stack([x, _times_index(x)], -2)), axis=-2)

@@ -16,55 +16,67 @@ import scipy.fft
 from jax import lax
 
 from jfft._core.twofloat import TwoFloat
+from jfft._ops.groups import in_groups
 from jfft._primitives import phases
 from jfft._primitives.arrays import by_parts
 from jfft._primitives.dft import Dft, Kind, free_scale
 from jfft._primitives.parametric import apply_at
-from jfft._primitives.spread import bump
+from jfft._primitives.spread.bump import Bump, deconvolution
 from jfft._primitives.spread.pair import Grid
 
 
-class Nufft(NamedTuple):
+class Gridding(NamedTuple):
     """A `parametric.Operator` on complex data, whose parameter is the points."""
 
     type: int
     modes: tuple[int, ...]
-    width: int
+    bump: Bump
     sign: int
     is_centred: bool  # Whether modes rise from the most negative, or are in an FFT's order.
 
     def at(self, x: jax.Array, points: TwoFloat) -> jax.Array:
         """Apply the transform at points of shape (rank, count), in radians."""
-        located = self.grid.locate(phases.in_turns(lax.stop_gradient(points)), x.real.dtype)
-        return apply_at(self, x, points.high, *located)
+        return apply_at(self, x, points.high, *self.locate(points, x.real.dtype))
+
+    def locate(self, points: TwoFloat, dtype: Any) -> tuple[jax.Array, jax.Array]:
+        return self.grid.locate(phases.in_turns(lax.stop_gradient(points)), dtype)
 
     @property
     def transposed(self) -> Self:
         return self._replace(type=3 - self.type)
 
     def apply(self, x: jax.Array, *located: jax.Array) -> jax.Array:
+        core, cells = 1 if self.type == 1 else len(self.modes), math.prod(self.grid.shape)
+        return in_groups(lambda group: self.steps(group, *located), x, core, cells)
+
+    def steps(self, x: jax.Array, *located: jax.Array) -> jax.Array:
         if self.type == 1:
             return self._deconvolved(self._cropped(self._dft(self.grid.spread(x, *located))))
         return self.grid.interpolate(self._dft(self._padded(self._deconvolved(x))), *located)
 
     def varied(
-        self, at: Callable[[jax.Array], jax.Array], x: jax.Array, moves: jax.Array
+        self,
+        at: Callable[[jax.Array], jax.Array],
+        x: jax.Array,
+        points: jax.Array,
+        moves: jax.Array,
     ) -> tuple[jax.Array, jax.Array]:
         """The axes go through as one batch, which sorts and weights the points once."""
         # It goes last among the batch axes, since XLA's CPU FFT keeps only the first one sharded.
         axes, before_modes = range(len(self.modes)), -1 - len(self.modes)
         if self.type == 1:
-            y, spectra = at(x), at(jnp.stack([_scaled(x, move) for move in moves], -2))
+            y, spectra = at(x), at(jnp.stack([scaled(x, move) for move in moves], -2))
             terms = map(self._slope, axes, jnp.unstack(spectra, axis=before_modes))
             return y, functools.reduce(jnp.add, terms)
         stacked = jnp.stack([x, *(self._slope(axis, x) for axis in axes)], before_modes)
         y, *slopes = jnp.unstack(at(stacked), axis=-2)
-        return y, functools.reduce(jnp.add, map(_scaled, slopes, moves))
+        return y, functools.reduce(jnp.add, map(scaled, slopes, moves))
 
     @property
     def grid(self) -> Grid:
-        lengths = (max(bump.OVERSAMPLING * n, 2 * self.width) for n in self.modes)
-        return Grid(tuple(scipy.fft.next_fast_len(n, real=True) for n in lengths), self.width)
+        width, oversampling = self.bump
+        lengths = (max(math.ceil(oversampling * n), 2 * width) for n in self.modes)
+        return Grid(tuple(scipy.fft.next_fast_len(n, real=True) for n in lengths), self.bump)
 
     def _dft(self, x: jax.Array) -> jax.Array:
         axes = tuple(range(x.ndim - len(self.modes), x.ndim))
@@ -73,14 +85,14 @@ class Nufft(NamedTuple):
 
     def _deconvolved(self, f: jax.Array) -> jax.Array:
         for axis, (n, cells) in enumerate(zip(self.modes, self.grid.shape, strict=True)):
-            factors = bump.deconvolution(self.width, cells, n // 2)[abs(self._wavenumbers(n))]
-            f = _scaled(f, self._along(axis, factors * (cells if self.sign > 0 else 1), f))
+            factors = deconvolution(self.bump, cells, n // 2)[abs(self._wavenumbers(n))]
+            f = scaled(f, self._along(axis, factors * (cells if self.sign > 0 else 1), f))
         return f
 
     def _slope(self, axis: int, f: jax.Array) -> jax.Array:
         """Multiply the modes by i, the sign of the exponent, and their wavenumbers on that axis."""
         k = self._along(axis, self.sign * self._wavenumbers(self.modes[axis]), f)
-        return _scaled(lax.complex(-f.imag, f.real), k)
+        return scaled(lax.complex(-f.imag, f.real), k)
 
     def _cropped(self, fine: jax.Array) -> jax.Array:
         for axis, n in enumerate(self.modes, fine.ndim - len(self.modes)):
@@ -108,6 +120,7 @@ class Nufft(NamedTuple):
         return line.astype(f.real.dtype).reshape(*[1] * (f.ndim - 1 - later), -1, *[1] * later)
 
 
-def _scaled(z: jax.Array, factor: Any) -> jax.Array:
+def scaled(z: jax.Array, factor: Any) -> jax.Array:
+    """Multiply complex numbers by real ones, whose axes are the last of theirs."""
     factor = lax.broadcast_to_rank(factor, z.ndim).astype(z.real.dtype)
     return by_parts(lambda part: part * factor, z)

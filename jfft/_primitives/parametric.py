@@ -20,7 +20,10 @@ _Mapped = tuple[tuple[int | None, ...], ...]
 
 
 class Operator(Protocol):
-    """A hashable linear map. Its tables depend on the parameter, and are not differentiated."""
+    """A hashable linear map, which takes any leading axes of x as a batch.
+
+    Its tables depend on the parameter, and are not differentiated.
+    """
 
     @property
     def transposed(self) -> Self: ...
@@ -28,7 +31,12 @@ class Operator(Protocol):
     def apply(self, x: jax.Array, /, *tables: jax.Array) -> jax.Array: ...
 
     def varied(
-        self, at: Callable[[jax.Array], jax.Array], x: jax.Array, change: jax.Array, /
+        self,
+        at: Callable[[jax.Array], jax.Array],
+        x: jax.Array,
+        parameter: jax.Array,
+        change: jax.Array,
+        /,
     ) -> tuple[jax.Array, jax.Array]:
         """Return the map's value `at(x)`, and its derivative for that change in the parameter."""
 
@@ -63,7 +71,7 @@ def _jvp(
 
         if change is None:
             return at(x), at(dx)
-        y, dy = operator.varied(at, x, change)
+        y, dy = operator.varied(at, x, fixed[0], change)
         return y, dy if dx is None else dy + at(dx)
 
     moving = [None if isinstance(tangent, ad.Zero) else tangent for tangent in tangents[:2]]
@@ -85,7 +93,10 @@ def _batch(
     pairs = zip(operands, axes, strict=True)
     leading = (x if axis is None else jnp.moveaxis(x, axis, 0) for x, axis in pairs)
     level = tuple(None if axis is None else 0 for axis in axes)
-    return bind(_parametric_p, *leading, operator=operator, mapped=(level, *mapped)), 0
+    # The operator handles a batch that shares its tables better than `vmap` would.
+    is_batch = not mapped and all(axis is None for axis in level[1:])
+    levels = () if is_batch else (level, *mapped)
+    return bind(_parametric_p, *leading, operator=operator, mapped=levels), 0
 
 
 _parametric_p = compat.new_primitive("jfft_parametric", _result)

@@ -45,17 +45,33 @@ def planar_case(family, suffix):
     return linear(f"planar.{family}{suffix}", *parts, reference=reference, **options)
 
 
+NUFFT_ERRORS = {"tolerance_factor": 2, "tolerance_factor_in_double": 50}
+
+
+def least_eps(data):
+    return 1e-13 if jax.config.jax_enable_x64 and data.dtype == complex else 1e-6
+
+
 def nufft_case(name, *args, **options):
     """A NUFFT with the least eps that the precision of its data allows."""
 
     def call(*args, **options):
-        data = args[1] if name == "nufft1" else args[0]
-        is_double = jax.config.jax_enable_x64 and data.dtype == complex
-        return getattr(jfft, name)(*args, eps=1e-13 if is_double else 1e-6, **options)
+        return getattr(jfft, name)(*args, eps=least_eps(args[name == "nufft1"]), **options)
 
-    tolerances = {"tolerance_factor": 2, "tolerance_factor_in_double": 50}
     reference = getattr(references, name)
-    return Case(name, *args, call=call, reference=reference, **tolerances, **options)
+    return Case(name, *args, call=call, reference=reference, **NUFFT_ERRORS, **options)
+
+
+def forward(f, x):
+    return jfft.Nufft(6, x, eps=least_eps(f), toeplitz=False).forward(f)
+
+
+def normal(f, x, y, weights):
+    return jfft.Nufft((4, 3), x, y, eps=least_eps(f), weights=weights).normal(f)
+
+
+def normal_by_sums(f, x, y, weights):
+    return references.nufft1((4, 3), weights * references.nufft2(f, x, y), x, y)
 
 
 def full_spectrum_by_index(half, n, axes):
@@ -135,11 +151,30 @@ PRIMITIVE = [
         reference=functools.partial(flat_assignment, np.ones(20)),
     ),
     nufft_case("nufft1", (4, 5), Argument((7,), kind=complex), POINTS, POINTS),
-    nufft_case("nufft2", Argument((6,), kind=complex), POINTS, modeord=1),
+    Case(
+        "Nufft",
+        Argument((6,), kind=complex),
+        POINTS,
+        call=forward,
+        reference=references.nufft2,
+        **NUFFT_ERRORS,
+    ),
     chained("signal.zoom_fft", SIGNAL, near(0.2, 0.7, within=1 / 8), m=5),
 ]
 
 COMPOSED = [
+    nufft_case("nufft2", Argument((6,), kind=complex), POINTS, modeord=1),
+    nufft_case(
+        "nufft3", Argument((7,), kind=complex), (POINTS,), (POINTS,), bounds=((-20, 20), (-20, 20))
+    ),
+    Case(
+        "Nufft",
+        *(Argument((4, 3), kind=complex), POINTS, POINTS, unbatched(7, into_domain=np.exp)),
+        label="normal",
+        call=normal,
+        reference=normal_by_sums,
+        **NUFFT_ERRORS,
+    ),
     *(
         fourier_case(family, suffix)
         for family in FAMILIES

@@ -27,6 +27,7 @@ HIGHEST = re.compile(r"operand_precision\W+highest\W+highest", re.IGNORECASE)
 # The most launches of a row's value and gradient together. Those that need more have a loop.
 USUAL_LAUNCHES = 30
 LAUNCHES = {
+    "Nufft:normal": 47,
     "audio.compressor": 130,
     "audio.fbank": 52,
     "audio.griffinlim": 90,

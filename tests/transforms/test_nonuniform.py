@@ -11,6 +11,7 @@ from jax.sharding import AxisType
 from jax.sharding import PartitionSpec as P
 
 import jfft
+from jfft._ops import groups
 from tests import references
 from tests.helpers import (
     assert_close,
@@ -206,6 +207,63 @@ def test_chunks_of_the_portable_lowering_add_up():
     assert_close(back, references.nufft2(np.asarray(f), *points), 1e-5)
 
 
+@pytest.mark.optimised
+@pytest.mark.parametrize(
+    ("modes", "upsampfac", "dtype", "eps"),
+    [
+        ((200,), 1.25, np.complex64, 1e-4),
+        ((40, 32), 1.25, np.complex64, 1e-3),
+        ((16, 16, 20), 1.25, np.complex64, 1e-2),
+        ((16, 16, 20), 1.5, np.complex64, 1e-3),
+        ((40, 32), 1.25, complex, 1e-7),
+    ],
+)
+def test_a_coarser_grid_meets_eps_on_the_highest_mode_too(modes, upsampfac, dtype, eps, x64):
+    points, options = (
+        scattered(len(modes), 300, np.finfo(dtype).dtype),
+        {"eps": eps, "upsampfac": upsampfac},
+    )
+    c, f = noise(300, dtype), noise((2, *modes), dtype)
+    f[1] = np.arange(f[1].size).reshape(modes) == 0
+    assert_close(
+        jfft.nufft1(modes, c, *points, **options), references.nufft1(modes, c, *points), eps
+    )
+    assert_close(list(jfft.nufft2(f, *points, **options)), list(references.nufft2(f, *points)), eps)
+
+
+def test_a_coarser_grid_warns_of_an_eps_that_it_misses():
+    f, points = noise((16, 16), np.complex64), scattered(2, 50)
+    with pytest.warns(UserWarning, match=r"upsampfac=1.25.*up to \d.\de-04, above eps=1e-05"):
+        assert_close(jfft.nufft2(f, *points, upsampfac=1.25), references.nufft2(f, *points), 1e-3)
+
+
+def coils(function):
+    """Return the GiB of temporaries of a function of 8 x 256^3 modes and a million points."""
+    f = jax.ShapeDtypeStruct((8, 256, 256, 256), np.complex64)
+    points = [jax.ShapeDtypeStruct((10**6,), np.float32)] * 3
+    return memory_of(function, f, *points).temp_size_in_bytes / 2**30
+
+
+@pytest.mark.optimised
+def test_eight_coils_share_one_grid(path):
+    def gradient(f, *points):
+        return jax.grad(lambda f: jfft.magnitude(jfft.nufft2(f, *points), 2).sum())(f)
+
+    assert coils(jfft.nufft2) < 3
+    assert coils(gradient) < 3.2  # Without the kernels, spreading holds three grids.
+    assert coils(functools.partial(jfft.nufft2, eps=1e-2, upsampfac=1.25)) < 1
+    assert coils(jax.vmap(jfft.nufft2, (0, None, None, None))) < 3
+
+
+@pytest.mark.parametrize("batch", [(2, 3), (5,)])
+def test_groups_of_a_batch_give_the_same_values(batch, monkeypatch):
+    monkeypatch.setattr(groups, "_BYTES_PER_GROUP", 2 * 8 * 18 * 20)
+    assert_both_types((9, 10), scattered(2, 41), np.complex64, 1e-5, batch)
+    assert "while" in lowered(
+        jfft.nufft2, noise((*batch, 9, 10)), *scattered(2, 41), platform="cpu"
+    )
+
+
 X = np.zeros(5)
 
 
@@ -222,6 +280,7 @@ X = np.zeros(5)
         (lambda: jfft.nufft2(X, X, X), ValueError, r"f has shape \(5,\)"),
         (lambda: jfft.nufft2(X, X + 0j), TypeError, "points has dtype complex64"),
         (lambda: jfft.nufft2(X, X, eps=0), ValueError, "eps is 0"),
+        (lambda: jfft.nufft2(X, X, upsampfac=1), ValueError, "from 1.25 to 2"),
         (lambda: jfft.nufft2(X, X, modeord=2), ValueError, "modeord is 2"),
         (lambda: jax.jit(lambda e: jfft.nufft2(X, X, eps=e))(0.1), TypeError, "eps is traced"),
     ],

@@ -4,6 +4,7 @@ A point is given on each axis by the first cell that its bump covers and by its 
 of `bump.polynomials`. Neither is differentiated here. Operands have these shapes:
 
     cells, offsets   (*sets, rank, points)
+    order            (*sets, 1, points), if the points are sorted: each one's place in the values
     values           (*sets, *shared, points)
     grid             (*sets, *shared, *shape)
 """
@@ -24,14 +25,14 @@ from jfft._primitives import phases
 from jfft._primitives.batches import align_batches, with_core
 from jfft._primitives.define import Target, bind, define_linear
 from jfft._primitives.spread import portable
-from jfft._primitives.spread.bump import polynomials
+from jfft._primitives.spread.bump import Bump, polynomials
 
-_HANDLER = declare_handler("jfft_spread_v1")
+_HANDLER = declare_handler("jfft_spread_v2")
 
 
 class Grid(NamedTuple):
     shape: tuple[int, ...]  # No length is less than twice the width.
-    width: int
+    bump: Bump
 
     def locate(self, turns: TwoFloat, dtype: Any) -> tuple[jax.Array, jax.Array]:
         """Return the cells and offsets of points, whose positions are given in periods.
@@ -41,10 +42,12 @@ class Grid(NamedTuple):
         sizes = lax.optimization_barrier(jnp.array(self.shape))[:, None]
         position = phases.fraction(turns).times(phases.whole(sizes, turns.high.dtype))
         whole = jnp.floor(position.high)
-        rest = (position.high - whole) + position.low - self.width % 2 / 2
+        rest = (position.high - whole) + position.low - self.bump.width % 2 / 2
         carry = jnp.floor(rest)
-        first = whole.astype(sizes.dtype) + carry.astype(sizes.dtype) + 1 - self.width // 2
-        return (first % sizes).astype(jnp.int32), (2 * (rest - carry) - 1).astype(dtype)
+        first = whole.astype(sizes.dtype) + carry.astype(sizes.dtype) + 1 - self.bump.width // 2
+        # It is within a period of the grid, so no division is needed to wrap it.
+        cells = jnp.clip(jnp.where(first < 0, first + sizes, first), 0, sizes - 1)
+        return cells.astype(jnp.int32), (2 * (rest - carry) - 1).astype(dtype)
 
     def spread(self, values: jax.Array, *points: jax.Array) -> jax.Array:
         return bind(_pair_p, values, *points, grid=self, is_spread=True)
@@ -53,7 +56,7 @@ class Grid(NamedTuple):
         return bind(_pair_p, grid, *points, grid=self, is_spread=False)
 
 
-def _result(x: compat.Aval, cells: Any, offsets: Any, *, grid: Grid, is_spread: bool) -> Any:
+def _result(x: compat.Aval, cells: Any, *others: Any, grid: Grid, is_spread: bool) -> Any:
     if is_spread:
         return with_core(x, 1, grid.shape, x.dtype)
     return with_core(x, len(grid.shape), cells.shape[-1:], x.dtype)
@@ -64,27 +67,30 @@ def _transpose(cotangent: jax.Array, x: Any, *points: Any, grid: Grid, is_spread
 
 
 def _batch(operands: Sequence[Any], axes: Sequence[Any], **params: Any) -> tuple[jax.Array, int]:
-    x, cells, offsets = operands
-    if axes[1] is None and axes[2] is None:
-        shared = cells.ndim - 2
-        return bind(_pair_p, jnp.moveaxis(x, axes[0], shared), cells, offsets, **params), shared
+    x, *points = operands
+    if all(axis is None for axis in axes[1:]):
+        shared = points[0].ndim - 2
+        return bind(_pair_p, jnp.moveaxis(x, axes[0], shared), *points, **params), shared
     pairs = zip(operands, axes, strict=True)
-    x, cells, offsets = (y[None] if axis is None else jnp.moveaxis(y, axis, 0) for y, axis in pairs)
-    aligned = align_batches(
-        (x, x.ndim - cells.ndim + 2), (cells, 2), (offsets, 2), keeps_cores=True
-    )
-    return bind(_pair_p, *aligned, **params), 0
+    x, *points = (y[None] if axis is None else jnp.moveaxis(y, axis, 0) for y, axis in pairs)
+    cores = (x, x.ndim - points[0].ndim + 2), *((y, 2) for y in points)
+    return bind(_pair_p, *align_batches(*cores, keeps_cores=True), **params), 0
 
 
 def _portable(target: Target, *operands: jax.Array, grid: Grid, is_spread: bool) -> jax.Array:
-    one_set = portable.spread if is_spread else portable.interpolate
     sets, rank = operands[1].shape[:-2], len(grid.shape)
     shared = operands[0].shape[len(sets) : -1 if is_spread else -rank]
-    chunking = portable.chunking_for(target, is_spread, sets, shared, rank, grid.width)
-    function: Any = functools.partial(one_set, chunking=chunking, **grid._asdict())
-    for _ in sets:
-        function = jax.vmap(function)
-    return function(*operands)
+    chunking = portable.chunking_for(target, is_spread, sets, shared, rank, grid.bump.width)
+    options: dict[str, Any] = {"chunking": chunking, **grid._asdict()}
+
+    def one_set(x: jax.Array, cells: jax.Array, offsets: jax.Array, order: Any = None) -> jax.Array:
+        if is_spread:
+            x = x if order is None else x.at[..., order[0]].get(mode="promise_in_bounds")
+            return portable.spread(x, cells, offsets, **options)
+        y = portable.interpolate(x, cells, offsets, **options)
+        return y if order is None else y.at[..., order[0]].set(y, unique_indices=True)
+
+    return functools.reduce(lambda function, _: jax.vmap(function), sets, one_set)(*operands)
 
 
 def _native(
@@ -92,7 +98,8 @@ def _native(
 ) -> jax.Array:
     result = _result(jax.typeof(x), *points, grid=grid, is_spread=is_spread)
     batch = x.shape[: -1 if is_spread else -len(grid.shape)]
-    table = polynomials(grid.width).astype(points[1].dtype)
+    table = polynomials(grid.bump).astype(points[1].dtype)
+    points = points if len(points) == 3 else (*points, points[0][..., :0, :])  # An empty order.
     if target.is_partitioned:  # The partitioner needs every operand to have every batch axis.
         axes = (*range(points[0].ndim - 2), len(batch), len(batch) + 1)
         points = tuple(lax.broadcast_in_dim(y, (*batch, *y.shape[-2:]), axes) for y in points)

@@ -17,7 +17,7 @@ from jax import lax
 
 from jfft._primitives.arrays import pad_last
 from jfft._primitives.define import Target, unify_varying_axes
-from jfft._primitives.spread.bump import polynomials
+from jfft._primitives.spread.bump import Bump, polynomials
 from jfft._primitives.stored import stored
 
 _NUMBERS_PER_CHUNK = 2**22
@@ -58,11 +58,11 @@ def spread(
     offsets: jax.Array,
     *,
     shape: tuple[int, ...],
-    width: int,
+    bump: Bump,
     chunking: Chunking,
 ) -> jax.Array:
     """Spread one set of points, whose `cells` and `offsets` have shape (rank, points)."""
-    batch, rank = values.shape[:-1], len(shape)
+    batch, rank, width = values.shape[:-1], len(shape), bump.width
     axes = tuple(range(len(batch), len(batch) + rank))
     padded = (*batch, *(n + width - 1 for n in shape), 2)
     # Crowded cells would lose digits in one running sum, and on a GPU wait for each other.
@@ -75,16 +75,16 @@ def spread(
     def add(grid: jax.Array, chunk: Any) -> tuple[jax.Array, None]:
         cells, offsets, values = chunk
         parts = lax.expand_dims(_parts(jnp.moveaxis(values, -1, 0)), [axis + 1 for axis in axes])
-        windows = _weighted(parts, offsets, width, chunking.is_fused)
+        windows = _weighted(parts, offsets, bump, chunking.is_fused)
         places = jnp.stack([*cells, jnp.arange(cells.shape[1], dtype=cells.dtype) % copies], -1)
         return lax.scatter_add(grid, places, windows, numbers, mode=_IN_BOUNDS), None
 
     zeros = unify_varying_axes(jnp.zeros((*padded, copies), offsets.dtype), values)[0]
     grid = lax.scan(add, zeros, _chunks(chunking.points, cells, offsets, values))[0].sum(-1)
     for axis, n in zip(axes, shape, strict=True):
-        body, margin = jnp.split(grid, [n], axis)
-        padding = [(0, n - width + 1 if i == axis else 0) for i in range(grid.ndim)]
-        grid = body + jnp.pad(margin, padding)
+        start, margin = (lax.slice_in_dim(grid, i, i + width - 1, axis=axis) for i in (0, n))
+        grid = lax.dynamic_update_slice_in_dim(grid, start + margin, 0, axis)
+    grid = grid[(..., *map(slice, shape), slice(None))]
     return lax.complex(grid[..., 0], grid[..., 1])
 
 
@@ -94,10 +94,10 @@ def interpolate(
     offsets: jax.Array,
     *,
     shape: tuple[int, ...],
-    width: int,
+    bump: Bump,
     chunking: Chunking,
 ) -> jax.Array:
-    rank, count = cells.shape
+    (rank, count), width = cells.shape, bump.width
     batch = grid.shape[:-rank]
     axes = tuple(range(len(batch), grid.ndim))
     grid = jnp.pad(_parts(grid), [(0, 0)] * len(batch) + [(0, width - 1)] * rank + [(0, 0)], "wrap")
@@ -106,9 +106,7 @@ def interpolate(
     def read(chunk: Any) -> jax.Array:
         cells, offsets = chunk
         windows = lax.gather(grid, cells.T, numbers, (*batch, *[width] * rank, 2), mode=_IN_BOUNDS)
-        sums = _weighted(windows, offsets, width, chunking.is_fused).sum(
-            [axis + 1 for axis in axes]
-        )
+        sums = _weighted(windows, offsets, bump, chunking.is_fused).sum([axis + 1 for axis in axes])
         return lax.complex(sums[..., 0], sums[..., 1])
 
     values = lax.collapse(lax.map(read, _chunks(chunking.points, cells, offsets)), 0, 2)
@@ -133,13 +131,13 @@ def _chunks(most: int, *arrays: jax.Array) -> list[jax.Array]:
     return [jnp.moveaxis(x.reshape(*x.shape[:-1], count, size), -2, 0) for x in padded]
 
 
-def _weighted(x: jax.Array, offsets: jax.Array, width: int, is_fused: bool) -> jax.Array:
+def _weighted(x: jax.Array, offsets: jax.Array, bump: Bump, is_fused: bool) -> jax.Array:
     """Multiply x by the weight of each cell that each point covers.
 
     It broadcasts to the shape (points, *batch, width for each axis of the grid, 2).
     """
-    rank, points = offsets.shape
-    highest, *others = polynomials(width).astype(offsets.dtype)[:, None, None]
+    (rank, points), width = offsets.shape, bump.width
+    highest, *others = polynomials(bump).astype(offsets.dtype)[:, None, None]
     lines = jnp.broadcast_to(highest, (rank, points, width))
     for coefficient in others:
         lines = lines * offsets[..., None] + coefficient

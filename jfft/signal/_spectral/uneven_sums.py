@@ -19,7 +19,7 @@ from jax import lax
 
 from jfft._primitives.arrays import pad_last
 from jfft._primitives.stored import stored
-from jfft._transforms.nonuniform import nufft1
+from jfft._transforms.nonuniform.modes import nufft1
 
 _PAIRS_PER_CHUNK = 2**18  # Of a time and a frequency.
 _SINE_TERMS = 11  # They reach double precision up to a quarter of a turn.

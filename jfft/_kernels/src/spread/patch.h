@@ -16,13 +16,19 @@ struct Bump {
   static constexpr size_t kMostVectors = 2 * kWidestBump / kLanes<T>;
 
   explicit Bump(const Gridding<T>& problem)
-      : width(problem.width), vectors(ceil_div(2 * width, kLanes<T>)), terms(problem.terms) {
+      : width(problem.width), vectors(vectors_for(width)), terms(problem.terms) {
     for (size_t term = 0; term < terms; ++term) {
       for (size_t i = 0; i < width; ++i) {
         const T value = problem.polynomials[term * width + i];
         single[term][i] = paired[term][2 * i] = paired[term][2 * i + 1] = value;
       }
     }
+  }
+
+  // Above four, only even counts have an unrolled loop.
+  static size_t vectors_for(size_t width) {
+    const size_t least = ceil_div(2 * width, kLanes<T>);
+    return least > 4 ? least + least % 2 : least;
   }
 
   const size_t width, vectors, terms;

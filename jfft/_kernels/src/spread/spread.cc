@@ -130,9 +130,9 @@ class Gridder {
       const Patch<T> patch = layout;
       const size_t stride = 2 * problem_.points;
       for (size_t p = run.begin; p < run.end; ++p) {
-        const Point<T, Rank> point = tiles_.point(p);
+        const Point<T, Rank> point = tiles_.point(p, patch.origin, patch.extent);
         const Stencil<T, Rank, vectors()> stencil(bump_, patch, point);
-        const size_t ahead = tiles_.point(std::min(p + kPointsAhead, run.end - 1)).index;
+        const size_t ahead = tiles_.index(std::min(p + kPointsAhead, run.end - 1));
         for (size_t t = 0; t < transforms; ++t) {
           __builtin_prefetch(values + t * stride + 2 * ahead);
           body(stencil, t * stride + 2 * size_t{point.index}, t * patch.size);
@@ -148,7 +148,10 @@ class Gridder {
       if (bump_.vectors == 3) return loop(Index<3>{});
       if (bump_.vectors == 4) return loop(Index<4>{});
     }
-    if constexpr (Bump<T>::kMostVectors > 4) loop(Index<0>{});
+    if constexpr (Bump<T>::kMostVectors == 8) {
+      return bump_.vectors == 6 ? loop(Index<6>{}) : loop(Index<8>{});
+    }
+    if constexpr (Bump<T>::kMostVectors > 8) loop(Index<0>{});
 #endif
   }
 

@@ -18,6 +18,7 @@ struct Gridding {
   std::array<size_t, kMostAxes> shape;  // Led by ones, if there are fewer axes.
   const int32_t* cells;                 // (rank, points): the first cell that a point covers.
   const T* offsets;                     // (rank, points): the variable of the polynomials.
+  const uint32_t* order;  // Null, or for points that are sorted by tile, their values' places.
   size_t width, terms;
   const T* polynomials;  // (terms, width), with the highest power first.
 };

@@ -39,29 +39,35 @@ class Tiles {
   Tiles(const Gridding<T>& problem, const Workers& workers)
       : problem_(problem),
         counts_(counts_of(problem.shape)),
-        sorted_(count() > 1 ? problem.points * sizeof(Point<T, Rank>) : 0) {
+        sorts_(count() > 1 && !problem.order),
+        sorted_(sorts_ ? problem.points * sizeof(Point<T, Rank>) : 0) {
     if (problem.points > std::numeric_limits<uint32_t>::max()) {
       throw std::length_error("there are more than 2^32 points in one set");
     }
-    if (count() > 1) {
-      sort(workers);
-    } else {
-      starts_ = {0, uint32_t(problem.points)};
-    }
+    sorts_ ? sort(workers) : find_starts();
   }
 
   size_t count() const { return counts_[0] * counts_[1] * counts_[2]; }
   Run points_of(size_t tile) const { return {tile, starts_[tile], starts_[tile + 1]}; }
 
-  // In the order of the tiles. With one tile that is the given order, and nothing is stored.
-  JFFT_INLINE Point<T, Rank> point(size_t place) const {
-    if (starts_.size() > 2) return sorted_.as<Point<T, Rank>>()[place];
-    Point<T, Rank> point{uint32_t(place), {}, {}};
+  // The points in the order of the tiles. If they came so, or if there is one tile, nothing is
+  // stored. Even a false order then stays within the patch, which has this origin and extent.
+  JFFT_INLINE Point<T, Rank> point(size_t place, const Triple& origin, const Triple& extent) const {
+    if (sorts_) return sorted_.as<Point<T, Rank>>()[place];
+    Point<T, Rank> point{uint32_t(index(place)), {}, {}};
     unroll<Rank>([&](size_t i) JFFT_INLINE_LAMBDA {
-      point.cell[i] = uint16_t(cell_of(problem_, i, place));
+      const size_t cell =
+          uint32_t(problem_.cells[i * problem_.points + place]) - origin[kFirst + i];
+      point.cell[i] = uint16_t(std::min(cell, extent[kFirst + i] - problem_.width));
       point.offset[i] = problem_.offsets[i * problem_.points + place];
     });
     return point;
+  }
+
+  // Where that point's value is.
+  JFFT_INLINE size_t index(size_t place) const {
+    if (sorts_) return sorted_.as<Point<T, Rank>>()[place].index;
+    return problem_.order ? std::min<size_t>(problem_.order[place], problem_.points - 1) : place;
   }
 
   size_t colour(size_t tile) const {
@@ -91,7 +97,7 @@ class Tiles {
 
  private:
   static constexpr size_t kFirst = kMostAxes - Rank;  // Of the axes that the grid has.
-  // The logarithm of a tile's side.
+  // The logarithm of a tile's side. `order.py` sorts points into the same tiles.
   static constexpr size_t kShift = Rank == 1 ? 12 : Rank == 2 ? 5 : 4;
   static_assert(size_t{1} << kShift >= kWidestBump, "patches of one colour would overlap");
 
@@ -110,18 +116,40 @@ class Tiles {
     return {tile / (counts_[1] * counts_[2]), tile / counts_[2] % counts_[1], tile % counts_[2]};
   }
 
+  // Returns a point's tile, and writes its cell within that.
+  JFFT_INLINE static size_t tile_of(const Gridding<T>& problem, const Triple& counts, size_t index,
+                                    size_t* within) {
+    size_t tile = 0;
+    unroll<Rank>([&](size_t i) JFFT_INLINE_LAMBDA {
+      const size_t cell = cell_of(problem, i, index);
+      const size_t along = std::min(cell >> kShift, counts[kFirst + i] - 1);
+      tile = tile * counts[kFirst + i] + along;
+      within[i] = cell - (along << kShift);
+    });
+    return tile;
+  }
+
+  // Finds where each tile's points begin, by bisection.
+  void find_starts() {
+    starts_ = {0};
+    for (size_t tile = 1, within[Rank]; tile < count(); ++tile) {
+      size_t low = starts_.back(), high = problem_.points;
+      while (low < high) {
+        const size_t middle = (low + high) / 2;
+        tile_of(problem_, counts_, middle, within) < tile ? low = middle + 1 : high = middle;
+      }
+      starts_.push_back(uint32_t(low));
+    }
+    starts_.push_back(uint32_t(problem_.points));
+  }
+
   // Counts the points of a range in `places`, and puts each at its place if `sorted` is given.
   void tally(size_t begin, size_t end, uint32_t* places, Point<T, Rank>* sorted) const {
     const Gridding<T> problem = problem_;
     const Triple counts = counts_;
     for (size_t index = begin; index < end; ++index) {
-      size_t tile = 0, within[Rank];
-      unroll<Rank>([&](size_t i) JFFT_INLINE_LAMBDA {
-        const size_t cell = cell_of(problem, i, index);
-        const size_t along = std::min(cell >> kShift, counts[kFirst + i] - 1);
-        tile = tile * counts[kFirst + i] + along;
-        within[i] = cell - (along << kShift);
-      });
+      size_t within[Rank];
+      const size_t tile = tile_of(problem, counts, index, within);
       const size_t place = places[tile]++;
       if (!sorted) continue;
       Point<T, Rank>& point = sorted[place];
@@ -167,6 +195,7 @@ class Tiles {
 
   const Gridding<T>& problem_;
   const Triple counts_;
+  const bool sorts_;
   Scratch sorted_;
   std::vector<uint32_t> starts_;
 };

@@ -7,26 +7,28 @@ from typing import Any, TypeAlias
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 
 from jfft._core import compat
-from jfft._core.arguments import Integers, one_of, static_float, static_int, static_ints
+from jfft._core.arguments import Integers, static_ints
 from jfft._core.arrays import ArrayLike, Out, as_signal, shape_of
 from jfft._core.dtypes import precision_of, to_complex, to_inexact, to_real
-from jfft._core.errors import value_error, warn
+from jfft._core.errors import value_error
 from jfft._core.public import public
-from jfft._core.twofloat import TwoFloat, lost_on_entry
+from jfft._core.twofloat import TwoFloat
 from jfft._dispatch.run import run
-from jfft._ops.gridding import Nufft
+from jfft._ops.gridding import Gridding
 from jfft._primitives.batches import zeros_core
-from jfft._primitives.spread.bump import width_for
 from jfft._primitives.tie import tie
 from jfft._sharded.gather import gather_axes
 from jfft._sharded.layout import Layout, count_parts, layout_of, names_in
-
-# Below these errors, rounding outweighs what a wider spreading kernel gains.
-_LEAST_EPS = {np.dtype(np.float32): 1e-6, np.dtype(np.float64): 1e-13}
-_MOST_AXES = 3
+from jfft._transforms.nonuniform.arguments import (
+    as_bump,
+    as_coordinates,
+    as_modes,
+    as_sign,
+    common_shape,
+    is_centred,
+)
 
 # A mesh and the names of its axes that split the points, or None if they are not split.
 _Split: TypeAlias = tuple[Any, tuple[str, ...]] | None
@@ -40,6 +42,7 @@ def nufft1(
     eps: float = 1e-5,
     isign: int = 1,
     modeord: int = 0,
+    upsampfac: float = 2,
     out: Out = None,
 ) -> jax.Array:
     """Compute Fourier modes from values at arbitrary points, as FINUFFT's type 1 transform.
@@ -60,6 +63,8 @@ def nufft1(
         isign: The sign of the exponent. Zero counts as positive.
         modeord: The order of the `n` modes on an axis: 0 to rise from `-(n // 2)`, or 1 for the
             order of an FFT, with zero first.
+        upsampfac: How many times finer than the modes the inner grid is on each axis, from 1.25
+            to 2. A smaller one saves memory, but magnifies rounding, and warns if it misses `eps`.
         out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
             In eager code an array is consumed, so go on with the returned one.
 
@@ -74,19 +79,13 @@ def nufft1(
     """
     c = as_signal("c", c)
     coordinates = _coordinates(points)
-    modes = static_ints("n_modes", n_modes)
-    modes = modes * len(points) if np.ndim(n_modes) == 0 else modes
-    if len(modes) != len(points) or min(modes) < 1:
-        raise value_error(
-            f"n_modes is {n_modes}. Pass a count of at least 1 for each of the "
-            f"{len(points)} arrays of points."
-        )
+    modes = as_modes(n_modes, len(points))
     if shape_of(c)[-1:] != coordinates[0].high.shape:
         raise value_error(
             f"c has shape {shape_of(c)}, but there are "
             f"{coordinates[0].high.shape[0]} points. Pass one value for each, on the last axis."
         )
-    nufft = _checked_nufft(1, modes, c, eps, isign, modeord)
+    nufft = _checked_nufft(1, modes, c, eps, isign, modeord, upsampfac)
     return run(_transform, c, coordinates, out=out, nufft=nufft)
 
 
@@ -97,6 +96,7 @@ def nufft2(
     eps: float = 1e-5,
     isign: int = -1,
     modeord: int = 0,
+    upsampfac: float = 2,
     out: Out = None,
 ) -> jax.Array:
     """Evaluate Fourier modes at arbitrary points, as FINUFFT's type 2 transform.
@@ -116,6 +116,8 @@ def nufft2(
         isign: The sign of the exponent. Zero counts as positive.
         modeord: The order of the `n` modes on an axis: 0 to rise from `-(n // 2)`, or 1 for the
             order of an FFT, with zero first.
+        upsampfac: How many times finer than the modes the inner grid is on each axis, from 1.25
+            to 2. A smaller one saves memory, but magnifies rounding, and warns if it misses `eps`.
         out: A JAX array or `jax.Ref` with the result's shape and dtype, to write the result into.
             In eager code an array is consumed, so go on with the returned one.
 
@@ -136,40 +138,35 @@ def nufft2(
             f"f has shape {shape}. Pass an axis of at least one mode for each of the "
             f"{len(points)} arrays of points."
         )
-    nufft = _checked_nufft(2, modes, f, eps, isign, modeord)
+    nufft = _checked_nufft(2, modes, f, eps, isign, modeord, upsampfac)
     return run(_transform, f, coordinates, out=out, nufft=nufft)
 
 
 def _coordinates(points: Sequence[ArrayLike]) -> list[TwoFloat]:
-    """Return each axis's coordinates, with the digits that rounding to float32 would lose."""
-    arrays = [as_signal("points", x) for x in points]
-    shapes = [shape_of(x) for x in arrays]
-    if not 1 <= len(arrays) <= _MOST_AXES or len(set(shapes)) > 1 or len(shapes[0]) != 1:
+    coordinates = as_coordinates("points", points)
+    if len(common_shape(coordinates) or ()) != 1:
         raise value_error(
-            f"the points have shapes {shapes}. Pass one to three arrays of one shape "
-            f"(M,), as separate arguments after the data; jax.vmap maps over several sets."
+            f"the points have shapes {[shape_of(x.high) for x in coordinates]}. Pass one to three "
+            f"arrays of one shape (M,), as separate arguments after the data; jax.vmap maps over "
+            f"several sets, and jfft.Nufft takes points of any shape."
         )
-    static_int("the count of points", shapes[0][0])
-    return [TwoFloat(x, lost_on_entry(x)) for x in arrays]
+    return coordinates
 
 
 def _checked_nufft(
-    type: int, modes: tuple[int, ...], data: Any, eps: float, isign: int, modeord: int
-) -> Nufft:
-    eps = static_float("eps", eps)
-    precision = precision_of(data)
-    if not 0 < eps < 1:
-        raise value_error(f"eps is {eps}. Pass a relative error above 0 and below 1.")
-    if eps < (least := _LEAST_EPS[precision]):
-        wider = ", or on a CPU or GPU use double precision with jax_enable_x64"
-        remedy = wider if precision == np.float32 else ""
-        warn(f"{precision} cannot reach eps={eps}. Pass at least {least}{remedy}.")
-    sign = 1 if static_float("isign", isign) >= 0 else -1
-    order = one_of("modeord", static_int("modeord", modeord), (0, 1))
-    return Nufft(type, modes, width_for(max(eps, least), len(modes)), sign, order == 0)
+    type: int,
+    modes: tuple[int, ...],
+    data: Any,
+    eps: float,
+    isign: int,
+    modeord: int,
+    upsampfac: float,
+) -> Gridding:
+    bump = as_bump(eps, upsampfac, len(modes), precision_of(data))
+    return Gridding(type, modes, bump, as_sign(isign), is_centred(modeord))
 
 
-def _transform(data: jax.Array, coordinates: list[TwoFloat], *, nufft: Nufft) -> jax.Array:
+def _transform(data: jax.Array, coordinates: list[TwoFloat], *, nufft: Gridding) -> jax.Array:
     data = to_complex(to_inexact("c" if nufft.type == 1 else "f", data))
     highs = [to_real("points", x.high) for x in coordinates]
     lows = [jnp.broadcast_to(x.low, highs[0].shape) for x in coordinates]
