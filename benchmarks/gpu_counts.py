@@ -41,7 +41,7 @@ class Target(NamedTuple):
 class Program(NamedTuple):
     ours: Function
     plain: Function | None  # None where JAX alone has no short way to the same result.
-    arguments: list[jax.ShapeDtypeStruct]
+    arguments: list[Any]  # Pytrees of `jax.ShapeDtypeStruct`.
     target: Target | None = None  # Without one, the aim is to be level with plain JAX.
 
 
@@ -122,6 +122,26 @@ def nuffts(sizes: Sizes) -> dict[str, Program]:
             jfft.nufft2, plain_jax.nufft2, [complex_(*modes), *points], target
         )
     return found
+
+
+def nufft_operators(sizes: Sizes) -> dict[str, Program]:
+    points, modes = [real(sizes.points)] * 2, (sizes.image,) * 2
+
+    def of_operator(method: Function, data: jax.ShapeDtypeStruct) -> Program:
+        return Program(
+            method, None, [jax.eval_shape(functools.partial(jfft.Nufft, modes), *points), data]
+        )
+
+    bounds = (-np.pi, np.pi), (-sizes.image / 2, sizes.image / 2)
+    type3 = functools.partial(jfft.nufft3, bounds=bounds)
+    return {
+        "Nufft.adjoint, 2-D": of_operator(jfft.Nufft.adjoint, complex_(sizes.points)),
+        "Nufft.normal, 2-D": of_operator(jfft.Nufft.normal, complex_(*modes)),
+        "nufft2, 8 x 256^3": Program(
+            jfft.nufft2, None, [complex_(8, 256, 256, 256), *points, points[0]]
+        ),
+        "nufft3, 2-D": Program(type3, None, [complex_(sizes.points), points, points]),
+    }
 
 
 def transforms(sizes: Sizes) -> dict[str, Program]:
@@ -244,7 +264,7 @@ def sharded_transforms(sizes: Sizes, mesh: jax.sharding.Mesh) -> dict[str, Progr
 
 def programs(sizes: Sizes, mesh: jax.sharding.Mesh) -> dict[str, Program]:
     """Return the rows of the table. The mesh is an automatic one, for the sharded transform."""
-    groups = [recursive_filters, convolutions, nuffts, transforms, spectrograms]
+    groups = [recursive_filters, convolutions, nuffts, nufft_operators, transforms, spectrograms]
     groups += [smoothing, measurements, wavelet_transforms, audio_models]
     rows = {name: program for group in groups for name, program in group(sizes).items()}
     return rows | sharded_transforms(sizes, mesh)

@@ -90,7 +90,7 @@ def mesh(axis_type: jax.sharding.AxisType, **sizes: int) -> jax.sharding.Mesh:
 def lower(function: Callable[..., Any], *arguments: jax.ShapeDtypeStruct) -> jax.stages.Lowered:
     """Lower for the H100s that the arguments are sharded over, or else for one."""
     one = jax.NamedSharding(mesh(jax.sharding.AxisType.Auto, device=1), jax.P())
-    placed = [x if x.sharding else x.update(sharding=one) for x in arguments]
+    placed = jax.tree.map(lambda x: x if x.sharding else x.update(sharding=one), arguments)
     # With every argument unused, JAX would otherwise lower for its default backend.
     return jax.jit(function, keep_unused=True).lower(*placed)
 
