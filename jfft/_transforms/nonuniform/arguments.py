@@ -22,7 +22,7 @@ MOST_AXES = 3
 def as_coordinates(name: str, points: Sequence[ArrayLike]) -> list[TwoFloat]:
     """Return each axis's coordinates, with the digits that rounding to float32 would lose."""
     arrays = [as_signal(name, x) for x in points]
-    floats = (
+    floats: Any = (
         x.astype(float) if isinstance(x, np.ndarray) and x.dtype.kind in "iu" else x for x in arrays
     )
     return [TwoFloat(x, lost_on_entry(x)) for x in floats]
