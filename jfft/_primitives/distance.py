@@ -54,6 +54,7 @@ class Distance:
 
     transform: ShortTime
     is_reflected: bool = False  # The frames reach into one mirror image at each end, not zeros.
+    needs_absolute: bool = True  # If not, that sum may be left at zero, which saves a GPU a pass.
 
     def __call__(
         self,
@@ -116,8 +117,13 @@ def _sums(
         < frames
     )
     is_counted = jnp.expand_dims(is_counted, -3 - frames_axis)
-    terms = error**2, sign * error, wanted, sign * gaps / 2
-    return Sums(*(jnp.where(is_counted, term, 0).sum((-2, -1)) for term in terms))
+
+    def total(term: jax.Array) -> jax.Array:
+        return jnp.where(is_counted, term, 0).sum((-2, -1))
+
+    squared = total(error**2)
+    absolute = total(sign * error) if distance.needs_absolute else jnp.zeros_like(squared)
+    return Sums(squared, absolute, total(wanted), total(sign * gaps) / 2)
 
 
 def _steps(frames_axis: int, *operands: jax.Array, distance: Distance) -> jax.Array:

@@ -10,6 +10,7 @@ from jax import lax
 
 from jfft._core.arguments import one_of, real_scalar
 from jfft._core.arrays import ArrayLike
+from jfft._core.host import concrete_or_none
 from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops.short_time.grid import Grid, WindowOrFunction
@@ -81,15 +82,17 @@ def multi_resolution_stft_loss(
     """
     grids = as_grids(n_ffts, hop_lengths, win_lengths)
     signals = as_signals(prediction, target, lengths, grids)
+    linear_weight = real_scalar("linear_weight", linear_weight)
     return run(
         _loss,
         *signals,
         [grid.window(window) for grid in grids],
         real_scalar("convergence_weight", convergence_weight),
         real_scalar("log_weight", log_weight),
-        real_scalar("linear_weight", linear_weight),
+        linear_weight,
         as_floor("eps", eps, signals[0]),
         grids=grids,
+        has_linear_term=bool(concrete_or_none(linear_weight) != 0),
         convergence=one_of("convergence", convergence, ("example", "bounded", "batch")),
     )
 
@@ -101,6 +104,7 @@ def _loss(
     windows: Sequence[jax.Array],
     *scalars: jax.Array,
     grids: tuple[Grid, ...],
+    has_linear_term: bool,
     convergence: str,
 ) -> jax.Array:
     pair = Comparison.of(prediction, target, lengths, grids)
@@ -117,7 +121,7 @@ def _loss(
 
     def loss_at(grid: Grid, window: jax.Array) -> jax.Array:
         stft, frames = pair.stft(grid), pair.frames(grid).astype(dtype)
-        sums = stft.compare(predicted, wanted, window, eps, frames[..., None])
+        sums = stft.compare(predicted, wanted, window, eps, frames[..., None], has_linear_term)
         error, norm = root(sums.squared_error), root(sums.energy)
         if convergence == "batch":
             ratio = jnp.where(frames > 0, _relative_norm(error / error_gain, norm / energy_gain), 0)

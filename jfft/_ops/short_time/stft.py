@@ -83,15 +83,18 @@ class Stft(NamedTuple):
         window: jax.Array,
         eps: jax.Array,
         frames: jax.Array,
+        needs_absolute: bool,
     ) -> Sums:
         """Return the sums that compare two signals' magnitudes. The transform has to be fused."""
         window = to_weights("window", window, prediction.samples)
         is_one_image = self.margin is None and max(self.framing.margins) < self.framing.length
         if self.padding == "reflect" and is_one_image:
-            return Distance(self.core, is_reflected=True)(prediction, target, window, eps, frames)
+            return Distance(self.core, True, needs_absolute)(
+                prediction, target, window, eps, frames
+            )
         (core, x), (_, y) = self.padded(prediction.samples), self.padded(target.samples)
         signals = Signal(x, prediction.gain), Signal(y, target.gain)
-        return Distance(core)(*signals, window, eps, frames)
+        return Distance(core, False, needs_absolute)(*signals, window, eps, frames)
 
     def weigh_interior(self, spectra: jax.Array, gain: float) -> jax.Array:
         """Scale the bins that stand for two frequencies. A two-sided spectrum has none."""
