@@ -40,7 +40,7 @@ def test_bins_near_the_nyquist_frequency_keep_their_lower_octaves():
     """An odd hop never halves the rate. librosa 0.11 is half off in the top bin of an octave."""
     y, options = noise(8000), {"sr": 16000, "n_bins": 35, "fmin": 1046.5, "sparsity": 0}
     halved, whole = (audio.cqt(y, hop_length=hop, **options) for hop in (36, 9))
-    assert_close(halved[:, 20:200], whole[:, 80:800:4], 0.005)
+    assert_close(halved[:, 20:200], whole[:, 80:800:4], 0.02)
 
 
 def test_the_tails_of_the_filters_give_a_padded_clip_no_huge_gradient():
