@@ -34,7 +34,7 @@ def section(heading: str) -> str:
 
 
 def ratios_under(heading: str) -> list[float]:
-    return list(map(float, re.findall(r"([\d.]+) \| +\de-\d+ \|$", section(heading), re.M)))
+    return list(map(float, re.findall(r"([\d.]+) \| +\de[-+]\d+ \|$", section(heading), re.M)))
 
 
 def newest_means(heading: str) -> list[float]:

@@ -9,6 +9,7 @@ import numpy as np
 from jax import lax
 from numpy.polynomial import legendre
 
+from jfft._core import compat
 from jfft._core.arguments import (
     int_if_whole,
     one_of,
@@ -143,5 +144,6 @@ def _filter(
         head = fitted(slice(fit.length), places[:edge])
         tail = fitted(slice(-fit.length, None), places[fit.length - edge :])
         for values, start in [(head, 0), (tail, y.shape[-1] - edge)]:
-            y = lax.dynamic_update_slice_in_dim(y, values, start, y.ndim - 1)
+            with compat.on_mesh_of(y):
+                y = lax.dynamic_update_slice_in_dim(y, values, start, y.ndim - 1)
     return like_signal(y, x, axis)

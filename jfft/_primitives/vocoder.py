@@ -47,7 +47,8 @@ def _steps(spectra: jax.Array, *, rate: float) -> jax.Array:
             jnp.take_along_axis(values, places + i, -1, mode="promise_in_bounds") for i in (0, 1)
         ]
 
-    (low, high), (before, after) = around(radii), around(angles)
+    with compat.on_mesh_of(spectra):
+        (low, high), (before, after) = around(radii), around(angles)
     weights = lax.broadcast_to_rank(fractions.astype(radii.dtype), radii.ndim)
     magnitudes = (1 - weights) * low + weights * high
     phases = _running_angle(jnp.concatenate([angles[..., :1], (after - before)[..., :-1]], -1))

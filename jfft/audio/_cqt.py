@@ -164,10 +164,13 @@ def _responses(y: jax.Array, bank: jax.Array, hop: int, frames: int) -> jax.Arra
     size = min(taps, max(_PIECE_TAPS, 1 << (_PIECE_HOPS * hop).bit_length()))
     reach = (frames - 1) * hop + size
 
-    def of_piece(start: Any) -> jax.Array:
-        samples = lax.dynamic_slice_in_dim(y, start, reach, y.ndim - 1)
-        piece = lax.dynamic_slice_in_dim(bank, start, size)
+    def product(samples: jax.Array, piece: jax.Array) -> jax.Array:
         segments = Framing(reach, size, hop, frames).cut(samples)
         return jnp.tensordot(segments, piece, 1, precision=lax.Precision.HIGHEST)
 
-    return lax.fori_loop(1, taps // size, lambda i, total: total + of_piece(i * size), of_piece(0))
+    def add_piece(index: jax.Array, total: jax.Array) -> jax.Array:
+        samples = lax.dynamic_slice_in_dim(y, index * size, reach, y.ndim - 1)
+        return total + product(samples, lax.dynamic_slice_in_dim(bank, index * size, size))
+
+    first = product(y[..., :reach], bank[:size])
+    return first if size == taps else lax.fori_loop(1, taps // size, add_piece, first)

@@ -8,6 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
+from jfft._core import compat
 from jfft._core.arrays import as_signal, shape_of
 from jfft._core.dtypes import to_complex, to_real
 from jfft._core.errors import value_error
@@ -63,13 +64,15 @@ class Family(NamedTuple):
         """Transform the last axis of x, and put it at `axis` of the result."""
 
         def write(y: jax.Array, first: jax.Array, size: int) -> jax.Array:
-            taps = self.taps(lax.dynamic_slice_in_dim(scales, first, size), x.ndim + 1)
-            rows = convolve(x[None], taps, (self.span,), ("fft", "block"), is_local=False)
-            return lax.dynamic_update_slice_in_dim(y, jnp.moveaxis(rows, -1, axis), first, 0)
+            with compat.on_mesh_of(y):
+                taps = self.taps(lax.dynamic_slice_in_dim(scales, first, size), x.ndim + 1)
+                rows = convolve(x[None], taps, (self.span,), ("fft", "block"), is_local=False)
+                return lax.dynamic_update_slice_in_dim(y, jnp.moveaxis(rows, -1, axis), first, 0)
 
         row = jnp.moveaxis((to_complex(x) if self.is_complex else x)[None], -1, axis)
-        row, _ = unify_varying_axes(jnp.zeros_like(row), scales)
-        zeros = jnp.broadcast_to(row, (len(scales), *row.shape[1:]))
+        shape, sharding = (len(scales), *row.shape[1:]), jax.typeof(row).sharding
+        zeros = compat.broadcast(np.zeros((), row.dtype), shape, sharding)
+        zeros, _, _ = unify_varying_axes(zeros, row, scales)
         return over_groups(write, zeros, len(scales))
 
 

@@ -1,5 +1,6 @@
 """Reads and sets the sharding that is part of an array's type."""
 
+import contextlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -41,3 +42,13 @@ def broadcast(x: Any, shape: Sequence[int], sharding: jax.NamedSharding | None) 
     # With no mesh set, JAX 0.12 ignores the sharding if x itself is on none.
     with jax.sharding.use_abstract_mesh(sharding.mesh.abstract_mesh):
         return jax.lax.broadcast_in_dim(x, shape, axes, out_sharding=sharding)
+
+
+def on_mesh_of(x: jax.Array) -> contextlib.AbstractContextManager[Any]:
+    """Return a context for slices, updates and gathers beside x, which may be on an explicit mesh.
+
+    With no mesh set, JAX 0.11 leaves the zeros of their transposes unsharded, and then fails.
+    """
+    if not any(partitions(x)):
+        return contextlib.nullcontext()
+    return jax.sharding.use_abstract_mesh(jax.typeof(x).sharding.mesh)
