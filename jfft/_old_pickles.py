@@ -13,6 +13,7 @@ from jfft._core.program_cache import CacheInfo
 from jfft._dispatch.writer import OutShapeError
 from jfft._memory import planner
 from jfft._ops.short_time.grid import Grid
+from jfft._transforms.nonuniform.modes import nufft1, nufft2
 from jfft.signal._spectral.slices import Slices
 from jfft.stream._chunks import Analysis, Filter, Synthesis
 
@@ -20,6 +21,7 @@ _MOVED: dict[str, list[Any]] = {
     "jfft._chunks": [Analysis, Filter, Synthesis],
     planner.__name__: [CacheInfo],
     "jfft._memory.writer": [OutShapeError],
+    "jfft._transforms.nonuniform": [nufft1, nufft2],
     "jfft.audio._grid": [Grid],
     "jfft.signal._biquads": [signal.biquad, signal.iirnotch, signal.iirpeak],
     "jfft.signal._chirp_z": [signal.czt, signal.zoom_fft],
