@@ -1,29 +1,28 @@
 """The narrower builds of the kernels, and none at all. Each needs a process of its own."""
 
-import statistics
+from collections.abc import Iterator
 
 import jax
 
-from benchmarks import harness
 from benchmarks.groups import GROUPS
-from benchmarks.harness import OURS, apart, checked_error, median_seconds, print_row
+from benchmarks.harness import OURS, apart, checked_error, measure, median_seconds
+from benchmarks.results import HELD_TO_AVX2, Table
 from jfft._kernels import loader
 
 WITH_PLAIN_JAX = ("fft", "fft-gradient", "dct", "stft", "losses", "fir", "resampling", "varying")
 PLAIN_JAX = {"jnp.fft", "JAX", "lax.scan"}
 
 
-def _outcomes(rounds: int) -> list[harness.Outcome]:
+def _every_group(rounds: int) -> list[Table]:
     return [
-        harness.report(group._replace(name=f"{group.name}, AVX2"), rounds)
-        for group in GROUPS.values()
+        measure(group._replace(name=group.name + HELD_TO_AVX2), rounds) for group in GROUPS.values()
     ]
 
 
-def report_avx2(rounds: int) -> None:
+def report_avx2(rounds: int) -> Iterator[Table]:
     """Repeat every group as most laptops run jfft. The peers keep the wider vectors."""
     if jax.default_backend() == "cpu" and loader.load().instruction_set == "avx512":
-        harness.summarize(apart(_outcomes, rounds, JFFT_KERNELS="avx2"))
+        yield from apart(_every_group, rounds, JFFT_KERNELS="avx2")
 
 
 def _ratios(rounds: int) -> dict[str, float]:
@@ -38,17 +37,13 @@ def _ratios(rounds: int) -> dict[str, float]:
     return ratios
 
 
-def report(rounds: int) -> None:
-    """Compare each build with plain JAX."""
-    best = loader.load().instruction_set
-    if jax.default_backend() != "cpu" or not best:
+def report(rounds: int) -> Iterator[Table]:
+    """Compare the kernels without AVX2, and jfft without kernels, with plain JAX."""
+    if jax.default_backend() != "cpu" or not loader.load().instruction_set:
         return
-    builds = (*reversed(loader.INSTRUCTION_SETS[: loader.INSTRUCTION_SETS.index(best)]), "off")
+    builds = ("baseline", "off")
     columns = [apart(_ratios, rounds, JFFT_KERNELS=build) for build in builds]
-    print("\n## Other builds, against plain JAX\n")
-    print_row("Ratio, with JFFT_KERNELS set to", builds, width=40)
-    print_row("-" * 40, ["-------:"] * len(builds), width=40)
+    table = Table("Other builds", ["Ratio, with JFFT_KERNELS set to", *builds])
     for label in columns[0]:
-        print_row(label, (f"{ratios[label]:.2f}" for ratios in columns), width=40)
-    means = (statistics.geometric_mean(ratios.values()) for ratios in columns)
-    print_row("Geometric mean", (f"{mean:.2f}" for mean in means), width=40)
+        table.add(label, (ratios[label] for ratios in columns))
+    yield table

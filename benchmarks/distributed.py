@@ -11,8 +11,9 @@ import jax.numpy as jnp
 import numpy as np
 
 import jfft
-from benchmarks.harness import OURS, Workload, apart, checked_error, median_seconds, print_row
+from benchmarks.harness import OURS, Workload, apart, checked_error, median_seconds
 from benchmarks.peers import noise
+from benchmarks.results import Table
 
 MIB = 2**20
 SIMULATED_DEVICES = 4
@@ -56,7 +57,7 @@ def bytes_held(program: Any) -> int:
     return sizes.argument_size_in_bytes + sizes.output_size_in_bytes + sizes.temp_size_in_bytes
 
 
-def rows(mesh: jax.sharding.Mesh, rounds: int) -> Iterator[tuple[str, list[str]]]:
+def rows(mesh: jax.sharding.Mesh, rounds: int) -> Iterator[tuple[str, list[float]]]:
     for name, shape, spec, layout in TRANSFORMS:
         signal = noise(shape, np.float32 if "rfft" in name else np.complex64)
         if name == "irfftn":
@@ -85,25 +86,24 @@ def rows(mesh: jax.sharding.Mesh, rounds: int) -> Iterator[tuple[str, list[str]]
         )
         cells = [seconds * 1e3 for seconds in median_seconds(contenders, rounds).values()]
         cells += [f(p) / MIB for f in (bytes_held, bytes_received) for p in programs.values()]
-        yield label, [f"{cell:.3g}" for cell in cells]
+        yield label, cells
 
 
-def _report(rounds: int) -> None:
+def _table(rounds: int) -> Table:
     jax.config.update("jax_num_cpu_devices", SIMULATED_DEVICES)
     devices = jax.devices() if jax.device_count() >= SIMULATED_DEVICES else jax.devices("cpu")
     count = 2 ** int(math.log2(len(devices)))
     # jnp.fft refuses an array that is split along a transformed axis of an explicit mesh.
     types = (jax.sharding.AxisType.Auto,) * 2
     mesh = jax.make_mesh((2, count // 2), ("a", "b"), types, devices=devices[:count])
-    print("\n## Sharded FFT\n")
     measures = ("ms", "MiB held", "MiB received")
     columns = [f"{name}, {measure}" for measure in measures for name in (OURS, "jnp.fft")]
-    print_row(f"On each of {count} x {devices[0].device_kind}", columns, width=32)
-    print_row("-" * 32, ["-------:"] * len(columns))
+    table = Table("Sharded FFT", [f"On each of {count} x {devices[0].device_kind}", *columns])
     for label, cells in rows(mesh, rounds):
-        print_row(label, cells, width=32)
+        table.add(label, cells)
+    return table
 
 
-def report(rounds: int) -> None:
-    """In a process of its own, since the count of simulated devices is fixed at the start."""
-    apart(_report, rounds)
+def report(rounds: int) -> Iterator[Table]:
+    """Measure in a fresh process, since the count of simulated devices is fixed at the start."""
+    yield apart(_table, rounds)

@@ -12,8 +12,9 @@ import scipy.signal
 from jax import lax
 
 import jfft
-from benchmarks.harness import FLOOR, OURS, Group, Workload, median_seconds, print_row
+from benchmarks.harness import FLOOR, OURS, Group, Workload, median_seconds
 from benchmarks.peers import copied, jitted, noise
+from benchmarks.results import Table
 
 SHAPE = (16, 160_000)
 
@@ -91,7 +92,7 @@ def finites() -> Iterator[Workload]:
     yield resampling(1, 2)
 
 
-def report_damage(rounds: int) -> None:
+def report_damage(rounds: int) -> Iterator[Table]:
     """What it costs to keep damage local, against FFTs of blocks that do not look for it."""
     x, times = noise(SHAPE, np.float32), np.arange(SHAPE[1])
     signals = {
@@ -101,28 +102,25 @@ def report_damage(rounds: int) -> None:
         "a NaN": np.where(times == 10_000, np.nan, x),
         "a spike": np.where(times == 10_000, 1e12, x),
     }
-    print("\n## Keeping damage local\n")
-    print_row("Median time, ms", ["oaconvolve", *signals])
-    print_row("-" * 28, ["-------:"] * (1 + len(signals)))
+    table = Table("Keeping damage local", ["Median time, ms", "oaconvolve", *signals])
     for taps in (255, 4097):
         h = noise((taps,), np.float32, seed=1)
         calls = {"": jitted(lambda x, h: jfft.signal.oaconvolve(x, h, "causal", -1), x, h)}
         for name, y in signals.items():
             calls[name] = jitted(lambda x, h: jfft.signal.lfilter(h, 1, x), np.float32(y), h)
         seconds = median_seconds(calls, rounds, pause=0).values()
-        print_row(f"lfilter, {taps} taps", (f"{time * 1e3:.3g}" for time in seconds))
+        table.add(f"lfilter, {taps} taps", (time * 1e3 for time in seconds))
+    yield table
 
 
-def report_methods(rounds: int) -> None:
+def report_methods(rounds: int) -> Iterator[Table]:
     methods = {
         "auto": jfft.signal.convolve,
         "direct": functools.partial(jfft.signal.convolve, method="direct"),
         "one FFT": jfft.signal.fftconvolve,
         "blocks": jfft.signal.oaconvolve,
     }
-    print("\n## Choice of convolution method\n")
-    print_row("Median time, ms", methods)
-    print_row("-" * 28, ["-------:"] * len(methods))
+    table = Table("Choice of convolution method", ["Median time, ms", *methods])
     for shape, taps in [
         *((SHAPE, (n,)) for n in (15, 63, 127, 511)),
         ((64, 2000), (50,)),
@@ -133,8 +131,9 @@ def report_methods(rounds: int) -> None:
         calls = {k: jitted(functools.partial(f, axes=axes), x, h) for k, f in methods.items()}
         times = median_seconds(calls, rounds, pause=0).values()
         label = " by ".join(" x ".join(map(str, sizes)) for sizes in (shape, taps))
-        print_row(label, (f"{time * 1e3:.3g}" for time in times))
-    report_damage(rounds)
+        table.add(label, (time * 1e3 for time in times))
+    yield table
+    yield from report_damage(rounds)
 
 
 GROUPS = {

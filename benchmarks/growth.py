@@ -1,7 +1,7 @@
 """How time, memory and compile time grow with ten times the data."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import jax
@@ -10,8 +10,9 @@ import scipy.signal
 
 import jfft
 from benchmarks.distributed import bytes_held
-from benchmarks.harness import median_seconds, print_row
+from benchmarks.harness import median_seconds
 from benchmarks.peers import noise
+from benchmarks.results import Table
 
 LENGTHS = (10**6, 10**7)
 SOS, TAPS = scipy.signal.butter(8, 0.2, output="sos"), noise((255,), np.float32)
@@ -35,11 +36,11 @@ def measured(function: Callable[[jax.Array], Any], n: int, rounds: int) -> list[
     return [seconds * 1e3, bytes_held(program) / 2**20, compiling * 1e3]
 
 
-def report(rounds: int) -> None:
-    print("\n## Growth\n")
+def report(rounds: int) -> Iterator[Table]:
     measures = ("ms", "MiB", "compile, ms")
-    print_row("Samples", [f"{n // 10**6}M, {measure}" for measure in measures for n in LENGTHS])
-    print_row("-" * 28, ["-------:"] * 6)
+    headings = [f"{n // 10**6}M, {measure}" for measure in measures for n in LENGTHS]
+    table = Table("Growth", ["Samples", *headings])
     for name, function in FUNCTIONS.items():
         columns = zip(*(measured(function, n, rounds) for n in LENGTHS), strict=True)
-        print_row(name, (f"{value:.3g}" for column in columns for value in column))
+        table.add(name, (value for column in columns for value in column))
+    yield table

@@ -1,7 +1,6 @@
-"""Checks contenders against a reference, times them side by side, and prints the table."""
+"""Checks contenders against a reference, times them side by side, and tabulates the times."""
 
 import concurrent.futures
-import math
 import multiprocessing
 import os
 import statistics
@@ -12,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-OURS, FLOOR = "jfft", "copy"
+from benchmarks.results import FLOOR, OURS, Table, markdown_row
 
 # Threads of PyTorch and FFTW spin for a while after a call, and would slow the next contender.
 PAUSE_SECONDS = 0.05
@@ -36,16 +35,6 @@ class Group(NamedTuple):
     target: float  # For the geometric mean of the ratios.
     least: float | None = None  # For each ratio.
     columns: tuple[str, ...] = ()  # All contenders, if a workload may lack some.
-
-
-class Outcome(NamedTuple):
-    """A group's result, in the words that are printed."""
-
-    group: str
-    mean: str
-    lowest: str
-    target: str
-    verdict: str
 
 
 def relative_error(*results: Any) -> float:
@@ -107,43 +96,21 @@ def apart(function: Callable[..., Any], *args: Any, **environment: str) -> Any:
 
 
 def print_row(label: str, cells: Iterable[str], width: int = 28) -> None:
-    print(f"| {label:<{width}} |", " | ".join(f"{cell:>8}" for cell in cells), "|", flush=True)
+    print(markdown_row(label, cells, width), flush=True)
 
 
-def report(group: Group, rounds: int) -> Outcome:
-    """Prints a Markdown table. A ratio is the fastest peer's time over ours."""
-    print(f"\n## {group.name}\n")
-    ratios: dict[str, float] = {}
+def measure(group: Group, rounds: int) -> Table:
+    """Time every workload of the group. A ratio is the fastest peer's time over ours."""
+    table = Table(group.name, [], target=group.target, least=group.least)
     for workload in group.workloads():
         error = checked_error(workload)
         seconds = median_seconds(workload.contenders, rounds)
-        columns = group.columns or tuple(seconds)
-        if not ratios:
-            print_row("Median time, ms", [*columns, "ratio", "error"])
-            print_row("-" * 28, ["-------:"] * (len(columns) + 2))
+        names = group.columns or tuple(seconds)
+        table.columns = ["Median time, ms", *names, "ratio", "error"]
         fastest_peer = min(time for name, time in seconds.items() if name not in (OURS, FLOOR))
-        ratios[workload.label] = ratio = fastest_peer / seconds[OURS]
-        times = (f"{seconds[name] * 1e3:.3g}" if name in seconds else "" for name in columns)
-        print_row(workload.label, [*times, f"{ratio:.2f}", f"{error:.0e}"])
-
-    mean, lowest = statistics.geometric_mean(ratios.values()), min(ratios, key=ratios.__getitem__)
-    is_met = mean >= group.target and ratios[lowest] >= (group.least or -math.inf)
-    least = f", none under {group.least}x" if group.least else ""
-    outcome = Outcome(
-        group.name,
-        f"{mean:.2f}x",
-        f"{ratios[lowest]:.2f}x ({lowest})",
-        f"{group.target}x{least}",
-        "met" if is_met else "MISSED",
-    )
-    print("\nGeometric mean {1}; lowest {2}. Target {3}: {4}.".format(*outcome))
-    return outcome
-
-
-def summarize(outcomes: Iterable[Outcome]) -> None:
-    print("\n## Summary\n\n| Group | Geometric mean | Lowest | Target | |\n|---|--:|---|---|---|")
-    for outcome in outcomes:
-        print(f"| {' | '.join(outcome)} |")
+        times = (seconds[name] * 1e3 if name in seconds else None for name in names)
+        table.add(workload.label, [*times, fastest_peer / seconds[OURS], float(f"{error:.0e}")])
+    return table
 
 
 def one_line(error: Exception) -> str:

@@ -6,13 +6,15 @@ It reads /proc, and so needs Linux. `python -m benchmarks.lengths COUNT` tries a
 import resource
 import sys
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import scipy.signal
 
 import jfft
-from benchmarks.harness import LARGEST_ERROR, apart, print_row, relative_error
+from benchmarks.harness import LARGEST_ERROR, apart, relative_error
+from benchmarks.results import Table
 
 LENGTHS, SHORTEST, ROWS = 3000, 10_000, 10
 MIB = 2**20
@@ -29,13 +31,14 @@ def usage() -> np.ndarray:
     return np.array([pages * resource.getpagesize() / MIB, maps])
 
 
-def filter_recordings(count: int) -> list[np.ndarray]:
-    """Print a row of the table after each share of the loop, and return the usage in each."""
+def filter_recordings(count: int) -> Table:
+    """Return the usage after each share of the loop."""
+    table = Table("A loop over lengths", ["Lengths through sosfiltfilt", "MiB", "maps", "ms each"])
     sos = scipy.signal.butter(4, 0.1, output="sos")
     noise = np.random.default_rng(0).standard_normal(SHORTEST + count + 1, np.float32)
     jfft.signal.sosfiltfilt(sos, noise).block_until_ready()
     usages = [usage()]
-    print_row("0", [*(f"{value:,.0f}" for value in usages[-1]), ""])
+    table.add("0", [*usages[-1], None])
     for share in np.array_split(np.arange(count), ROWS):
         start = time.perf_counter()
         for length in SHORTEST + share:
@@ -44,25 +47,24 @@ def filter_recordings(count: int) -> list[np.ndarray]:
         if relative_error(filtered, scipy.signal.sosfiltfilt(sos, noise[:length])) > LARGEST_ERROR:
             raise RuntimeError(f"sosfiltfilt has a wrong result for {length} samples")
         usages.append(usage())
-        print_row(f"{share[-1] + 1:,}", (f"{value:,.0f}" for value in (*usages[-1], milliseconds)))
-    return usages
+        table.add(f"{share[-1] + 1:,}", [*usages[-1], milliseconds])
 
-
-def report(count: int = LENGTHS) -> None:
-    print("\n## A loop over lengths\n")
-    if not PROCESS.exists():
-        print("Skipped: it needs Linux.")
-        return
-    print_row("Lengths through sosfiltfilt", ["MiB", "maps", "ms each"])
-    print_row("-" * 28, ["-------:"] * 3)
-    usages = apart(filter_recordings, count)
     memory, maps = (usages[-1] - usages[ROWS // 2]) / np.maximum(usages[ROWS // 2] - usages[0], 1)
     verdict = "met" if max(memory, maps) < GROWTH_TARGET else "MISSED"
-    print(
-        f"\nThe second half adds {memory:.0%} of the memory and {maps:.0%} of the maps that the "
+    table.notes.append(
+        f"The second half adds {memory:.0%} of the memory and {maps:.0%} of the maps that the "
         f"first did. Target under {GROWTH_TARGET:.0%}: {verdict}."
     )
+    return table
+
+
+def report(count: int = LENGTHS) -> Iterator[Table]:
+    if PROCESS.exists():
+        yield apart(filter_recordings, count)
+    else:
+        print("The loop over lengths is skipped: it needs Linux.")
 
 
 if __name__ == "__main__":
-    report(*map(int, sys.argv[1:]))
+    for table in report(*map(int, sys.argv[1:])):
+        print(table.markdown())

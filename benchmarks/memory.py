@@ -2,13 +2,14 @@
 
 import resource
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import jax
 import jax.numpy as jnp
 
 import jfft
-from benchmarks.harness import apart, print_row
+from benchmarks.harness import apart
+from benchmarks.results import Table
 
 GIB, MIB = 2**30, 2**20
 PEAK_TARGET_GIB = 1.15
@@ -62,19 +63,17 @@ def peak_of_filter() -> int:
     return peak_bytes() - idle
 
 
-def report() -> None:
-    print("\n## Memory\n")
+def report() -> Iterator[Table]:
     shapes = [(2**17, 2**10), (2**27,)]
-    print_row("Peak above idle, GiB", [" x ".join(map(str, shape)) for shape in shapes])
-    print_row("-" * 28, ["-------:"] * len(shapes))
-    peaks = {}
+    table = Table("Memory", ["Peak above idle, GiB", *(" x ".join(map(str, s)) for s in shapes)])
     for name in TRANSFORMS:
-        peaks[name] = [apart(peak_of_transform, name, shape) / GIB for shape in shapes]
-        print_row(name, (f"{peak:.2f}" for peak in peaks[name]))
-    is_met = peaks["jfft, out=x"][0] < PEAK_TARGET_GIB
-    print(f"\nTarget under {PEAK_TARGET_GIB} GiB in place: {'met' if is_met else 'MISSED'}.")
-    print(f"{CALLS:,} calls with out= raise the peak by {apart(growth_over_calls) / MIB:.2f} MiB.")
+        table.add(name, (apart(peak_of_transform, name, shape) / GIB for shape in shapes))
+    verdict = "met" if table.rows["jfft, out=x"][0] < PEAK_TARGET_GIB else "MISSED"
     ratio = apart(peak_of_filter) / (4 * HOUR)
-    print(
-        f"An hour of 48 kHz audio through sosfilt peaks at {ratio:.2f} times its size (target 3)."
-    )
+    table.notes += [
+        f"Target under {PEAK_TARGET_GIB} GiB in place: {verdict}. "
+        f"{CALLS:,} calls with `out=` raise the peak by {apart(growth_over_calls) / MIB:.2f} MiB.",
+        f"An hour of 48 kHz audio through `sosfilt` peaks at {ratio:.2f} times its size "
+        "(target 3).",
+    ]
+    yield table

@@ -10,8 +10,9 @@ import numpy as np
 
 import jfft
 from benchmarks.fft import describe
-from benchmarks.harness import OURS, Group, Workload, median_seconds, print_row
+from benchmarks.harness import OURS, Group, Workload, median_seconds
 from benchmarks.peers import noise
+from benchmarks.results import Table
 
 
 def eager_call(name: str, dtype: type) -> Workload:
@@ -30,11 +31,9 @@ def eager_calls() -> Iterator[Workload]:
     yield eager_call("rfft", np.float32)
 
 
-def report_first_calls() -> None:
+def report_first_calls() -> Iterator[Table]:
     """Lengths that nothing else here uses, so that neither a program nor a table is cached."""
-    print("\n## First call\n")
-    print_row("Time, ms", ["compile", "run", "rerun"])
-    print_row("-" * 28, ["-------:"] * 3)
+    table = Table("First call", ["Time, ms", "compile", "run", "rerun"])
     for n in (2**9, 2**15, 2**21, 1000003):
         x = jnp.asarray(noise((n,), np.complex64))
         marks = [time.perf_counter()]
@@ -43,10 +42,11 @@ def report_first_calls() -> None:
         for _ in range(2):
             compiled(x).block_until_ready()
             marks.append(time.perf_counter())
-        print_row(describe("fft", x.shape), (f"{t * 1e3:.3g}" for t in np.diff(marks)))
+        table.add(describe("fft", x.shape), np.diff(marks) * 1e3)
+    yield table
 
 
-def report_compile_times() -> None:
+def report_compile_times() -> Iterator[Table]:
     """One second of audio and ten minutes should cost the compiler the same."""
     programs: dict[str, Callable[[jax.Array], Any]] = {
         "istft of stft": lambda x: jfft.audio.istft(jfft.audio.stft(x)),
@@ -56,19 +56,18 @@ def report_compile_times() -> None:
             lambda x: jfft.audio.multi_resolution_stft_loss(x, x[::-1])
         ),
     }
-    print("\n## Compile time\n")
-    print_row("Tracing and compiling, ms", ["1 s", "10 min"])
-    print_row("-" * 28, ["-------:"] * 2)
+    table = Table("Compile time", ["Tracing and compiling, ms", "1 s", "10 min"])
     for name, program in programs.items():
         times = []
         for seconds in (2, 1, 600):  # The first pays for imports.
             start = time.perf_counter()
             jax.jit(program).lower(jax.ShapeDtypeStruct((seconds * 16000,), np.float32)).compile()
-            times.append(f"{(time.perf_counter() - start) * 1e3:.0f}")
-        print_row(name, times[1:])
+            times.append((time.perf_counter() - start) * 1e3)
+        table.add(name, times[1:])
+    yield table
 
 
-def report_plans(rounds: int) -> None:
+def report_plans(rounds: int) -> Iterator[Table]:
     """A transform so short that dispatch is nearly all of the time."""
     x = jnp.asarray(noise((64,), np.complex64))
     jitted, plan = jax.jit(jfft.fft), jfft.plan(jfft.fft, x)
@@ -88,11 +87,10 @@ def report_plans(rounds: int) -> None:
         "a plan, in place": overwriting(jfft.plan(jfft.fft, x, inplace=True)),
         "an eager call, with out=": overwriting(lambda x: jfft.fft(x, out=x)),
     }
-    print("\n## Planned call\n")
-    print_row("fft 64", ["µs"])
-    print_row("-" * 28, ["-------:"])
+    table = Table("Planned call", ["fft 64", "µs"])
     for name, seconds in median_seconds(contenders, rounds).items():
-        print_row(name, [f"{seconds * 1e6:.1f}"])
+        table.add(name, [seconds * 1e6])
+    yield table
 
 
 GROUPS = {"eager": Group("Eager call", eager_calls, target=1.0, least=1.0)}

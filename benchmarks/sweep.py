@@ -10,8 +10,9 @@ import numpy as np
 
 import jfft
 from benchmarks.fft import describe
-from benchmarks.harness import OURS, Workload, checked_error, median_seconds, print_row
+from benchmarks.harness import OURS, Workload, checked_error, median_seconds
 from benchmarks.peers import jitted, noise
+from benchmarks.results import Table
 
 COUNT, SHOWN = 200, 10
 
@@ -45,17 +46,16 @@ def workloads() -> Iterator[Workload]:
             )
 
 
-def report(rounds: int) -> None:
-    print(f"\n## The {SHOWN} lowest of {COUNT} random transforms\n")
+def report(rounds: int) -> Iterator[Table]:
     rows = []
     for workload in workloads():
         checked_error(workload)
         # The first turn meets the spinning threads of that check, so a median needs three.
         seconds = median_seconds(workload.contenders, max(rounds // 3, 3), pause=0)
         rows.append((seconds["jnp.fft"] / seconds[OURS], workload.label, seconds.values()))
-    print_row("Median time, ms", [OURS, "jnp.fft", "ratio"], width=56)
-    print_row("-" * 56, ["-------:"] * 3)
+    table = Table("Random transforms", ["Median time, ms", OURS, "jnp.fft", "ratio"])
     for ratio, label, times in sorted(rows, key=lambda row: row[0])[:SHOWN]:
-        print_row(label, [*(f"{time * 1e3:.3g}" for time in times), f"{ratio:.2f}"], width=56)
+        table.add(label, [*(time * 1e3 for time in times), ratio])
     mean = statistics.geometric_mean(row[0] for row in rows)
-    print(f"\nGeometric mean of all {COUNT}: {mean:.2f}x.")
+    table.notes.append(f"These are the lowest of {COUNT}, whose geometric mean is {mean:.2f}.")
+    yield table
