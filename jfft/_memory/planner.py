@@ -144,12 +144,20 @@ def _freeze(name: str, value: Any) -> Hashable:
                 f"Make it a positional argument of fn."
             )
         if _is_array(leaf):
-            return leaf.shape, leaf.dtype, hashlib.sha256(np.asarray(leaf).tobytes()).digest()
+            return leaf.shape, leaf.dtype, _digest(leaf)
         check_hashable(name, leaf)
         return type(leaf), leaf
 
     leaves, structure = jax.tree.flatten(value)
     return tuple(map(freeze, leaves)), structure
+
+
+def _digest(array: Any) -> bytes:
+    """Return a hash of the values of a concrete array, which may hold random keys."""
+    if jax.dtypes.issubdtype(array.dtype, jax.dtypes.prng_key):
+        with compat.outside_transformations():
+            array = jax.random.key_data(array)
+    return hashlib.sha256(np.asarray(array).tobytes()).digest()
 
 
 def _is_array(value: Any) -> bool:

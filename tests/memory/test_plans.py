@@ -290,6 +290,18 @@ def test_keeps_its_own_copy_of_a_static_array(array):
     np.testing.assert_array_equal(jax.grad(lambda x: plan(x).sum())(x), [1, 2, 3, 4])
 
 
+def test_is_found_by_the_value_of_a_random_key():
+    def noisy(x, *, key):
+        return x + jax.random.uniform(key, x.shape)
+
+    x, key = jnp.ones(4), jax.random.key(0)
+    plan = jfft.plan(noisy, x, key=key)
+    assert_close(plan(x), noisy(x, key=key))
+    assert_close(jax.jit(lambda x: jfft.plan(noisy, x, key=key)(x))(x), plan(x))
+    assert jfft.plan(noisy, x, key=jax.random.key(0)) is plan
+    assert jfft.plan(noisy, x, key=jax.random.key(1)) is not plan
+
+
 def test_works_inside_shard_map():
     gains = jnp.arange(256.0).astype(np.complex64)[None]
     plan = jfft.plan(lambda x: jfft.fft(x) * gains, SIGNAL[:8])
