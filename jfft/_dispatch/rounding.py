@@ -24,16 +24,19 @@ def has_poles_in_argument(position: int) -> Callable[[_Function], _Function]:
 
 
 def warn_if_rounded(fn: Callable[..., Any], args: Sequence[Any]) -> None:
+    """Warn if `fn` is marked, and tracing its arguments would round the poles."""
     if (position := _POSITIONS.get(fn)) is None or jax.enable_x64.value:
         return
-    for values in jax.tree.leaves(args[position : position + 1]):
-        if isinstance(values, float | np.ndarray) and np.any(values.real != _single(values.real)):
-            warn(
-                f"this rounds the coefficients of {fn.__name__} to float32, which moves its poles. "
-                f"Close over them, as with functools.partial({fn.__name__}, ...)."
-            )
-            return
+    if any(map(_is_rounded, jax.tree.leaves(args[position : position + 1]))):
+        warn(
+            f"this rounds the coefficients of {fn.__name__} to float32, which moves its poles. "
+            f"Close over them, as with functools.partial({fn.__name__}, ...)."
+        )
 
 
-def _single(values: Any) -> np.ndarray:
-    return np.asarray(values, np.float32).astype(float)
+def _is_rounded(values: Any) -> bool:
+    """Return whether these are numbers on the host that single precision cannot hold exactly."""
+    if not isinstance(values, float | complex | np.ndarray):
+        return False
+    with np.errstate(over="ignore"):
+        return not np.array_equal(np.asarray(values, np.complex64).astype(complex), values)

@@ -302,6 +302,12 @@ def test_is_found_by_the_value_of_a_random_key():
     assert jfft.plan(noisy, x, key=jax.random.key(1)) is not plan
 
 
+@pytest.mark.parametrize("a", [np.array([1, -0.999j]), [1, -0.999j]])
+def test_warns_that_it_rounds_the_imaginary_part_of_a_pole(a):
+    with pytest.warns(UserWarning, match="rounds the coefficients of lfilter"):
+        jfft.plan(jfft.signal.lfilter, [1.0], a, jnp.ones(8))
+
+
 def test_works_inside_shard_map():
     gains = jnp.arange(256.0).astype(np.complex64)[None]
     plan = jfft.plan(lambda x: jfft.fft(x) * gains, SIGNAL[:8])
