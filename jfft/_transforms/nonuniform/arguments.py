@@ -1,8 +1,9 @@
 """Checks of the points, the modes and the accuracy of a non-uniform FFT."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 
@@ -15,8 +16,8 @@ from jfft._primitives.spread.bump import Bump
 from jfft._sharded.gather import gather_axes
 
 # Below these errors, rounding outweighs what a wider spreading kernel gains.
-LEAST_EPS = {np.dtype(np.float32): 1e-6, np.dtype(np.float64): 1e-13}
-MOST_AXES = 3
+_LEAST_EPS = {np.dtype(np.float32): 1e-6, np.dtype(np.float64): 1e-13}
+_MOST_AXES = 3
 
 
 def as_coordinates(name: str, points: Sequence[ArrayLike]) -> list[TwoFloat]:
@@ -31,17 +32,40 @@ def as_coordinates(name: str, points: Sequence[ArrayLike]) -> list[TwoFloat]:
 def common_shape(coordinates: list[TwoFloat]) -> tuple[int, ...] | None:
     """Return the shape of the points, or None unless there are one to three arrays of one shape."""
     shapes = {shape_of(x.high) for x in coordinates}
-    if len(shapes) != 1 or len(coordinates) > MOST_AXES:
+    if len(shapes) != 1 or len(coordinates) > _MOST_AXES:
         return None
     return static_ints("the shape of the points", shapes.pop())
 
 
-def stacked(name: str, coordinates: list[TwoFloat], least: Any = np.float32) -> TwoFloat:
-    """Join coordinates as (rank, count), whole on each device and in at least that precision."""
-    highs = [gather_axes(to_real(name, x.high), range(x.high.ndim)) for x in coordinates]
+def check_one_value_each(c: Any, coordinates: list[TwoFloat], name: str) -> None:
+    """Check that the last axis of `c` has a value for each of the points, which are (M,)."""
+    if shape_of(c)[-1:] != (shape := coordinates[0].high.shape):
+        raise value_error(
+            f"c has shape {shape_of(c)}, but there are {shape[0]} {name}. Pass one value for "
+            f"each, on the last axis."
+        )
+
+
+def _whole_and_flat(x: jax.Array) -> jax.Array:
+    return gather_axes(x, range(x.ndim)).ravel()
+
+
+def stacked(
+    name: str,
+    coordinates: list[TwoFloat],
+    least: Any = np.float32,
+    arrange: Callable[[jax.Array], jax.Array] = _whole_and_flat,
+) -> TwoFloat:
+    """Stack the coordinates of all axes, in at least the precision `least`.
+
+    `arrange` reshapes each array. By default the result is (rank, count), whole on each device.
+    """
+    highs = [to_real(name, x.high) for x in coordinates]
     lows = [jnp.broadcast_to(x.low, highs[0].shape) for x in coordinates]
     dtype = max(np.dtype(least), *(x.dtype for x in highs))
-    return TwoFloat(*(jnp.stack([x.astype(dtype).ravel() for x in part]) for part in (highs, lows)))
+    return TwoFloat(
+        *(jnp.stack([arrange(x).astype(dtype) for x in part]) for part in (highs, lows))
+    )
 
 
 def as_modes(n_modes: Integers, rank: int) -> tuple[int, ...]:
@@ -67,7 +91,7 @@ def reachable_eps(eps: float, precision: np.dtype) -> float:
     """Check `eps`, and raise it with a warning if the precision cannot reach it."""
     if not 0 < (eps := static_float("eps", eps)) < 1:
         raise value_error(f"eps is {eps}. Pass a relative error above 0 and below 1.")
-    if eps < (least := LEAST_EPS[precision]):
+    if eps < (least := _LEAST_EPS[precision]):
         wider = ", or on a CPU or GPU use double precision with jax_enable_x64"
         remedy = wider if precision == np.float32 else ""
         warn(f"{precision} cannot reach eps={eps}. Pass at least {least}{remedy}.")

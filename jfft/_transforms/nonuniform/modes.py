@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import jax
-import jax.numpy as jnp
 
 from jfft._core import compat
 from jfft._core.arguments import Integers, static_ints
 from jfft._core.arrays import ArrayLike, Out, as_signal, shape_of
-from jfft._core.dtypes import precision_of, to_complex, to_inexact, to_real
+from jfft._core.dtypes import precision_of, to_complex, to_inexact
 from jfft._core.errors import value_error
 from jfft._core.public import public
 from jfft._core.twofloat import TwoFloat
@@ -26,8 +26,10 @@ from jfft._transforms.nonuniform.arguments import (
     as_coordinates,
     as_modes,
     as_sign,
+    check_one_value_each,
     common_shape,
     is_centred,
+    stacked,
 )
 
 # A mesh and the names of its axes that split the points, or None if they are not split.
@@ -80,11 +82,7 @@ def nufft1(
     c = as_signal("c", c)
     coordinates = _coordinates(points)
     modes = as_modes(n_modes, len(points))
-    if shape_of(c)[-1:] != coordinates[0].high.shape:
-        raise value_error(
-            f"c has shape {shape_of(c)}, but there are "
-            f"{coordinates[0].high.shape[0]} points. Pass one value for each, on the last axis."
-        )
+    check_one_value_each(c, coordinates, "points")
     nufft = _checked_nufft(1, modes, c, eps, isign, modeord, upsampfac)
     return run(_transform, c, coordinates, out=out, nufft=nufft)
 
@@ -168,24 +166,18 @@ def _checked_nufft(
 
 def _transform(data: jax.Array, coordinates: list[TwoFloat], *, nufft: Gridding) -> jax.Array:
     data = to_complex(to_inexact("c" if nufft.type == 1 else "f", data))
-    highs = [to_real("points", x.high) for x in coordinates]
-    lows = [jnp.broadcast_to(x.low, highs[0].shape) for x in coordinates]
     core = 1 if nufft.type == 1 else len(nufft.modes)
-    if len(highs[0]) == 0:
+    batch = layout_of(jax.typeof(data).sharding, data.ndim - core)
+    split = _find_split(*(x.high for x in coordinates), *[data] * (nufft.type == 1), batch=batch)
+    by_device = functools.partial(_group_by_device, split=split)
+    points = stacked("points", coordinates, data.real.dtype, by_device)
+    if points.high.size == 0:
         # The tie keeps the program on the devices of the data.
         return tie(zeros_core(data, core, nufft.modes if nufft.type == 1 else [0]), data)
 
-    batch = layout_of(jax.typeof(data).sharding, data.ndim - core)
-    split = _find_split(*highs, *[data] * (nufft.type == 1), batch=batch)
-    dtype = max(data.real.dtype, *(x.dtype for x in highs))
-    points = TwoFloat(
-        *(
-            jnp.stack([_group_by_device(x.astype(dtype), split) for x in part])
-            for part in (highs, lows)
-        )
-    )
+    # If the points are split, each device transforms its own, and type 1 adds up their results.
     if nufft.type == 1:
-        c = _group_by_device(data, split)
+        c = by_device(data)
         return jax.vmap(nufft.at, (-2, 1))(c, points).sum(0) if split else nufft.at(c, points)
     f = gather_axes(data, range(data.ndim - core, data.ndim))
     if split:

@@ -30,6 +30,7 @@ from jfft._primitives.tie import tie
 from jfft._transforms.nonuniform.arguments import (
     as_coordinates,
     as_sign,
+    check_one_value_each,
     common_shape,
     reachable_eps,
     stacked,
@@ -86,11 +87,7 @@ def nufft3(
     c, x, t = as_signal("c", c), _as_set("sources", sources), _as_set("targets", targets)
     if len(x) != len(t):
         raise value_error(f"sources has {len(x)} axes, and targets has {len(t)}. Pass as many.")
-    if shape_of(c)[-1:] != (count := x[0].high.shape):
-        raise value_error(
-            f"c has shape {shape_of(c)}, but there are {count[0]} sources. Pass one value for "
-            f"each, on the last axis."
-        )
+    check_one_value_each(c, x, "sources")
     bounds = (None, None) if bounds is None else bounds
     if not isinstance(bounds, Sized) or len(bounds) != 2:
         raise type_error(f"bounds is {bounds!r}. Pass a pair, for the sources and the targets.")
@@ -106,7 +103,7 @@ def nufft3(
     _check_angles(*extents, eps, precision)
     inner = Gridding(2, grid.shape, bump, as_sign(isign), is_centred=False)
     frames = past_guard(_frames(*extents, grid, precision))
-    return run(_transform, c, x, t, frames, transform=Scattered(grid, inner, count[0]))
+    return run(_transform, c, x, t, frames, transform=Scattered(grid, inner, shape_of(c)[-1]))
 
 
 def _as_set(name: str, points: Sequence[ArrayLike]) -> list[TwoFloat]:
