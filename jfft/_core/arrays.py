@@ -7,14 +7,12 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jfft._core.dtypes import (
-    check_numeric,
-)
+from jfft._core.dtypes import check_numeric
 from jfft._core.errors import type_error, value_error
 from jfft._core.narrowing import (
     check_range,
     fits_in,
-    is_narrowed,
+    is_wide_integer,
     to_floats,
     warn_of_rounding,
     would_wrap,
@@ -23,8 +21,7 @@ from jfft._core.narrowing import (
 ArrayLike: TypeAlias = jax.typing.ArrayLike | jax.Ref | Sequence[Any]
 Out: TypeAlias = jax.Array | jax.Ref | None
 
-
-PLAIN_TYPES = (jax.Array, np.ndarray, int, float, complex)  # They are no Refs and no containers.
+PLAIN_TYPES = (jax.Array, np.ndarray, int, float, complex)  # Neither Refs nor containers.
 
 
 def is_ref(value: object) -> bool:
@@ -87,7 +84,7 @@ def as_signal(name: str, value: ArrayLike) -> Any:
     # An integer that JAX's default type cannot hold would wrap, or be refused.
     if type(array) is int:
         array = float(array)
-    elif is_narrowed(array, "iu"):
+    elif is_wide_integer(array):
         return array.astype(float)
     check_range(name, array)
     return array

@@ -13,7 +13,7 @@ _SMALLEST_SINGLE = float(np.finfo(np.float32).tiny)  # XLA flushes smaller numbe
 _LARGEST_SINGLE = float(np.finfo(np.float32).max)
 
 
-def is_narrowed(array: Any, kinds: str) -> bool:
+def _is_narrowed(array: Any, kinds: str) -> bool:
     """Return whether it is a NumPy array of one of these kinds that JAX takes in fewer bits."""
     return (
         isinstance(array, np.ndarray)
@@ -24,7 +24,7 @@ def is_narrowed(array: Any, kinds: str) -> bool:
 
 def is_wide_integer(array: Any) -> bool:
     """Return whether it is a NumPy array of 64-bit integers, which JAX takes in 32 bits."""
-    return is_narrowed(array, "iu")
+    return _is_narrowed(array, "iu")
 
 
 def would_wrap(array: Any) -> bool:
@@ -69,7 +69,7 @@ def check_range(name: str, array: Any) -> None:
         if array == 0 or _SMALLEST_SINGLE <= abs(array) <= _LARGEST_SINGLE:
             return
         array = np.asarray(array)
-    if not is_narrowed(array, "fc") or not array.size:
+    if not _is_narrowed(array, "fc") or not array.size:
         return
     peak = _finite_peak(array)
     if peak > _LARGEST_SINGLE or 0 < peak < _SMALLEST_SINGLE:

@@ -20,7 +20,7 @@ from jfft._core.public import public
 from jfft._dispatch.placement import default_device, spec_of
 from jfft._dispatch.rounding import warn_if_rounded
 from jfft._memory.plan import Plan
-from jfft._memory.user_call import check_hashable
+from jfft._memory.user_call import check_callable, check_hashable
 
 CACHE: ProgramCache[Plan] = ProgramCache(capacity=64)
 
@@ -54,8 +54,7 @@ def plan(fn: Callable[..., Any], /, *specs: Any, inplace: bool = False, **static
         >>> forward(jnp.ones(spec.shape, spec.dtype))[0, 0].real
         Array(32., dtype=float32)
     """
-    if not callable(fn):
-        raise type_error(f"fn has type {type(fn).__name__}. Pass a function.")
+    check_callable(fn)
     check_hashable("fn", fn)
     if "out" in static:
         raise type_error("out is not fixed in a plan. Pass it when you call the plan.")

@@ -29,8 +29,7 @@ class UserCall:
         cls, fn: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> tuple[Self, list[Any]]:
         """Return the static part of a call, and its operands: the arrays and positional floats."""
-        if not callable(fn):
-            raise type_error(f"fn has type {type(fn).__name__}. Pass a function.")
+        check_callable(fn)
         leaves, structure = jax.tree.flatten((args, kwargs))
         positional = len(jax.tree.leaves(args))
         is_operand = [
@@ -50,6 +49,11 @@ class UserCall:
         args, kwargs = jax.tree.unflatten(self.structure, leaves)
         with revealing(operands, self.shardings):
             return self.fn(*args, **kwargs)
+
+
+def check_callable(fn: object) -> None:
+    if not callable(fn):
+        raise type_error(f"fn has type {type(fn).__name__}. Pass a function.")
 
 
 def check_hashable(name: str, value: object) -> None:

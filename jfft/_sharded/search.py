@@ -128,7 +128,7 @@ def _moves(
         return Fraction(piece * (peers - 1) * (1 if is_real else 2))
 
     for after in neighbours(layout):
-        changes = [(n, old, new) for n, old, new in zip(shape, layout, after, strict=True)]
+        changes = zip(shape, layout, after, strict=True)
         gains = [(n, new, new[len(old) :]) for n, old, new in changes if len(new) > len(old)]
         if all(_can_take(n, count_parts(new, sizes), padding) for n, new, _ in gains):
             peers = math.prod(count_parts(gained, sizes) for *_, gained in gains)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import jax
 
-from jfft._core.arguments import Integers, static_flag, static_int
+from jfft._core.arguments import Integers, one_of, static_flag, static_int
 from jfft._core.arrays import ArrayLike, Out, as_signal
 from jfft._core.dtypes import to_inexact
 from jfft._core.errors import value_error
@@ -390,9 +390,7 @@ def _run(
     is_sine: bool = False,
     is_inverse: bool = False,
 ) -> jax.Array:
-    type = static_int("type", type)
-    if type not in (1, 2, 3, 4):
-        raise value_error(f"type is {type}. Pass 1, 2, 3 or 4.")
+    type = one_of("type", static_int("type", type), (1, 2, 3, 4))
     if orthogonalize is None:
         orthogonalize = options.norm == "ortho"
     variant = _Variant(

@@ -106,7 +106,7 @@ def select_scatter(
                [0., 0., 0.]], dtype=float32)
     """
     operands = as_operands(base, src)
-    shape = np.shape(operands[0])
+    shape = shape_of(operands[0])
     axis = resolve_axis(static_int("axis", axis), shape)
     if not isinstance(index, jax.Array) and not is_ref(index):
         index, length = static_int("index", index), shape[axis]
