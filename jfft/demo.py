@@ -127,9 +127,14 @@ def _save_figure(panels: dict[str, jax.Array], path: Path) -> None:
 
 def _parse(argv: list[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m jfft.demo", description=__doc__)
-    parser.add_argument("--steps", type=int, default=300, help="of descent (default: %(default)s)")
     parser.add_argument(
-        "--output", type=Path, default="jfft-demo.png", help="the figure (default: %(default)s)"
+        "--steps", type=int, default=300, help="steps of gradient descent (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--output",
+        type=Path,
+        default="jfft-demo.png",
+        help="where to save the figure (default: %(default)s)",
     )
     options = parser.parse_args(argv)
     if options.steps < 1:

@@ -31,7 +31,8 @@ def past_guard(tree: Any) -> Any:
     """Return operands that jfft made on the host, in a form that a transfer guard lets through."""
     config: Any = jax.config
     is_guarded = config.jax_transfer_guard_host_to_device not in (None, "allow")
-    return as_constants(tree) if is_guarded else tree  # A call's own transfer is the faster one.
+    # With no guard they stay on the host, since a jitted call transfers its arguments faster.
+    return as_constants(tree) if is_guarded else tree
 
 
 def _as_constant(value: Any) -> jax.Array:

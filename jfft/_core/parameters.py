@@ -1,4 +1,7 @@
-"""Checks of the parameters of filter designs, such as cut-offs. A traced value passes."""
+"""Checks of parameters that may be arrays, such as cut-offs, gains and weights.
+
+Only concrete values are held to a range. A traced value passes.
+"""
 
 from typing import Any
 

@@ -68,6 +68,7 @@ def lost_on_entry(value: Any) -> Any:
 
 
 def exact_sum(a: jax.Array, b: jax.Array) -> TwoFloat:
+    """Return the rounded sum and its rounding error, which together are exactly `a + b`."""
     total = a + b
     taken = total - a
     return TwoFloat(total, (a - (total - taken)) + (b - taken))

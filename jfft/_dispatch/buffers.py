@@ -23,7 +23,8 @@ class Buffers(NamedTuple):
 
     @classmethod
     def sort(cls, out: Any, operands: Sequence[Any]) -> Self:
-        if hasattr(out, "transforms"):
+        """Check `out`, and find the operands that are one of its buffers or a repeated Ref."""
+        if hasattr(out, "transforms"):  # As `ref.at[...]` has.
             raise type_error("out is a part of a Ref. Pass a whole one, or assign to it.")
         outs, structure = jax.tree.flatten(out)
         refs = [_check_out(leaf) for leaf in outs]
@@ -94,7 +95,7 @@ def _consumed(name: str) -> ValueError:
 
 
 def _is_same(a: Any, b: Any) -> bool:
-    """`device_put` can make a second array object on the same memory."""
+    """Return whether both are one buffer. `device_put` can make a second object on it."""
     return a is b or (
         compat.is_concrete(a)
         and compat.is_concrete(b)
@@ -107,7 +108,10 @@ def _is_same(a: Any, b: Any) -> bool:
 
 
 def _shares_a_shard(a: Any, b: Any) -> bool:
-    """Replicating an array keeps its buffer as one shard, and XLA cannot both read and reuse it."""
+    """Return whether two arrays share memory on some device, which XLA cannot both read and reuse.
+
+    That happens when one replicates the other, and so keeps its buffer as one of the shards.
+    """
     return (
         compat.is_concrete(a)
         and compat.is_concrete(b)

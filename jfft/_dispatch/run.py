@@ -120,7 +120,8 @@ def donate(
     program: Callable[..., list[jax.Array]], outs: list[jax.Array], others: list[Any]
 ) -> list[jax.Array]:
     """Run a program that takes over `outs`, and warn if it could not. Ctrl-C loses no data."""
-    # Only the addresses show that. NumPy views exist on CPU alone, where they are cheap to read.
+    # Only a change of address shows that JAX kept a buffer for a NumPy view. Such views exist on
+    # CPU alone, where addresses are cheap to read.
     watched = [i for i, out in enumerate(outs) if out.size and _is_on_cpu(out.sharding)]
     before = {address_of(outs[i]) for i in watched}
     finished: list[list[jax.Array]] = []
@@ -129,7 +130,8 @@ def donate(
         # and `extend` store the result with no Python code in between.
         finished.extend(map(compat.compiled_entry(program), [outs], [others]))
         (results,) = finished
-        # With 32 programs queued, simulated devices can starve each other's exchanges of threads.
+        # Simulated CPU devices share a small pool of threads, and XLA can deadlock once a loop has
+        # queued more than 32 programs that exchange data. Waiting keeps the queue short.
         if watched and results[0].sharding.num_devices > 1:
             results[0].block_until_ready()
         if before != {address_of(results[i]) for i in watched}:

@@ -20,6 +20,7 @@ _revealed: contextvars.ContextVar[tuple[tuple[Any, Any], ...]] = contextvars.Con
 
 @contextlib.contextmanager
 def revealing(tracers: Sequence[Any], shardings: Sequence[Any]) -> Iterator[None]:
+    """Record, for the length of this context, the sharding of the array behind each tracer."""
     token = _revealed.set((*_revealed.get(), *zip(tracers, shardings, strict=True)))
     try:
         yield
@@ -30,20 +31,22 @@ def revealing(tracers: Sequence[Any], shardings: Sequence[Any]) -> Iterator[None
 def visible_sharding(x: Any) -> jax.NamedSharding | None:
     """Return the sharding, or None on no mesh. If tracing hides it, only explicit axes show."""
     if compat.is_traced(x):
-        sharding = _whole_sharding(x) or jax.typeof(x).sharding
+        sharding = _actual_sharding(x) or jax.typeof(x).sharding
     else:
         sharding = getattr(x, "sharding", None)
     return sharding if isinstance(sharding, jax.NamedSharding) and not sharding.mesh.empty else None
 
 
 def is_hidden(x: Any) -> bool:
-    if not compat.is_traced(x) or _whole_sharding(x):
+    """Return whether x may be split over automatic mesh axes in a way that tracing hides."""
+    if not compat.is_traced(x) or _actual_sharding(x):
         return False
     mesh = jax.typeof(x).sharding.mesh
     return any(mesh.shape[name] > 1 for name in mesh.auto_axes)
 
 
-def _whole_sharding(x: Any) -> Any:
+def _actual_sharding(x: Any) -> Any:
+    """Return the sharding of x, or of the array behind a tracer. None means that it is unknown."""
     if compat.is_traced(x):
         for tracer, sharding in _revealed.get():
             if tracer is x:

@@ -73,17 +73,17 @@ def _make(
     fn: Callable[..., Any], specs: tuple[Any, ...], inplace: bool, static: dict[str, Any]
 ) -> Plan:
     passes_out = inplace and _requires_out(fn)
-
-    def bound(*args: Any) -> Any:
-        return fn(*args, **static, **({"out": args[0]} if passes_out else {}))
-
     name = getattr(getattr(fn, "func", fn), "__name__", type(fn).__name__)
     options = ", ".join(f"{k}={'...' if _is_array(v) else repr(v)}" for k, v in static.items())
     with compat.outside_transformations():
         # The plan is found by the values of these, so the caller must not change or consume them.
-        static = jax.tree.map(lambda leaf: leaf.copy() if _is_array(leaf) else leaf, static)
+        copies = jax.tree.map(lambda leaf: leaf.copy() if _is_array(leaf) else leaf, static)
+
+        def bound(*args: Any) -> Any:
+            return fn(*args, **copies, **({"out": args[0]} if passes_out else {}))
+
         made = Plan(name, bound, specs, options, inplace)
-    made._request = functools.partial(plan, fn, *specs, inplace=inplace, **static)
+    made._request = functools.partial(plan, fn, *specs, inplace=inplace, **copies)
     return made
 
 

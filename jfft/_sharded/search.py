@@ -164,9 +164,8 @@ def _like_the_input(problem: Problem, source: Layout, sizes: Mapping[str, int]) 
     remedy = _FOR_A_REAL_LINE
     if others:
         axis = max(others, key=shape.__getitem__)
-        remedy = (
-            f"Give axis {axis} {_lengths(shape[axis], devices * count_parts(rest[axis], sizes))}"
-        )
+        parts = devices * count_parts(rest[axis], sizes)
+        remedy = f"Give axis {axis} {_suggest_length(shape[axis], parts)}"
     raise CannotSplit(
         f"the result has shape {shape}. Its {shape[half]} bins on axis {half} cannot be split "
         f"evenly over {devices} devices, and no other axis can take that split. {remedy}."
@@ -186,7 +185,7 @@ def _check_even(
 ) -> None:
     for axis, (n, names) in enumerate(zip(shape, layout, strict=True)):
         if n % (devices := count_parts(names, sizes)):
-            remedy = f"Give it {_lengths(n, devices)}"
+            remedy = f"Give it {_suggest_length(n, devices)}"
             if axis == half and len(shape) == 1:
                 remedy = _FOR_A_REAL_LINE
             elif axis == half:
@@ -214,13 +213,13 @@ def _no_route(problem: Problem, layout: Layout, sizes: Mapping[str, int]) -> Can
         remedy = _FOR_A_REAL_LINE
     elif factor.kind is Kind.COMPLEX:
         both = "" if factor.lengths[0] == problem.shape[axis] else ", in x and in the result,"
-        remedy += f", or give this one{both} {_lengths(factor.lengths[0], devices**2)}"
+        remedy += f", or give this one{both} {_suggest_length(factor.lengths[0], devices**2)}"
     return CannotSplit(
         f"x has shape {problem.shape}, and cannot be transformed along axis {axis} while it "
         f"is split over {devices} devices. {remedy}."
     )
 
 
-def _lengths(near: int, unit: int) -> str:
+def _suggest_length(near: int, unit: int) -> str:
     below = max(near // unit, 1) * unit
     return f"a length that is a multiple of {unit}, such as {below} or {below + unit}"

@@ -244,7 +244,7 @@ def _prepare(
         return arrays | {"weights": weights}
 
     # The peak of the convolution's kernel lies on this adjoint's highest mode, where its error is
-    # greatest, and that error reaches every result. So this adjoint is the more accurate.
+    # greatest, and that error reaches every result. So this adjoint gets a smaller eps.
     bump = Bump.for_error(settings.eps / 50, len(settings.modes), settings.upsampfac, weights.dtype)
     adjoint = settings.adjoint._replace(bump=bump, is_centred=True)
     response = response_of(adjoint, points, weights.reshape(1, -1))

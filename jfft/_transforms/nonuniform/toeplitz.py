@@ -25,8 +25,9 @@ from jfft._transforms.ordering import fftshift, ifftshift
 def response_of(adjoint: Gridding, points: TwoFloat, weights: jax.Array) -> jax.Array:
     """Return the real spectrum of T, given an adjoint whose modes are centred.
 
-    Each quadrant of T is one adjoint, of weights that are turned so as to shift the modes there. It
-    so needs no larger grid than they do. T is Hermitian, and half of the quadrants suffice.
+    Each quadrant of T is one adjoint, of the weights times a wave that shifts the modes to that
+    quadrant. The grid is then no larger than for the modes themselves. T is Hermitian, so half of
+    the quadrants suffice.
     """
     modes = adjoint.modes
     lengths = [2 * scipy.fft.next_fast_len(n, real=True) for n in modes]
@@ -45,6 +46,7 @@ def response_of(adjoint: Gridding, points: TwoFloat, weights: jax.Array) -> jax.
 
 
 def convolve(f: jax.Array, response: jax.Array, is_centred: bool) -> jax.Array:
+    """Convolve the modes with T, whose spectrum `response_of` has returned."""
     axes = tuple(range(-response.ndim, 0))
 
     def of_group(f: jax.Array) -> jax.Array:

@@ -93,16 +93,14 @@ def nufft3(
         raise type_error(f"bounds is {bounds!r}. Pass a pair, for the sources and the targets.")
 
     precision = max(precision_of(array) for array in (c, *(each.high for each in x + t)))
-    extents = (
-        _extent("sources", x, bounds[0], precision),
-        _extent("targets", t, bounds[1], precision),
-    )
+    x_extent = _extent("sources", x, bounds[0], precision)
+    t_extent = _extent("targets", t, bounds[1], precision)
     eps = reachable_eps(eps, precision_of(c))
     bump = Bump.for_error(eps / 2, len(x), 2, precision_of(c))  # Two steps share the error.
-    grid = _outer_grid(extents[0][1], extents[1][1], bump, precision_of(c))
-    _check_angles(*extents, eps, precision)
+    grid = _outer_grid(x_extent[1], t_extent[1], bump, precision_of(c))
+    _check_angles(x_extent, t_extent, eps, precision)
     inner = Gridding(2, grid.shape, bump, as_sign(isign), is_centred=False)
-    frames = past_guard(_frames(*extents, grid, precision))
+    frames = past_guard(_frames(x_extent, t_extent, grid, precision))
     return run(_transform, c, x, t, frames, transform=Scattered(grid, inner, shape_of(c)[-1]))
 
 
@@ -119,7 +117,7 @@ def _as_set(name: str, points: Sequence[ArrayLike]) -> list[TwoFloat]:
 
 
 def _extent(name: str, points: list[TwoFloat], bounds: Any, precision: np.dtype) -> np.ndarray:
-    """Return the centres and the half widths, as (2, rank). The precision holds those centres."""
+    """Return the centres, rounded to `precision`, and the half widths about them, as (2, rank)."""
     arrays = [concrete_or_none(x.high) for x in points]
     measured = [None if x is None else _finite_range(x.real) for x in arrays]
     if bounds is None and any(x is None for x in measured):

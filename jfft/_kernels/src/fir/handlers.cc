@@ -1,4 +1,4 @@
-// The XLA handlers of the finite filter and of its adjoint in the taps.
+// The XLA handlers of the finite filter, of its adjoint in the taps, and of many filters at once.
 #include "fir/fir.h"
 #include "support/handler.h"
 

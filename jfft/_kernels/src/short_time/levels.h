@@ -1,5 +1,5 @@
-// The steps from one vector of spectra to real levels, and their transposes. A kernel composes
-// them while the spectra are in cache.
+// The power and the direction of a vector of bins, and other small parts that the kernels of
+// spectral levels share.
 #pragma once
 
 #include <algorithm>

@@ -19,7 +19,7 @@
 #include "support/workers.h"
 #include "xla/ffi/api/ffi.h"
 
-// Exports `function` under the name that its Python primitive gives to `Kernel`.
+// Exports `function` under the name that its Python primitive gives to `declare_handler`.
 #define JFFT_HANDLER(name, function, binding)                \
   JFFT_EXPORT XLA_FFI_Error* name(XLA_FFI_CallFrame* frame); \
   XLA_FFI_DEFINE_HANDLER_SYMBOL(name, function, binding)
