@@ -20,7 +20,7 @@ from jfft._core.public import public
 from jfft._dispatch.placement import default_device, spec_of
 from jfft._dispatch.rounding import warn_if_rounded
 from jfft._memory.plan import Plan
-from jfft._memory.user_call import check_hashable
+from jfft._memory.user_call import check_callable, check_hashable
 
 CACHE: ProgramCache[Plan] = ProgramCache(capacity=64)
 
@@ -54,8 +54,7 @@ def plan(fn: Callable[..., Any], /, *specs: Any, inplace: bool = False, **static
         >>> forward(jnp.ones(spec.shape, spec.dtype))[0, 0].real
         Array(32., dtype=float32)
     """
-    if not callable(fn):
-        raise type_error(f"fn has type {type(fn).__name__}. Pass a function.")
+    check_callable(fn)
     check_hashable("fn", fn)
     if "out" in static:
         raise type_error("out is not fixed in a plan. Pass it when you call the plan.")
@@ -74,17 +73,17 @@ def _make(
     fn: Callable[..., Any], specs: tuple[Any, ...], inplace: bool, static: dict[str, Any]
 ) -> Plan:
     passes_out = inplace and _requires_out(fn)
-
-    def bound(*args: Any) -> Any:
-        return fn(*args, **static, **({"out": args[0]} if passes_out else {}))
-
     name = getattr(getattr(fn, "func", fn), "__name__", type(fn).__name__)
     options = ", ".join(f"{k}={'...' if _is_array(v) else repr(v)}" for k, v in static.items())
     with compat.outside_transformations():
         # The plan is found by the values of these, so the caller must not change or consume them.
-        static = jax.tree.map(lambda leaf: leaf.copy() if _is_array(leaf) else leaf, static)
+        copies = jax.tree.map(lambda leaf: leaf.copy() if _is_array(leaf) else leaf, static)
+
+        def bound(*args: Any) -> Any:
+            return fn(*args, **copies, **({"out": args[0]} if passes_out else {}))
+
         made = Plan(name, bound, specs, options, inplace)
-    made._request = functools.partial(plan, fn, *specs, inplace=inplace, **static)
+    made._request = functools.partial(plan, fn, *specs, inplace=inplace, **copies)
     return made
 
 
@@ -144,12 +143,20 @@ def _freeze(name: str, value: Any) -> Hashable:
                 f"Make it a positional argument of fn."
             )
         if _is_array(leaf):
-            return leaf.shape, leaf.dtype, hashlib.sha256(np.asarray(leaf).tobytes()).digest()
+            return leaf.shape, leaf.dtype, _digest(leaf)
         check_hashable(name, leaf)
         return type(leaf), leaf
 
     leaves, structure = jax.tree.flatten(value)
     return tuple(map(freeze, leaves)), structure
+
+
+def _digest(array: Any) -> bytes:
+    """Return a hash of the values of a concrete array, which may hold random keys."""
+    if jax.dtypes.issubdtype(array.dtype, jax.dtypes.prng_key):
+        with compat.outside_transformations():
+            array = jax.random.key_data(array)
+    return hashlib.sha256(np.asarray(array).tobytes()).digest()
 
 
 def _is_array(value: Any) -> bool:
