@@ -10,15 +10,9 @@ import numpy as np
 from jfft._core.arguments import one_of, positive_scalar
 from jfft._core.arrays import ArrayLike
 from jfft._core.axes import broadcast_shapes
-from jfft._core.parameters import (
-    all_concrete,
-    check_frequencies,
-    positive_parameter,
-    real_parameter,
-)
+from jfft._core.parameters import check_frequencies, positive_parameter, real_parameter
 from jfft._core.public import public
-from jfft._ops.formulas import evaluate
-from jfft.signal._filter.rounding import as_design
+from jfft.signal._design.precision import evaluate_design
 
 _KINDS = ("lowpass", "highpass", "bandpass", "notch", "allpass", "peaking", "lowshelf", "highshelf")
 
@@ -62,9 +56,7 @@ def biquad(
     check_frequencies("frequency", arrays["frequency"], positive_scalar("fs", fs))
     positive_parameter("q", arrays["q"])
     kind = one_of("kind", kind, _KINDS)
-    if (values := all_concrete(*arrays.values())) is not None:
-        return as_design(_cookbook(np, *values, kind=kind), "biquads")
-    return evaluate(_cookbook, *arrays.values(), kind=kind)
+    return evaluate_design(_cookbook, "biquads", *arrays.values(), kind=kind)
 
 
 @public
@@ -130,9 +122,7 @@ def _design_notch_or_peak(w0: Any, quality: Any, fs: Any, *, is_notch: bool) -> 
     check_frequencies("w0", w0, fs)
     quality = positive_parameter("Q", quality)
     broadcast_shapes(w0=w0, Q=quality)
-    if (values := all_concrete(w0, quality, fs)) is not None:
-        return as_design(_notch_or_peak(np, *values, is_notch=is_notch), "ba")
-    return evaluate(_notch_or_peak, w0, quality, fs, is_notch=is_notch)
+    return evaluate_design(_notch_or_peak, "ba", w0, quality, fs, is_notch=is_notch)
 
 
 def _notch_or_peak(numpy: Any, w0: Any, quality: Any, fs: Any, *, is_notch: bool) -> Any:

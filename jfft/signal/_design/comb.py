@@ -12,15 +12,9 @@ from jfft._core.arguments import check_static, one_of, positive_scalar, static_f
 from jfft._core.arrays import ArrayLike
 from jfft._core.axes import broadcast_shapes
 from jfft._core.errors import value_error
-from jfft._core.parameters import (
-    all_concrete,
-    check_frequencies,
-    positive_parameter,
-    real_parameter,
-)
+from jfft._core.parameters import check_frequencies, positive_parameter, real_parameter
 from jfft._core.public import public
-from jfft._ops.formulas import evaluate
-from jfft.signal._filter.rounding import as_design
+from jfft.signal._design.precision import evaluate_design
 
 # How far a fundamental in double precision may be from `fs / period`, as a fraction of `fs`.
 _SLACK = 1e-14
@@ -67,9 +61,7 @@ def iircomb(
         "is_notch": one_of("ftype", str(ftype).lower(), ("notch", "peak")) == "notch",
         "passes_zero": static_flag("pass_zero", pass_zero),
     }
-    if (values := all_concrete(periods, quality)) is not None:
-        return as_design(_comb(np, *values, **options), "comb")
-    return evaluate(_comb, periods, quality, **options)
+    return evaluate_design(_comb, "comb", periods, quality, **options)
 
 
 def _periods(w0: Any, fs: Any) -> np.ndarray:

@@ -16,7 +16,8 @@ from jfft._core.parameters import all_concrete
 from jfft._core.public import public
 from jfft._ops.formulas import evaluate
 from jfft.signal._design.polynomials import from_roots, multiply
-from jfft.signal._filter.rounding import as_design, as_transfer_function, poles_of
+from jfft.signal._design.precision import as_design, as_transfer_function
+from jfft.signal._filter.rounding import poles_of
 
 # The imaginary part that rounding may leave in a real polynomial, in units of the last place.
 _ROUNDING_UNITS = 256

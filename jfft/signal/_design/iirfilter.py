@@ -14,8 +14,8 @@ from jfft._core.parameters import all_concrete, check_frequencies, check_rising,
 from jfft._core.public import public
 from jfft._ops.doubles import has_x64
 from jfft._ops.formulas import evaluate
+from jfft.signal._design.precision import as_design
 from jfft.signal._design.zeros_and_poles import by_filter, design
-from jfft.signal._filter.rounding import as_design
 
 # Where float32 cannot hold a design, its arrays are NumPy's, which no type checker can foresee.
 Polynomials: TypeAlias = tuple[jax.Array, jax.Array]
