@@ -177,7 +177,7 @@ def test_any_other_result_is_a_jax_array(name):
     ("call", "message"),
     [
         (lambda: signal.sos2tf(np.ones(6)), r"sos has shape \(6,\)"),
-        (lambda: signal.zpk2tf(np.ones((2, 1)), [1], [1, 2, 3]), r"\(2,\) for z"),
+        (lambda: signal.zpk2tf(np.ones((2, 1)), [1], [1, 2, 3]), r"z has \(2,\)"),
         (lambda: signal.bilinear([], [1]), "at least one coefficient"),
         (lambda: signal.bilinear([1], [0, 0]), "a is"),
         (lambda: signal.bilinear([1], [1, -2]), "not be causal"),

@@ -17,6 +17,7 @@ from jfft._core.public import public
 from jfft._ops.formulas import evaluate
 from jfft.signal._design.polynomials import from_roots, multiply
 from jfft.signal._design.precision import as_design, as_transfer_function
+from jfft.signal._filter.coefficients import check_batches, check_not_empty, count_of
 from jfft.signal._filter.rounding import poles_of
 
 # The imaginary part that rounding may leave in a real polynomial, in units of the last place.
@@ -110,7 +111,7 @@ def bilinear(b: ArrayLike, a: ArrayLike, fs: ArrayLike = 1.0) -> tuple[jax.Array
         (Array([0.25, 0.25], dtype=float32), Array([ 1. , -0.5], dtype=float32))
     """
     b, a, fs = _as_polynomial("b", b), _as_polynomial("a", a), positive_scalar("fs", fs)
-    _check_batches(b=shape_of(b)[:-1], a=shape_of(a)[:-1])
+    check_batches(b=shape_of(b)[:-1], a=shape_of(a)[:-1])
     if (values := all_concrete(a, fs)) is not None:
         _check_has_no_root_at(2 * values[1], values[0])
     if (values := all_concrete(b, a, fs)) is not None:
@@ -145,7 +146,7 @@ def bilinear_zpk(
         (Array([-1.], dtype=float32), Array([0.5], dtype=float32), Array(0.25, dtype=float32))
     """
     (z, p, k), fs = _as_roots_and_gain(z, p, k), positive_scalar("fs", fs)
-    if (zeros := _count(z)) > (poles := _count(p)):
+    if (zeros := count_of(z)) > (poles := count_of(p)):
         raise value_error(
             f"z has {zeros} zeros, but p has {poles} poles. Pass at least as many poles as zeros."
         )
@@ -159,33 +160,19 @@ def _in_jax(formula: Callable[..., Any], arrays: dict[str, Any], **options: Any)
     return evaluate(formula, *(as_signal(name, x) for name, x in arrays.items()), **options)
 
 
-def _count(values: Any) -> int:
-    """Return the length of the last axis, which for a scalar is 1."""
-    return (1, *shape_of(values))[-1]
-
-
-def _check_batches(**batches: tuple[int, ...]) -> None:
-    try:
-        jnp.broadcast_shapes(*batches.values())
-    except ValueError:
-        given = ", ".join(f"{shape} for {name}" for name, shape in batches.items())
-        raise value_error(f"the batches have shapes {given}. Pass ones that broadcast.") from None
-
-
 def _as_roots_and_gain(z: Any, p: Any, k: Any) -> tuple[Any, Any, Any]:
     z, p, k = as_array("z", z), as_array("p", p), as_array("k", k)
-    _check_batches(z=shape_of(z)[:-1], p=shape_of(p)[:-1], k=shape_of(k))
+    check_batches(z=shape_of(z)[:-1], p=shape_of(p)[:-1], k=shape_of(k))
     return z, p, k
 
 
 def _as_polynomial(name: str, value: ArrayLike) -> Any:
     """Check the coefficients, and drop the leading ones that are known to be 0 in every filter."""
     array = as_array(name, value)
-    if _count(array) == 0:
-        raise value_error(f"{name} has shape {shape_of(array)}. Pass at least one coefficient.")
+    check_not_empty(**{name: array})
     if (values := all_concrete(array)) is None:
         return array
-    first = values[0].reshape(-1, _count(array)).any(0).argmax()
+    first = values[0].reshape(-1, count_of(array)).any(0).argmax()
     return values[0][..., first:].astype(array.dtype) if first else array
 
 
@@ -230,15 +217,17 @@ def _sos2tf(numpy: Any, sos: Any) -> Any:
 def _bilinear(numpy: Any, b: Any, a: Any, fs: Any) -> Any:
     # Times (z + 1)^order, the power s^n becomes (2 fs)^n (z - 1)^n (z + 1)^(order - n).
     b, a = numpy.atleast_1d(b, a)
-    order = max(_count(b), _count(a)) - 1
+    order = max(count_of(b), count_of(a)) - 1
     powers = np.arange(order, -1, -1)
     images = from_roots(np, np.where(np.arange(order) < powers[:, None], 1.0, -1.0))
     # A common factor cancels. This one keeps the powers of an audio rate within float32's range.
     scales = (2 * fs) ** (powers - order / 2).astype(fs.dtype)
-    b, a = (c * scales[-_count(c) :] for c in (b, a))
+    b, a = (c * scales[-count_of(c) :] for c in (b, a))
     # The derivative of a quotient squares the divisor, so that is brought near 1 first.
     unit = 2 ** -numpy.floor(numpy.log2(abs(a).sum(-1, keepdims=True)))
-    b, a = (((unit * c)[..., None] * images[-_count(c) :].astype(fs.dtype)).sum(-2) for c in (b, a))
+    b, a = (
+        ((unit * c)[..., None] * images[-count_of(c) :].astype(fs.dtype)).sum(-2) for c in (b, a)
+    )
     lead = a[..., :1]
     return b / lead, numpy.concatenate([numpy.ones_like(lead), a[..., 1:] / lead], -1)
 
@@ -247,7 +236,7 @@ def _bilinear_zpk(numpy: Any, z: Any, p: Any, k: Any, fs: Any) -> Any:
     z, p = numpy.atleast_1d(z, p)
 
     def filled(values: Any, filler: int) -> Any:
-        widths = [(0, 0)] * (z.ndim - 1) + [(0, _count(p) - _count(z))]
+        widths = [(0, 0)] * (z.ndim - 1) + [(0, count_of(p) - count_of(z))]
         return numpy.pad(values, widths, constant_values=filler)
 
     def product(values: Any) -> Any:
