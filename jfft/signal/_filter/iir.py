@@ -28,7 +28,6 @@ from jfft.signal._filter.coefficients import (
     as_sos,
     check_batches,
     check_has_steady_state,
-    concrete_sections,
     count_of,
     normalized,
     tables_for,
@@ -98,9 +97,7 @@ def lfilter(
     x, axis = as_signal("x", x), static_int("axis", axis)
     b, a = as_polynomials(b, a, x)
     if zi is not None:
-        return run_with_state(
-            _lfilter_from_state, (b, a), lambda: concrete_sections(b, a), x, zi, axis=axis
-        )
+        return run_with_state(_lfilter_from_state, (b, a), x, zi, axis=axis)
     tables = tables_for(x, axis, b, a) if is_one_section(b, a) else ()
     return run_unrounded(_lfilter, (b, a), x, tables=tables, axis=axis)
 
@@ -149,9 +146,7 @@ def sosfilt(
     x, axis = as_signal("x", x), static_int("axis", axis)
     sos = as_sos(sos)
     if zi is not None:
-        return run_with_state(
-            _sosfilt_from_state, [sos], lambda: concrete_sections(sos), x, zi, axis=axis
-        )
+        return run_with_state(_sosfilt_from_state, [sos], x, zi, axis=axis)
     tables = tables_for(x, axis, sos)
     return run_unrounded(_sosfilt, [sos], x, tables=tables, axis=axis)
 
@@ -180,7 +175,7 @@ def lfilter_zi(b: ArrayLike, a: ArrayLike) -> jax.Array:
     """
     b, a = as_polynomials(b, a)
     check_has_steady_state(a)
-    state: Any = steady_state_in_double((b, a), lambda: concrete_sections(b, a))
+    state: Any = steady_state_in_double((b, a))
     return run_unrounded(_lfilter_zi, (b, a)) if state is None else state[..., 0, :]
 
 
@@ -206,7 +201,7 @@ def sosfilt_zi(sos: ArrayLike) -> jax.Array:
     """
     sos = as_sos(sos)
     check_has_steady_state(sos, slice(3, None))
-    state: Any = steady_state_in_double([sos], lambda: concrete_sections(sos))
+    state: Any = steady_state_in_double([sos])
     return run_unrounded(_sosfilt_zi, [sos]) if state is None else np.moveaxis(state, -2, 0)
 
 

@@ -20,7 +20,6 @@ from jfft.signal._filter.coefficients import (
     are_concrete,
     as_polynomials,
     check_batches,
-    concrete_sections,
     count_of,
     normalized,
     widest,
@@ -60,7 +59,7 @@ def lfiltic(b: ArrayLike, a: ArrayLike, y: ArrayLike, x: ArrayLike | None = None
     operands = dict(zip("bayx", [*filter_, *past], strict=False))
     check_batches(**{name: array.shape[:-1] for name, array in operands.items()})
     can_be_double = has_x64() or are_concrete(*past)
-    is_double = can_be_double and needs_double_state(filter_, lambda: concrete_sections(*filter_))
+    is_double = can_be_double and needs_double_state(filter_)
     if has_x64() or not is_double:
         return run_unrounded(_lfiltic, [*filter_, *past], is_rounded=not is_double)
     with compat.outside_transformations(), jax.enable_x64(True):

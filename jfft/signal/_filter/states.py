@@ -15,20 +15,20 @@ from jfft._core.errors import value_error, warn
 from jfft._dispatch.run import run
 from jfft._ops.doubles import as_unrounded, has_x64, is_double, run_unrounded
 from jfft._primitives.recurrence.steady import steady_state
-from jfft.signal._filter.coefficients import SECTIONS_ADVICE, is_single
+from jfft.signal._filter.coefficients import SECTIONS_ADVICE, concrete_sections, is_single
 from jfft.signal._filter.rounding import holds_state
 
-# This returns a filter's concrete sections, or None if it is traced. It is a function because most
-# calls never need them.
-GetSections = Callable[[], np.ndarray | None]
+# This converts a filter's coefficients to the form of `concrete_sections`, or to None if traced.
+SectionsOf = Callable[..., np.ndarray | None]
 
 
 def run_with_state(
     function: Callable[..., Any],
     filter_: Sequence[Any],
-    sections: GetSections,
     x: Any,
     zi: ArrayLike,
+    *,
+    sections_of: SectionsOf = concrete_sections,
     **options: Hashable,
 ) -> tuple[jax.Array, Any]:
     """Call `function(*filter_, x, zi, **options)`, which returns y and the final state.
@@ -36,7 +36,7 @@ def run_with_state(
     That state is rounded like the signal, unless the filter needs it in double precision.
     """
     zi = as_unrounded("zi", zi)
-    if is_single(x) and needs_double_state(filter_, sections):
+    if is_single(x) and needs_double_state(filter_, sections_of):
         if is_double(zi) and (has_x64() or not compat.is_transforming()):
             is_integer = not jnp.issubdtype(jax.dtypes.result_type(x), np.inexact)
             x = jnp.asarray(x[...], float if is_integer else None)
@@ -52,20 +52,20 @@ def run_with_state(
     return run_unrounded(_with_rounded_state, filter_, x, zi, call=inner)
 
 
-def steady_state_in_double(filter_: Sequence[Any], sections: GetSections) -> np.ndarray | None:
+def steady_state_in_double(filter_: Sequence[Any]) -> np.ndarray | None:
     """Return the steady state as NumPy doubles if JAX's float32 would spoil it, and else None.
 
     Its shape is (..., sections, order).
     """
-    if has_x64() or not needs_double_state(filter_, sections):
+    if has_x64() or not needs_double_state(filter_):
         return None
-    concrete: Any = sections()
+    concrete: Any = concrete_sections(*filter_)
     return steady_state(concrete / concrete[..., 1:, :1])
 
 
-def needs_double_state(filter_: Sequence[Any], sections: GetSections) -> bool:
+def needs_double_state(filter_: Sequence[Any], sections_of: SectionsOf = concrete_sections) -> bool:
     """Return whether the filter is concrete doubles, and too sensitive for a float32 state."""
-    if not any(map(is_double, filter_)) or (concrete := sections()) is None:
+    if not any(map(is_double, filter_)) or (concrete := sections_of(*filter_)) is None:
         return False
     return not holds_state(concrete)
 

@@ -66,7 +66,7 @@ def allpole(
         raise value_error(f"a has shape {shape}. Pass an array of shape (..., time, order).")
     if zi is None:
         return run_unrounded(_allpole, [a], x)
-    return run_with_state(_allpole, [a], lambda: _last_poles(a), x, zi)
+    return run_with_state(_allpole, [a], x, zi, sections_of=_last_poles)
 
 
 @overload
@@ -114,7 +114,7 @@ def sosfilt_varying(
     sos, x = as_sos(sos, least_rank=3), as_signal("x", x)
     if zi is None:
         return run_unrounded(_sosfilt_varying, [sos], x)
-    return run_with_state(_sosfilt_varying, [sos], lambda: _last_sections(sos), x, zi)
+    return run_with_state(_sosfilt_varying, [sos], x, zi, sections_of=_last_sections)
 
 
 def _last_poles(a: Any) -> np.ndarray | None:
