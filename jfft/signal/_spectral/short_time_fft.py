@@ -217,7 +217,7 @@ class ShortTimeFFT:
             A complex array in the precision of `x`. It has the shape of `x`, with `f_pts` bins
             along `axis` and a new last axis of `p1 - p0` frames.
         """
-        return self._analyze("stft", [x], None, p0, p1, k_offset, padding, axis)
+        return self._analyze([x], None, p0, p1, k_offset, padding, axis)
 
     @public
     def stft_detrend(
@@ -252,7 +252,7 @@ class ShortTimeFFT:
             A complex array in the precision of `x`. It has the shape of `x`, with `f_pts` bins
             along `axis` and a new last axis of `p1 - p0` frames.
         """
-        return self._analyze("stft_detrend", [x], detr, p0, p1, k_offset, padding, axis)
+        return self._analyze([x], detr, p0, p1, k_offset, padding, axis)
 
     @public
     def spectrogram(
@@ -295,7 +295,7 @@ class ShortTimeFFT:
             and a new last axis of `p1 - p0` frames.
         """
         signals = [x] if y is None else [x, y]
-        return self._analyze("spectrogram", signals, detr, p0, p1, k_offset, padding, axis)
+        return self._analyze(signals, detr, p0, p1, k_offset, padding, axis, is_power=True)
 
     @public
     def istft(
@@ -498,12 +498,13 @@ class ShortTimeFFT:
             object.__setattr__(self, name, value)
 
     def _warn_unless_invertible(self) -> None:
-        if concrete_or_none(self.win) is not None and not self.invertible:
+        if self._dual_win is not None or (window := concrete_or_none(self.win)) is None:
+            return
+        if not inversion.is_invertible(window, self.hop, window.dtype):
             inversion.warn_of_overlap(self.hop)
 
     def _analyze(
         self,
-        method: str,
         signals: list[ArrayLike],
         detr: Detrend,
         p0: int | None,
@@ -511,6 +512,8 @@ class ShortTimeFFT:
         k_offset: int,
         padding: str,
         axis: int,
+        *,
+        is_power: bool = False,
     ) -> jax.Array:
         arrays = [as_signal(k, x) for k, x in zip("xy", signals, strict=False)]
         axis = static_int("axis", axis)
@@ -525,9 +528,9 @@ class ShortTimeFFT:
             detrender=detrender,
             padding=extension_mode("padding", padding, ("zeros", "edge", "even", "odd")),
             axis=axis,
-            is_power=method == "spectrogram",
+            is_power=is_power,
         )
-        if method == "spectrogram":
+        if is_power:
             check_power(result, (axis % (result.ndim - 1), -1), arrays, axis)
         return result
 
