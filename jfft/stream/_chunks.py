@@ -28,7 +28,11 @@ State: TypeAlias = Any  # An array or a tuple of arrays, which a user only passe
 
 @dataclasses.dataclass(frozen=True)
 class Filter:
-    """An FIR filter that may change the rate. Its state is the last `history` input samples."""
+    """An FIR filter that may change the rate. Its state is the last `history` input samples.
+
+    A step upsamples the state and the chunk together, and convolves them. Its outputs are every
+    `down`-th sample of that convolution, from sample `offset` on.
+    """
 
     history: int
     offset: int
@@ -152,20 +156,22 @@ class Synthesis:
 Rule = Filter | Analysis | Mel | Synthesis
 
 
-def init(values: Any, chunk: jax.Array, *, rule: Rule) -> State:
-    return rule.init(values, chunk)
+def init(coefficients: Any, chunk: jax.Array, *, rule: Rule) -> State:
+    return rule.init(coefficients, chunk)
 
 
-def step(values: Any, chunk: jax.Array, *state: jax.Array, rule: Rule) -> tuple[State, jax.Array]:
+def step(
+    coefficients: Any, chunk: jax.Array, *state: jax.Array, rule: Rule
+) -> tuple[State, jax.Array]:
     """Check that the state fits the chunk, and return the next state and the outputs."""
-    expected = jax.tree.leaves(rule.init(values, chunk))
+    expected = jax.tree.leaves(rule.init(coefficients, chunk))
     has, needs = ([f"{x.dtype}{list(x.shape)}" for x in arrays] for arrays in (state, expected))
     if has != needs:
         raise value_error(
             f"state holds {', '.join(has)}, but this chunk needs {', '.join(needs)}. "
             f"Pass the state from init or from the last step, and chunks of one batch and dtype."
         )
-    return rule.step(values, chunk, *state)
+    return rule.step(coefficients, chunk, *state)
 
 
 def _checked_samples(chunk: jax.Array, unit: int) -> jax.Array:

@@ -240,6 +240,8 @@ def istft(
 
 
 def _resampler(h: Any, up: int, down: int) -> Stream:
+    """Make the stream of a linear-phase filter, whose delay is rounded up to whole outputs."""
+    # `centre` and `lag` count upsampled samples. Together they make a delay of `latency` outputs.
     centre = (h.shape[0] - 1) // 2
     latency = -(-centre // down)
     lag = latency * down - centre

@@ -32,7 +32,7 @@ def as_polynomials(b: Any, a: Any, signal: Any = None) -> list[Any]:
     """Check `b` and `a`, and warn if a filter is unstable and the signal is single precision."""
     b, a = as_pair(b, a, signal)
     check_not_empty(b=b, a=a)
-    if b.ndim == 2 and b.shape[0] > b.shape[1] == 1 == a.size:
+    if b.shape[1:] == (1,) and b.shape[0] > 1 and a.size == 1:
         warn(f"b has shape {b.shape}, which is a bank of one-tap filters. For one, pass b.ravel().")
     if b.ndim > 1 and a.ndim > 1:
         check_batches(b=b.shape[:-1], a=a.shape[:-1])
@@ -121,8 +121,9 @@ def _unstable_radius(data: bytes, count: int) -> float | None:
 
 
 def as_sos(sos: ArrayLike, least_rank: int = 2) -> Any:
+    """Check second-order sections. Those with a time axis have a `least_rank` of 3."""
     array = as_unrounded("sos", sos)
-    array = array[None] if array.ndim == 1 < least_rank == 2 else array
+    array = array[None] if array.ndim == 1 and least_rank == 2 else array
     shape = array.shape
     if len(shape) < least_rank or shape[-1] != 6 or shape[-2] == 0:
         form = "(..., sections, 6)" if least_rank == 2 else "(..., time, sections, 6)"

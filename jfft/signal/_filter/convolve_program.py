@@ -17,7 +17,7 @@ from jfft._ops import convolution
 from jfft._ops.padding import pad_with
 from jfft._sharded.gather import gather_axes
 from jfft.signal._filter.convolve_layout import Layout, span_of_mode
-from jfft.signal._filter.overflow import has_wrapped, may_overflow
+from jfft.signal._filter.convolve_overflow import has_wrapped, may_overflow
 
 # For each value of `method`, these are the algorithms to choose from.
 METHODS = {"auto": ("direct", "fft", "block"), "direct": ("direct",), "fft": ("fft", "block")}

@@ -171,6 +171,7 @@ def _default_padlen(sos: Any) -> Any:
     A first-order section adds one tap, and a second-order section adds two.
     """
     numerators, denominators = ((sos[..., i] == 0).sum(-1) for i in (2, 5))
+    # This is the lesser of the two counts, written so that it serves NumPy and JAX arrays alike.
     shared = (numerators + denominators - abs(numerators - denominators)) // 2
     return 3 * (2 * sos.shape[-2] + 1 - shared)
 

@@ -57,8 +57,8 @@ def checked_number(name: str, value: ArrayLike, least: int, *, is_strict: bool =
     number = real_values(name, value)
     if shape_of(number):
         raise type_error(f"{name} has shape {number.shape}. Pass one real number.")
-    known = concrete_or_none(number)
-    if known is not None and not (known > least if is_strict else known >= least):
+    concrete = concrete_or_none(number)
+    if concrete is not None and not (concrete > least if is_strict else concrete >= least):
         bound = "above" if is_strict else "of at least"
         raise value_error(f"{name} is {value}. Pass a number {bound} {least}.")
     return number
@@ -72,7 +72,7 @@ def is_any_traced(operands: Any) -> bool:
     return any(map(compat.is_traced, jax.tree.leaves(operands)))
 
 
-def result_size(size: int | None, operands: Any) -> int | None:
+def checked_size(size: int | None, operands: Any) -> int | None:
     """Check `size`, which may be None only if the number of results can be read at once."""
     if size is not None:
         return static_length("size", size)

@@ -31,7 +31,7 @@ def padded_to_shared_length(values: Any) -> Any:
     return padded(values, max(-(-len(values) // step), 1) * step, np.nan)
 
 
-def result_size(count: int, length: int) -> int:
+def room_for(count: int, length: int) -> int:
     """Round a count up, to one of two sizes for all the counts of peaks that a signal can have."""
     most = max(length // 2, 1)
     usual = min(max(_SHORTEST, length // _SAMPLES_FOR_EACH_PEAK), most)

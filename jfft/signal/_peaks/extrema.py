@@ -23,7 +23,7 @@ from jfft._dispatch.run import run
 from jfft._ops.doubles import is_double, pack_doubles
 from jfft._sharded.gather import gather_axes
 from jfft.signal._peaks import eager
-from jfft.signal._peaks.arguments import as_real_array, result_size
+from jfft.signal._peaks.arguments import as_real_array, checked_size
 from jfft.signal._peaks.indices import PADDING, BitSet, count_to, on_automatic_axes
 from jfft.signal._peaks.precision import call_in_double
 
@@ -132,7 +132,7 @@ def _extrema(
     if (order := static_int("order", int_if_whole(order))) < 1:
         raise value_error(f"order is {order}. Pass an integer of at least 1.")
     one_of("mode", mode, ("clip", "wrap"))
-    size = result_size(size, data)
+    size = checked_size(size, data)
     reach = min(order, data.shape[axis])  # Further neighbours repeat the nearer ones.
     ordering = next((name for name, forms in _ORDERINGS.items() if comparator in forms), None)
 

@@ -18,8 +18,8 @@ from jfft._ops.doubles import pack_doubles
 from jfft.signal._peaks import eager, selection
 from jfft.signal._peaks.arguments import (
     checked_number,
+    checked_size,
     real_values,
-    result_size,
     vector,
     window_length,
 )
@@ -104,7 +104,7 @@ def find_peaks(
         wlen=None if prominence is None and width is None else window_length(wlen),
         rel_height=None if width is None else checked_number("rel_height", rel_height, 0),
     )
-    size = result_size(size, (x, conditions))
+    size = checked_size(size, (x, conditions))
     if conditions.has_measures:
         check_range("x", x)
     if len(x) < 3:  # It has no peaks, and nor has a longer one of zeros.
@@ -147,9 +147,7 @@ def _find_all(signal: Any, conditions: Conditions) -> dict[str, jax.Array]:
     operands = pack_doubles((x, conditions))
     found, count = run(selection.search, *operands, size=len(x) // 2)
     length = int(eager.on_host(count))
-    columns = run(
-        selection.describe, *operands, found, count, size=eager.result_size(length, len(x))
-    )
+    columns = run(selection.describe, *operands, found, count, size=eager.room_for(length, len(x)))
     trimmed = {name: eager.on_host(c)[:length] for name, c in columns.items() if name != "count"}
     for measure in ("prominence", "width"):
         if f"{measure}s" in trimmed:

@@ -105,9 +105,9 @@ def peak_widths(
 def _signal_and_peaks(x: Any, peaks: Any) -> tuple[Any, Any]:
     x, peaks = vector("x", real_values("x", x)), index_vector("peaks", peaks)
     check_range("x", x)
-    if (known := concrete_or_none(peaks)) is not None:
-        known = known.astype(np.int64)
-        if (wrong := known[(known < PADDING) | (known >= len(x))]).size:
+    if (concrete := concrete_or_none(peaks)) is not None:
+        concrete = concrete.astype(np.int64)
+        if (wrong := concrete[(concrete < PADDING) | (concrete >= len(x))]).size:
             raise value_error(
                 f"peak {wrong[0]} is not a valid index for x, which has length {len(x)}. Pass "
                 f"indices below that length, counted from the start, or -1 for padding."
@@ -151,7 +151,7 @@ def _measure(program: Callable[..., Any], measure: str, x: Any, peaks: Any, *oth
 
     with compat.outside_transformations():
         signal, indices = eager.padded_to_shared_length(x), eager.on_host(peaks).astype(np.int32)
-        room = eager.result_size(len(indices), len(signal))
+        room = eager.room_for(len(indices), len(signal))
         operands = [eager.padded(eager.on_host(y), room, 0) if y.ndim else y for y in others]
         results = run(
             program, *pack_doubles((signal, eager.padded(indices, room, PADDING), *operands))

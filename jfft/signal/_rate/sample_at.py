@@ -105,7 +105,7 @@ def _split(positions: Any) -> tuple[Any, Any]:
 
 def _sample(
     signal: jax.Array,
-    known: jax.Array | None,
+    host_wholes: jax.Array | None,
     positions: jax.Array,
     *,
     lowpass: Kaiser,
@@ -119,7 +119,7 @@ def _sample(
     places = signal_last("positions", time_last(to_real("positions", positions)), -1)
     places = jnp.clip(places, -_FARTHEST, _FARTHEST)
     floors = jnp.floor(places)
-    wholes = floors.astype(np.int32) + (0 if known is None else time_last(known))
+    wholes = floors.astype(np.int32) + (0 if host_wholes is None else time_last(host_wholes))
     if is_relative:
         wholes += lax.broadcast_to_rank(lax.iota(np.int32, x.shape[-1]), wholes.ndim)
     y = by_parts(lambda part: interpolate(part, wholes, places - floors, lowpass), x)

@@ -4,10 +4,7 @@ from __future__ import annotations
 
 import jax
 
-from jfft._core.arguments import (
-    one_of,
-    static_float,
-)
+from jfft._core.arguments import one_of, static_float
 from jfft._core.arrays import ArrayLike, as_signal
 from jfft._core.errors import value_error
 from jfft._core.public import public

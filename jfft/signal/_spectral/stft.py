@@ -104,6 +104,7 @@ def stft(
     hop = hop_of(size, size // 2 if noverlap is None else noverlap)
     padding = extension_mode("boundary", boundary, ("zeros", "even", "odd", "constant", None))
     margin = size // 2 if boundary else 0
+    # The later frames start within this many samples of the first. The padding is SciPy's formula.
     slack = length + 2 * margin - size
     slack += -slack % hop % size if static_flag("padded", padded) else 0
     framing = Framing(length, size, hop, slack // hop + 1, -margin)

@@ -18,7 +18,7 @@ from jfft._core.errors import value_error
 from jfft._core.host import concrete_or_none
 from jfft._core.public import public
 from jfft._ops.double_formulas import real_operand
-from jfft.signal._waveforms.times import angle_of, sample
+from jfft.signal._waveforms.times import sample, turns_to_angle
 
 _METHODS = {
     **dict.fromkeys(["linear", "lin", "li"], "linear"),
@@ -107,7 +107,8 @@ def _chirp(
     *operands: jax.Array, method: str, vertex_zero: bool, is_complex: bool, dtype: np.dtype
 ) -> list[jax.Array]:
     t, f0, t1, f1, phi = operands
-    angle = angle_of(t * _mean_frequency(t / t1, f0, f1, method, vertex_zero) + phi / 360, dtype)
+    turns = t * _mean_frequency(t / t1, f0, f1, method, vertex_zero) + phi / 360
+    angle = turns_to_angle(turns, dtype)
     return [lax.complex(jnp.cos(angle), jnp.sin(angle)) if is_complex else jnp.cos(angle)]
 
 

@@ -19,7 +19,7 @@ from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops.double_formulas import real_operand
 from jfft._ops.formulas import evaluate
-from jfft.signal._waveforms.times import angle_of, sample
+from jfft.signal._waveforms.times import sample, turns_to_angle
 
 _NEPERS_PER_DECIBEL = float(np.log(10) / 20)
 
@@ -101,7 +101,7 @@ def _gausspulse(
     t, fc, bw, bwr = operands
     turns = fc * t
     envelope = jnp.exp((np.pi / 2 * bw * turns) ** 2 / (bwr * _NEPERS_PER_DECIBEL)).astype(dtype)
-    angle = angle_of(turns, dtype)
+    angle = turns_to_angle(turns, dtype)
     sine = [envelope * jnp.sin(angle)] if has_sine else []
     return [envelope * jnp.cos(angle), *sine, *([envelope] if has_envelope else [])]
 

@@ -23,6 +23,6 @@ def sample(formula: Formula, operands: dict[str, Any], **options: Hashable) -> A
     return evaluate_in_double(formula, *operands.values(), dtype=dtype, **options)
 
 
-def angle_of(turns: jax.Array, dtype: np.dtype) -> jax.Array:
+def turns_to_angle(turns: jax.Array, dtype: np.dtype) -> jax.Array:
     """Convert turns to an angle between -pi and pi, which then loses little by rounding."""
     return (2 * np.pi * (turns - jnp.round(turns))).astype(dtype)
