@@ -18,6 +18,7 @@ from jfft._core.arguments import (
     static_length,
     static_positive,
 )
+from jfft._core.arrays import as_array
 from jfft._core.errors import type_error, value_error
 from jfft._ops.windows import checked_name, named_window, traced_among
 
@@ -62,8 +63,9 @@ class Design(NamedTuple):
         if not 0 <= (sparsity := static_float("sparsity", sparsity)) < 1:
             raise value_error(f"sparsity is {sparsity}. Pass a fraction from 0 to below 1.")
         if traced_among(checked_name(window)):
-            raise type_error("window has a traced parameter. Pass one that is known.")
-        _window_table(window)
+            raise type_error("window has a traced parameter. Pass a concrete one.")
+        window = _as_hashable(window)
+        _window_table(window)  # This checks the window.
         return cls(
             static_positive("fmin", C1_HZ if fmin is None else fmin) / static_positive("sr", sr),
             static_length("n_bins", n_bins),
@@ -143,6 +145,13 @@ def concrete_bank(design: Design, octaves_down: int, dtype: np.dtype) -> np.ndar
     bank = design.bank(np, octaves_down).astype(dtype)
     bank.flags.writeable = False
     return bank
+
+
+def _as_hashable(window: Any) -> Any:
+    """Turn the arrays and lists among a window's parameters into numbers and tuples."""
+    if isinstance(window, jax.Array | np.ndarray):
+        window = as_array("window", window).tolist()
+    return tuple(map(_as_hashable, window)) if isinstance(window, tuple | list) else window
 
 
 @functools.lru_cache(maxsize=8)

@@ -100,6 +100,20 @@ def test_chroma_of_given_magnitudes(options):
     assert_close(audio.chroma_cqt(C=levels, **options), expected)
 
 
+@pytest.mark.parametrize(
+    ("window", "plain"),
+    [
+        (lambda: ("kaiser", jax.numpy.array(6.0)), ("kaiser", 6)),
+        (lambda: np.array(6.0), ("kaiser", 6)),
+        (lambda: ("general_cosine", [0.5, 0.5]), "hann"),
+    ],
+)
+def test_cqt_takes_arrays_and_lists_as_window_parameters(window, plain):
+    options = {"n_bins": 12, "fmin": 2000}
+    expected = audio.cqt(Y, window=plain, **options)
+    assert_close(audio.cqt(Y, window=window(), **options), expected, 1e-6)
+
+
 def test_a_sharded_batch_gets_one_tuning():
     result = audio.chroma_stft(sharded(Y, cpu_mesh(batch=2), jax.P("batch")))
     assert_close(result, librosa.feature.chroma_stft(y=Y), 1e-5)
