@@ -87,6 +87,7 @@ def chroma_stft(
         9
     """
     source, arrays = Source.of(y, S, n_fft, hop_length, win_length, window, center, pad_mode)
+    source.check_has_frequencies()
     bank = _FftBank(
         static_positive("sr", sr) / source.n_fft,
         source.n_fft // 2 + 1,

@@ -238,6 +238,7 @@ def _frequencies(levels: jax.Array, axis: Arrays, source: Source) -> jax.Array:
     """Return each bin's frequency, with the rank of the spectrogram."""
     sr, freq = axis
     if freq is None:
+        source.check_has_frequencies()
         freq = bin_frequencies(jnp, to_real("sr", sr, like=levels), n_fft=source.n_fft)
     hertz = to_real("freq", freq[:, None] if freq.ndim == 1 else freq, like=levels)
     if hertz.ndim < 2 or hertz.shape[-2] != levels.shape[-2]:

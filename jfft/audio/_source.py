@@ -47,6 +47,13 @@ class Source(NamedTuple):
         grid.check_signal("y", y)
         return cls(grid.n_fft, grid), (y, grid.window(window))
 
+    def check_has_frequencies(self) -> None:
+        """Check that the spacing of the bins is defined. One bin of S implies an n_fft of 0."""
+        if self.n_fft == 0:
+            raise value_error(
+                "S has only one bin. Pass a spectrogram of shape (..., bins, frames)."
+            )
+
     def levels(self, arrays: Arrays, *filters: jax.Array, exponent: int = 1) -> jax.Array:
         """Return the given spectrogram, or the signal's magnitudes or powers, times any filters."""
         data, window = arrays

@@ -187,6 +187,8 @@ def test_gradients_are_finite_on_silence_and_on_the_way_to_it(name):
         ("pcen", {"S": LEVELS, "gain": np.ones(65)}, r"gain has shape \(65,\)"),
         ("pcen", {"S": LEVELS, "zi": LEVELS}, "length 1 along"),
         ("pcen", {"S": LEVELS[0, 0], "max_size": 3}, "max_axis"),
+        ("spectral_centroid", {"S": np.ones((1, 65))}, "only one bin"),
+        ("chroma_stft", {"S": np.ones((1, 65))}, "only one bin"),
         ("preemphasis", {"y": Y[:, :1]}, "Pass zi"),
         ("deemphasis", {"y": Y, "zi": np.ones(2)}, r"\(\.\.\., 1\)"),
         ("yin", {"y": Y, "fmin": 5, "fmax": 500}, "a frame_length above"),
