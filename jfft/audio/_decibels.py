@@ -11,15 +11,15 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from jfft._core.arguments import Integers, positive_scalar, static_float, static_ints
+from jfft._core.arguments import Integers, static_float, static_ints
 from jfft._core.arrays import ArrayLike, as_signal
 from jfft._core.axes import broadcast_shapes, resolve_axes
-from jfft._core.dtypes import precision_of, to_inexact, to_real
+from jfft._core.dtypes import to_inexact, to_real
 from jfft._core.errors import value_error, warn
-from jfft._core.host import concrete_or_none
 from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._transforms.polar import magnitude
+from jfft.audio._arguments import as_floor
 
 _Reference: TypeAlias = ArrayLike | Callable[..., Any]
 
@@ -150,19 +150,6 @@ def power_to_db_after_gain(levels: jax.Array, gain: jax.Array, exponent: float) 
     decibels = jnp.where(is_zero, -np.inf, logarithm * (10 / math.log(10)))
     decibels = jnp.maximum(decibels, 10 * math.log10(_LEAST_POWER))
     return jnp.maximum(decibels, _peak(decibels, None) - _TOP_DB)
-
-
-def as_floor(name: str, value: ArrayLike, x: Any) -> Any:
-    """Check the floor of a logarithm's argument. One that underflows in x's dtype is increased."""
-    floor, limits = positive_scalar(name, value), jnp.finfo(precision_of(x))
-    concrete = concrete_or_none(floor)
-    if concrete is None or float(concrete) >= float(limits.tiny):
-        return floor
-    warn(
-        f"{name} is {concrete}, which does not fit in {limits.dtype}. Using {limits.tiny:.2g}. "
-        f"Rescale the input, or on a CPU or GPU set jax_enable_x64 and pass it as float64."
-    )
-    return float(limits.tiny)
 
 
 def _run_to_decibels(

@@ -11,7 +11,7 @@ from jax.typing import DTypeLike
 from jfft._core.arguments import one_of, real_scalar, static_int
 from jfft._core.arrays import ArrayLike, as_signal
 from jfft._core.dtypes import optional_dtype, to_complex, to_real
-from jfft._core.errors import type_error, value_error, warn
+from jfft._core.errors import value_error, warn
 from jfft._core.host import concrete_or_none
 from jfft._core.public import public
 from jfft._dispatch.run import run
@@ -21,6 +21,7 @@ from jfft._ops.short_time.stft import Stft
 from jfft._ops.signals import peak_or_one
 from jfft._primitives.spectrogram import inverse_root
 from jfft._sharded.gather import gather_axes
+from jfft.audio._arguments import check_key
 
 
 @public
@@ -97,8 +98,7 @@ def griffinlim(
             raise value_error(f"momentum is {concrete}. Pass a number from 0 to 1.")
         if concrete > 1:
             warn(f"momentum is {concrete}, and above 1 it can be unstable.")
-    if key is not None and not isinstance(key, jax.Array):
-        raise type_error(f"key is {key!r}. Pass a key, such as jax.random.key(0).")
+    check_key(key)
 
     window = grid.window(window)
     grid.check_invertible(window, S, length)

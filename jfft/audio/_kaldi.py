@@ -18,7 +18,7 @@ from jfft._core.arguments import (
 from jfft._core.arrays import ArrayLike, as_signal
 from jfft._core.axes import length_along
 from jfft._core.dtypes import to_real
-from jfft._core.errors import type_error, value_error
+from jfft._core.errors import value_error
 from jfft._core.host import concrete_or_none, past_guard
 from jfft._core.public import public
 from jfft._dispatch.run import run
@@ -29,6 +29,7 @@ from jfft._ops.short_time.lengths import as_lengths, extend_each, keep_frames
 from jfft._ops.signals import signal_last
 from jfft._primitives.polar import radius_of
 from jfft._primitives.short_time import Framing, windowed
+from jfft.audio._arguments import check_key, check_keywords
 from jfft.audio._kaldi_filters import kaldi_filters, kaldi_window
 
 _FLOOR = float(np.finfo(np.float32).eps)  # Of every logarithm's argument.
@@ -125,8 +126,7 @@ def fbank(
         >>> jfft.audio.fbank(jnp.zeros((2, 16000)), num_mel_bins=80).shape
         (2, 98, 80)
     """
-    for name in options.keys() - _RARE_OPTIONS.keys():
-        raise type_error(f"{name} is no argument. The others are {', '.join(_RARE_OPTIONS)}.")
+    check_keywords(options, _RARE_OPTIONS)
     y, options = as_signal("y", y), _RARE_OPTIONS | options
     sr = static_positive("sample_frequency", sample_frequency)
     size, hop = _samples("frame_length", frame_length, sr), _samples("frame_shift", frame_shift, sr)
@@ -145,8 +145,7 @@ def fbank(
             f"{time_axis_hint('y', y)}"
         )
     dither = real_scalar("dither", dither)
-    if not isinstance(key, jax.Array | np.ndarray | None):
-        raise type_error(f"key is {key!r}. Pass a JAX key, such as jax.random.key(seed).")
+    check_key(key)
     if key is None and concrete_or_none(dither) != 0:
         raise value_error("dither needs a random key. Pass key=jax.random.key(seed), or dither=0.")
 

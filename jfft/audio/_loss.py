@@ -17,8 +17,8 @@ from jfft._ops.short_time.grid import Grid, WindowOrFunction
 from jfft._primitives.distance import Signal
 from jfft._primitives.scaling import finite_peak, safe_gain
 from jfft._primitives.spectrogram import root
+from jfft.audio._arguments import as_floor
 from jfft.audio._comparison import Comparison, as_grids, as_signals
-from jfft.audio._decibels import as_floor
 
 
 @public

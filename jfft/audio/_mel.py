@@ -20,7 +20,7 @@ from jfft._core.arguments import (
 from jfft._core.arrays import ArrayLike, as_signal
 from jfft._core.axes import length_along
 from jfft._core.dtypes import to_real
-from jfft._core.errors import type_error, value_error
+from jfft._core.errors import value_error
 from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops.fft_options import Norm
@@ -32,6 +32,7 @@ from jfft._ops.signals import signal_last
 from jfft._primitives.scaling import finite_peak, safe_gain
 from jfft._primitives.spectrogram import apply_filters
 from jfft._transforms.cosine import dct
+from jfft.audio._arguments import check_keywords
 from jfft.audio._decibels import power_to_db_after_gain
 from jfft.audio._source import check_has_input, length_of_fft, whole_levels
 
@@ -189,8 +190,7 @@ def mfcc(
         length_along("S", S, -2)
         return run(_cepstrum, S, **options)
     y = as_signal("y", y)  # type: ignore[arg-type]
-    for name in kwargs.keys() - _MEL_OPTIONS.keys():
-        raise type_error(f"{name} is no argument. Pass any of {', '.join(_MEL_OPTIONS)}.")
+    check_keywords(kwargs, _MEL_OPTIONS)
     operands, mel_options = _check_mel_arguments(y, sr, norm=mel_norm, **(_MEL_OPTIONS | kwargs))
     return run(_cepstrum_of_signal, *operands, **mel_options, **options)
 

@@ -183,7 +183,7 @@ Y = np.ones(4000)
         (lambda: audio.melspectrogram(), TypeError, "both None"),
         (lambda: audio.melspectrogram(Y, power=0), ValueError, "power is 0"),
         (lambda: audio.mfcc(Y, lifter=-1), ValueError, "lifter is -1"),
-        (lambda: audio.mfcc(Y, n_mel=3), TypeError, "n_mel is no argument"),
+        (lambda: audio.mfcc(Y, n_mel=3), TypeError, "n_mel is not an argument"),
         (lambda: audio.power_to_db(Y, amin=0), ValueError, "amin is 0"),
         (lambda: audio.power_to_db(Y, top_db=-1), ValueError, "top_db is -1"),
         (lambda: audio.multi_resolution_stft_loss(Y, Y[1:]), ValueError, "target has 3999"),

@@ -94,7 +94,7 @@ def test_dither_has_kaldis_level_and_follows_its_key():
         ({"high_freq": 9000}, ValueError, "within 0 to 8000"),
         ({"vtln_warp": 1.1, "vtln_low": 10}, ValueError, "a range inside"),
         ({"window_type": "hann"}, ValueError, "hanning"),
-        ({"n_mels": 80}, TypeError, "n_mels is no argument"),
+        ({"n_mels": 80}, TypeError, "n_mels is not an argument"),
     ],
 )
 def test_bad_arguments(options, error, message):

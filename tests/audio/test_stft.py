@@ -118,6 +118,13 @@ def test_griffinlim_converges_from_the_phases_of_its_key():
     assert_close(abs(audio.stft(first, n_fft=128)), magnitudes, 0.2)
 
 
+def test_griffinlim_takes_a_key_as_a_numpy_array():
+    magnitudes, key = np.ones((9, 12)), jax.random.PRNGKey(1)
+    expected = audio.griffinlim(magnitudes, n_iter=0, key=key)
+    result = audio.griffinlim(magnitudes, n_iter=0, key=np.asarray(key))
+    np.testing.assert_array_equal(result, expected)
+
+
 def test_griffinlim_has_a_finite_gradient_on_silence():
     assert jnp.isfinite(
         jax.grad(lambda s: audio.griffinlim(s, n_iter=2).sum())(jnp.zeros((9, 12)))
