@@ -16,7 +16,8 @@ from jfft._primitives.arrays import resize
 from jfft._primitives.filter_bank.pair import analyse, synthesise
 from jfft._primitives.filter_bank.shape import Bank
 from jfft.wavelets._banks import FilterBank, boundary_modes, filter_banks
-from jfft.wavelets._levels import Bands, checked_bands, common_shape, merge, prepared, split
+from jfft.wavelets._coefficients import checked_bands, common_shape
+from jfft.wavelets._levels import Bands, merge, split, to_common_floats
 
 
 def most_levels(samples: int, taps: int) -> int:
@@ -88,7 +89,7 @@ def _decompose(
     modes: tuple[str, ...],
     level: int,
 ) -> Any:
-    x = prepared("data", x, axes)
+    x = to_common_floats("data", x, axes)
     along = [
         functools.partial(_halves, taps=bank.decomposition(x), axis=axis, mode=mode)
         for bank, axis, mode in zip(banks, axes, modes, strict=True)
@@ -134,7 +135,7 @@ def _reconstruct(
     modes: tuple[str, ...],
     crops: bool,
 ) -> jax.Array:
-    x, levels = prepared("coeffs", (x, levels), axes)
+    x, levels = to_common_floats("coeffs", (x, levels), axes)
     like = jax.tree.leaves((x, levels))[0]
     taps = [bank.reconstruction(like) for bank in banks]
     # The finer levels show the shape that each level has, even if all its details are missing.

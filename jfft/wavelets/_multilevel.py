@@ -13,8 +13,8 @@ from jfft._core.arrays import ArrayLike
 from jfft._core.errors import value_error
 from jfft._core.public import public
 from jfft.wavelets._banks import Mode, Wavelet, filter_bank
+from jfft.wavelets._coefficients import image_bands, image_details, listed_levels, two_axes
 from jfft.wavelets._decimated import decompose, most_levels, reconstruct
-from jfft.wavelets._levels import image_bands, image_details, listed_levels, two_axes
 
 
 @public

@@ -11,9 +11,7 @@ from jfft._core.arguments import Integers, static_int
 from jfft._core.arrays import ArrayLike
 from jfft._core.public import public
 from jfft.wavelets._banks import Mode, Wavelet
-from jfft.wavelets._decimated import decompose, reconstruct
-from jfft.wavelets._levels import (
-    Bands,
+from jfft.wavelets._coefficients import (
     Details2,
     approximation_and_details,
     checked_bands,
@@ -21,6 +19,8 @@ from jfft.wavelets._levels import (
     image_details,
     two_axes,
 )
+from jfft.wavelets._decimated import decompose, reconstruct
+from jfft.wavelets._levels import Bands
 
 
 @public

@@ -23,19 +23,16 @@ from jfft._dispatch.run import run
 from jfft._primitives.filter_bank.pair import analyse, synthesise
 from jfft._primitives.filter_bank.shape import Bank
 from jfft.wavelets._banks import FilterBank, Wavelet, filter_banks
-from jfft.wavelets._levels import (
-    Bands,
+from jfft.wavelets._coefficients import (
     approximation_and_details,
     checked_bands,
     common_shape,
     image_bands,
     image_details,
     listed_levels,
-    merge,
-    prepared,
-    split,
     two_axes,
 )
+from jfft.wavelets._levels import Bands, merge, split, to_common_floats
 
 
 @public
@@ -235,7 +232,7 @@ def _decompose(
     gain: float,
     is_trimmed: bool,
 ) -> Any:
-    x = prepared("data", x, axes)
+    x = to_common_floats("data", x, axes)
     taps = [gain * bank.decomposition(x) for bank in banks]
     lows: list[jax.Array] = []
     details: list[Bands] = []
@@ -255,7 +252,7 @@ def _reconstruct(
     axes: tuple[int, ...],
     gain: float,
 ) -> jax.Array:
-    x, levels = prepared("coeffs", (x, levels), axes)
+    x, levels = to_common_floats("coeffs", (x, levels), axes)
     taps = [gain * bank.reconstruction(x) for bank in banks]
     for level, details in zip(reversed(range(len(levels))), levels, strict=True):
         bands, along = {"a" * len(axes): x, **details}, zip(taps, axes, strict=True)
