@@ -162,7 +162,7 @@ def _run_to_decibels(
 ) -> jax.Array:
     """Check the arguments, and convert. `per_decade` is 10 for powers and 20 for amplitudes."""
     levels = as_signal("S", levels)
-    if jnp.issubdtype(jax.dtypes.result_type(levels), np.complexfloating):
+    if np.iscomplexobj(levels):
         advice = "jfft.magnitude(S, 2)" if per_decade == 10 else "jfft.magnitude(S)"
         warn(f"S is complex, so only its magnitude is used. Pass {advice}.")
     if top_db is not None and (top_db := static_float("top_db", top_db)) < 0:

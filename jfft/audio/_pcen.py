@@ -85,7 +85,7 @@ def pcen(
     length_along("S", S, static_int("axis", axis))
     check_not_decibels("S", S)
     axis = resolve_axis(axis, S.shape) - S.ndim
-    if jnp.issubdtype(S.dtype, np.complexfloating):
+    if np.iscomplexobj(S):
         warn("S is complex, so its magnitudes are taken. Pass abs(S).")
     arrays = {
         "gain": bounded_parameter("gain", gain, 0),

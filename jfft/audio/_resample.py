@@ -36,5 +36,6 @@ def resample(y: ArrayLike, *, orig_sr: float, target_sr: float, axis: int = -1) 
         (2, 16000)
     """
     up, down = lowest_terms(target_sr=target_sr, orig_sr=orig_sr)
-    length_along("y", as_signal("y", y), static_int("axis", axis))
+    y = as_signal("y", y)
+    length_along("y", y, static_int("axis", axis))
     return resample_with(audio_lowpass(max(up, down)), y, up, down, axis)

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 
 from jfft._core.arguments import Integers, one_of, static_int, static_ints
@@ -49,10 +47,6 @@ def as_fill(cval: ArrayLike, x: Any) -> Any:
     fill = as_signal("cval", cval)
     if shape_of(fill):
         raise type_error(f"cval has shape {shape_of(fill)}. Pass one number.")
-    if _is_complex(fill) and not _is_complex(x):
+    if np.iscomplexobj(fill) and not np.iscomplexobj(x):
         raise value_error("cval is complex, but input is real. Pass a real cval.")
     return fill
-
-
-def _is_complex(x: Any) -> bool:
-    return jnp.issubdtype(jax.dtypes.result_type(x), np.complexfloating)

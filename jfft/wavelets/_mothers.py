@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from jfft._core.dtypes import to_complex
 from jfft._core.errors import type_error, value_error
 
 _NUMBER = r"(\d+\.?\d*|\.\d+)"
@@ -62,7 +63,7 @@ class Mother(NamedTuple):
         else:
             order = int(self.parameters[0]) if self.family == "fbsp" else 1
             envelope = math.sqrt(bandwidth) * numpy.sinc(bandwidth / order * t) ** order
-        return _as_complex(envelope) * numpy.exp(2j * math.pi * centre * _as_complex(t))
+        return to_complex(envelope) * numpy.exp(2j * math.pi * centre * to_complex(t))
 
     @functools.lru_cache(maxsize=64)  # noqa: B019 (it holds a few numbers)
     def frequency(self) -> float:
@@ -78,13 +79,9 @@ class Mother(NamedTuple):
         return step * abs(np.fft.fft(self.at(np, t)))
 
 
-def _as_complex(x: Any) -> Any:
-    return x.astype(np.promote_types(x.dtype, np.complex64))
-
-
 def _gaussian_derivative(numpy: Any, t: Any, order: int, is_complex: bool) -> Any:
     """Differentiate exp(-t^2), or exp(-t^2 - i t), by the recurrence of Hermite's polynomials."""
-    z = _as_complex(t) + 0.5j if is_complex else t
+    z = to_complex(t) + 0.5j if is_complex else t
     previous, current = 0, numpy.exp(-z * z - 0.25 * is_complex)
     for n in range(order):
         previous, current = current, -2 * (z * current + n * previous)
