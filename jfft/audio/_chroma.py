@@ -127,7 +127,7 @@ def chroma_cqt(
         fmin: The lowest frequency, in hertz. None means the note C1, 32.7 Hz.
         norm: A number p, for frames with a p-norm of 1, or None to leave them as they are. A frame
             of zeros stays so. A nearly silent one is scaled up, and its gradient with it.
-        threshold: Classes below this become zero before that. None keeps all.
+        threshold: Classes below this become zero before a frame is normalised. None keeps all.
         tuning: The offset from A440, in constant-Q bins. It may be traced, and is then from -1
             to 1. None estimates one offset from the whole batch, or under `vmap` from each example.
         n_chroma: The number of pitch classes.
@@ -170,8 +170,8 @@ class _FftBank(NamedTuple):
     bin_hz: float
     bins: int
     classes: int
-    centre: float
-    width: float | None
+    centre: float  # Of the weighting by octave, in octaves above A0.
+    width: float | None  # Of that weighting, in octaves.
     starts_at_c: bool
 
     def filters(self, tuning: jax.Array) -> jax.Array:
@@ -209,10 +209,11 @@ def _as_norm(norm: float | None) -> float | None:
 def _normalized(chroma: jax.Array, norm: float | None) -> jax.Array:
     if norm is None:
         return chroma
-    # A frame that is lost in its example's rounding means nothing, and has a huge derivative.
+    # A frame that is below the rounding error of its example's loudest one is only noise. Scaling
+    # it up would give it a huge derivative, so it gets none.
     peaks = abs(chroma).max(-2, keepdims=True)
-    is_lost = peaks < jnp.finfo(chroma.dtype).eps * peaks.max(-1, keepdims=True)
-    chroma = in_units_of(jnp.where(is_lost, jax.lax.stop_gradient(chroma), chroma), peaks)
+    is_noise = peaks < jnp.finfo(chroma.dtype).eps * peaks.max(-1, keepdims=True)
+    chroma = in_units_of(jnp.where(is_noise, jax.lax.stop_gradient(chroma), chroma), peaks)
     if norm == np.inf:
         length = abs(chroma).max(-2, keepdims=True)
     else:

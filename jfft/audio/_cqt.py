@@ -95,14 +95,14 @@ def cqt(
 
 
 class Cqt(NamedTuple):
-    """Everything static about a transform. A known tuning is in its filters, and not here."""
+    """Everything static about a transform. A concrete tuning is in its filters, and not here."""
 
     octaves: tuple[Octave, ...]
     hop: int
     pad_mode: str
     is_scaled: bool
     sr: float
-    untuned: Design | None  # It is set if the program has to make the filters.
+    untuned: Design | None  # Set if the tuning is traced or estimated, to make the filters from.
 
     @classmethod
     def of(
@@ -113,8 +113,8 @@ class Cqt(NamedTuple):
         if length < hop and (hint := time_axis_hint("y", y)):
             warn(f"y has {length} samples, which is less than one hop.{hint}")
         tuning = None if tuning is None else real_scalar("tuning", tuning)
-        known = None if tuning is None else concrete_or_none(tuning)
-        tuned = design if known is None else design.tuned(float(known))
+        concrete = None if tuning is None else concrete_or_none(tuning)
+        tuned = design if concrete is None else design.tuned(float(concrete))
         if not tuned.reach <= 0.5:
             raise value_error(
                 f"the highest bin, at {tuned.highest * sr:.0f} Hz, reaches past the Nyquist "
@@ -122,7 +122,7 @@ class Cqt(NamedTuple):
             )
         octaves = tuned.octaves(hop)
         options = octaves, hop, one_of("pad_mode", pad_mode, PAD_MODES), design.is_scaled, float(sr)
-        if known is None:
+        if concrete is None:
             return cls(*options, design), tuning
         banks = {o.bank: concrete_bank(tuned, o.bank, precision_of(y)) for o in octaves}
         return cls(*options, None), past_guard(banks)

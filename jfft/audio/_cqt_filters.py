@@ -12,12 +12,7 @@ from typing import Any, NamedTuple, Self
 import jax
 import numpy as np
 
-from jfft._core.arguments import (
-    static_flag,
-    static_float,
-    static_length,
-    static_positive,
-)
+from jfft._core.arguments import static_flag, static_float, static_length, static_positive
 from jfft._core.arrays import as_array
 from jfft._core.errors import type_error, value_error
 from jfft._ops.windows import checked_name, named_window, traced_among
@@ -31,11 +26,11 @@ _MOST_TRACED_TUNING = 1
 class Octave(NamedTuple):
     halvings: int  # How many times the rate has been halved.
     bank: int  # Its filters are those of the top octave at the full rate, this many octaves down.
-    rows: int
+    rows: int  # Its number of bins. The lowest octave may be incomplete.
 
 
 class Design(NamedTuple):
-    """Everything about the filters but their tuning."""
+    """The static settings of the filters. `tuned` applies a concrete tuning to them."""
 
     lowest: float  # In cycles per sample.
     bins: int

@@ -47,10 +47,8 @@ def delta(
         Array([2., 2., 2., 2., 2.], dtype=float32)
     """
     data, width = as_signal("data", data), static_int("width", width)
-    order, frames = (
-        static_length("order", order),
-        length_along("data", data, static_int("axis", axis)),
-    )
+    order = static_length("order", order)
+    frames = length_along("data", data, static_int("axis", axis))
     if width < 3 or width % 2 == 0:
         raise value_error(f"width is {width}. Pass an odd number of at least 3.")
     if mode == "interp" and frames < width:

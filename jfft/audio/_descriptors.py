@@ -9,12 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from jfft._core.arguments import (
-    int_if_whole,
-    positive_scalar,
-    static_flag,
-    static_positive,
-)
+from jfft._core.arguments import int_if_whole, positive_scalar, static_flag, static_positive
 from jfft._core.arrays import ArrayLike, shape_of
 from jfft._core.axes import broadcast_shapes
 from jfft._core.dtypes import to_real
@@ -71,7 +66,7 @@ def spectral_centroid(
         Array(1000., dtype=float32)
     """
     source, arrays = Source.of(y, S, n_fft, hop_length, win_length, window, center, pad_mode)
-    return run(_centroid, arrays, _as_axis(sr, freq), source=source)
+    return run(_centroid, arrays, *_as_sr_and_freq(sr, freq), source=source)
 
 
 @public
@@ -125,7 +120,7 @@ def spectral_bandwidth(
     return run(
         _bandwidth,
         arrays,
-        _as_axis(sr, freq),
+        *_as_sr_and_freq(sr, freq),
         None if centroid is None else real_parameter("centroid", centroid),
         source=source,
         is_normalized=static_flag("norm", norm),
@@ -177,7 +172,7 @@ def spectral_rolloff(
     """
     source, arrays = Source.of(y, S, n_fft, hop_length, win_length, window, center, pad_mode)
     part = bounded_parameter("roll_percent", positive_scalar("roll_percent", roll_percent), 0, 1)
-    return run(_rolloff, arrays, _as_axis(sr, freq), part, source=source)
+    return run(_rolloff, arrays, *_as_sr_and_freq(sr, freq), part, source=source)
 
 
 @public
@@ -225,7 +220,7 @@ def spectral_flatness(
     return run(_flatness, arrays, floor, source=source, power=exponent)
 
 
-def _as_axis(sr: ArrayLike, freq: ArrayLike | None) -> Arrays:
+def _as_sr_and_freq(sr: ArrayLike, freq: ArrayLike | None) -> tuple[Any, Any]:
     return positive_scalar("sr", sr), None if freq is None else real_parameter("freq", freq)
 
 
@@ -234,9 +229,10 @@ def _as_exponent(name: str, value: float) -> float:
     return int_if_whole(static_positive(name, value))
 
 
-def _frequencies(levels: jax.Array, axis: Arrays, source: Source) -> jax.Array:
+def _frequencies(
+    levels: jax.Array, sr: jax.Array, freq: jax.Array | None, source: Source
+) -> jax.Array:
     """Return each bin's frequency, with the rank of the spectrogram."""
-    sr, freq = axis
     if freq is None:
         source.check_has_frequencies()
         freq = bin_frequencies(jnp, to_real("sr", sr, like=levels), n_fft=source.n_fft)
@@ -261,14 +257,17 @@ def _shares(levels: jax.Array) -> jax.Array:
     return levels / jnp.where(total > 0, total, 1)
 
 
-def _centroid(arrays: Arrays, axis: Arrays, *, source: Source) -> jax.Array:
+def _centroid(
+    arrays: Arrays, sr: jax.Array, freq: jax.Array | None, *, source: Source
+) -> jax.Array:
     levels = source.levels(arrays)
-    return (_shares(levels) * _frequencies(levels, axis, source)).sum(-2, keepdims=True)
+    return (_shares(levels) * _frequencies(levels, sr, freq, source)).sum(-2, keepdims=True)
 
 
 def _bandwidth(
     arrays: Arrays,
-    axis: Arrays,
+    sr: jax.Array,
+    freq: jax.Array | None,
     centroid: jax.Array | None,
     *,
     source: Source,
@@ -276,7 +275,7 @@ def _bandwidth(
     p: float,
 ) -> jax.Array:
     levels = source.levels(arrays)
-    shares, hertz = _shares(levels), _frequencies(levels, axis, source)
+    shares, hertz = _shares(levels), _frequencies(levels, sr, freq, source)
     if centroid is None:
         centroid = (shares * hertz).sum(-2, keepdims=True)
     # In hertz, a high power of the distances would overflow.
@@ -286,11 +285,13 @@ def _bandwidth(
     return raised(terms.sum(-2, keepdims=True), 1 / p) * unit
 
 
-def _rolloff(arrays: Arrays, axis: Arrays, part: jax.Array, *, source: Source) -> jax.Array:
+def _rolloff(
+    arrays: Arrays, sr: jax.Array, freq: jax.Array | None, part: jax.Array, *, source: Source
+) -> jax.Array:
     levels = lax.stop_gradient(source.levels(arrays))
     sums = lax.cumsum(levels, levels.ndim - 2)
     goal = part.astype(sums.dtype) * sums[..., -1:, :]
-    reached = jnp.where(sums >= goal, _frequencies(levels, axis, source), np.inf)
+    reached = jnp.where(sums >= goal, _frequencies(levels, sr, freq, source), np.inf)
     return jnp.where(jnp.isnan(goal), goal, reached.min(-2, keepdims=True))
 
 

@@ -70,8 +70,9 @@ def deemphasis(
 
 
 def _run(step: Callable[..., _Result], y: Any, coef: Any, zi: Any, return_zf: bool) -> Any:
-    y, state = as_signal("y", y), {} if zi is None else {"zi": real_parameter("zi", zi)}
-    if zi is None:  # A chunk of a stream may well be short.
+    y = as_signal("y", y)
+    state = {} if zi is None else {"zi": real_parameter("zi", zi)}
+    if zi is None:  # With a state, y is a chunk of a stream, and may well be short.
         check_time_last("y", y)
     if length_along("y", y, -1) < 2 and zi is None:
         raise value_error("y has one sample, and the default state needs two. Pass zi.")

@@ -9,12 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from jfft._core.arguments import (
-    real_scalar,
-    static_flag,
-    static_float,
-    static_positive,
-)
+from jfft._core.arguments import real_scalar, static_flag, static_float, static_positive
 from jfft._core.arrays import ArrayLike, as_signal
 from jfft._core.axes import length_along
 from jfft._core.dtypes import to_real
@@ -111,13 +106,13 @@ def fbank(
         lengths: The number of samples in each example of a padded batch, as integers with the
             shape of `y` less its last axis. Each example then has the frames that it would have
             alone, followed by zeros. None means whole rows.
-        **options: Kaldi's other options, with these defaults. A frame has `remove_dc_offset=True`,
-            `blackman_coeff=0.42` and `round_to_power_of_two=True`. Its energy is taken before the
-            pre-emphasis and window with `raw_energy=True`, is at least `energy_floor=0.0`, and goes
-            last unless `htk_compat=False`. The bands have `use_power=True` and
-            `use_log_fbank=True`. `vtln_warp=1.0` divides the filters' frequencies between
-            `vtln_low=100.0` and `vtln_high=-500.0`. Each feature keeps its mean over time if
-            `subtract_mean=False`.
+        **options: Kaldi's other options, shown here with their defaults. The frames take
+            `remove_dc_offset=True`, `blackman_coeff=0.42` and `round_to_power_of_two=True`. The
+            energy takes `raw_energy=True` (measure it before the pre-emphasis and the window),
+            `energy_floor=0.0` and `htk_compat=False` (if True, put it after the bands). The bands
+            take `use_power=True` and `use_log_fbank=True`. The filters' frequencies between
+            `vtln_low=100.0` and `vtln_high=-500.0` are divided by `vtln_warp=1.0`. The features
+            take `subtract_mean=False` (if True, remove each one's mean over time).
 
     Returns:
         The features, of shape (..., frames, num_mel_bins), with one more column for `use_energy`.
@@ -195,7 +190,7 @@ def _features(
         energy = lax.square(raw if settings.raw_energy else frames).sum(-1, keepdims=True)
         energy = jnp.log(jnp.maximum(energy, jnp.maximum(energy_floor, _FLOOR)))
         features = jnp.concatenate([energy, features][:: -1 if settings.htk_compat else 1], -1)
-    return _finish(features, y.shape[-1] if lengths is None else lengths, y.shape[-1], settings)
+    return _finish(features, lengths, y.shape[-1], settings)
 
 
 def _frames(y: jax.Array, lengths: jax.Array | None, settings: _Settings) -> jax.Array:
@@ -209,9 +204,12 @@ def _frames(y: jax.Array, lengths: jax.Array | None, settings: _Settings) -> jax
     return Framing(y.shape[-1], size, hop, count, start).cut(y)
 
 
-def _finish(features: jax.Array, lengths: Any, length: int, settings: _Settings) -> jax.Array:
+def _finish(
+    features: jax.Array, lengths: jax.Array | None, length: int, settings: _Settings
+) -> jax.Array:
     """Subtract the means if that is asked for, and clear the frames after each example's end."""
-    counts = settings.frames_in(jnp.clip(jnp.asarray(lengths, np.int32), 0, length))
+    samples = jnp.asarray(length if lengths is None else lengths, np.int32)
+    counts = settings.frames_in(jnp.clip(samples, 0, length))
     features = keep_frames(features.mT, counts)
     if settings.subtract_mean:
         divisor = lax.broadcast_to_rank(jnp.maximum(counts, 1)[..., None, None], features.ndim)

@@ -26,7 +26,7 @@ def kaldi_window(name: str, size: int, blackman_coeff: float) -> np.ndarray:
 
 
 def kaldi_filters(sr: float, n_fft: int, count: int, **settings: Any) -> Any:
-    """Return filters of shape (count, bins). The settings are the arguments of `_triangles`."""
+    """Return filters of shape (count, bins). The settings are in the order of `_triangles`."""
     values = [real_scalar(name, value) for name, value in settings.items()]
     options: dict[str, Any] = {
         "sr": sr,
@@ -70,7 +70,7 @@ def _triangles(
     n_fft: int,
     count: int,
 ) -> Any:
-    """The sides are straight on the mel scale. The last bin is left out, whatever its frequency."""
+    """Return triangles that are straight on the mel scale. As in Kaldi, the last bin gets none."""
     high_freq, vtln_high = (_below_nyquist(numpy, hz, sr) for hz in (high_freq, vtln_high))
     corners = evenly_spaced(numpy, low_freq, high_freq, count=count + 2, htk=True)
     # The warp divides the frequencies between two knees, and keeps both ends in place.

@@ -63,9 +63,9 @@ def _burg(y: jax.Array, *, order: int, axis: int) -> jax.Array:
             jnp.where(times > stage, errors, 0) for errors in (forward, pad_last(backward, 1, -1))
         )
         energy = (forward**2 + backward**2).sum(-1, keepdims=True)
-        is_spent = energy < jnp.finfo(y.dtype).tiny ** 0.5
+        is_silent = energy < jnp.finfo(y.dtype).tiny ** 0.5
         overlap = (forward * backward).sum(-1, keepdims=True)
-        k = jnp.where(is_spent, 0, -2 * overlap / jnp.where(is_spent, 1, energy))
+        k = jnp.where(is_silent, 0, -2 * overlap / jnp.where(is_silent, 1, energy))
         mirrored = pad_last(mirrored, 1, -1)
         errors = forward + k * backward, backward + k * forward
         return (*errors, model + k * mirrored, mirrored + k * model), None

@@ -11,12 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from jfft._core.arguments import (
-    one_of,
-    static_float,
-    static_length,
-    static_positive,
-)
+from jfft._core.arguments import one_of, static_float, static_length, static_positive
 from jfft._core.arrays import ArrayLike, as_signal
 from jfft._core.axes import length_along
 from jfft._core.dtypes import to_real

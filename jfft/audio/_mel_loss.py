@@ -119,13 +119,13 @@ def _loss(
 
     def loss_at(grid: Grid, window: jax.Array, filters: jax.Array) -> jax.Array:
         stft, frames = pair.stft(grid), pair.frames(grid)
-        made, wanted = (
+        predicted, wanted = (
             mel_levels(stft, y, window, filters, 1) for y in (pair.prediction, pair.target)
         )
-        decades = jnp.log10(jnp.maximum(wanted, eps)) - jnp.log10(jnp.maximum(made, eps))
-        # Both differences have this sign, which gives abs a derivative of zero at zero.
-        sign = jnp.sign(lax.stop_gradient(wanted - made))
-        terms = keep_frames(sign * (log_weight * decades + linear_weight * (wanted - made)), frames)
-        return terms.mean(-2).sum(-1) / jnp.maximum(frames, 1).astype(dtype)
+        decades = jnp.log10(jnp.maximum(wanted, eps)) - jnp.log10(jnp.maximum(predicted, eps))
+        # Multiplying by the sign of both differences is abs, with a derivative of zero at zero.
+        sign = jnp.sign(lax.stop_gradient(wanted - predicted))
+        terms = sign * (log_weight * decades + linear_weight * (wanted - predicted))
+        return keep_frames(terms, frames).mean(-2).sum(-1) / jnp.maximum(frames, 1).astype(dtype)
 
     return jnp.stack(list(map(loss_at, grids, windows, banks))).sum(0)

@@ -10,12 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from jfft._core.arguments import (
-    real_scalar,
-    static_float,
-    static_length,
-    static_positive,
-)
+from jfft._core.arguments import real_scalar, static_float, static_length, static_positive
 from jfft._core.arrays import ArrayLike, as_signal
 from jfft._core.dtypes import to_real
 from jfft._core.errors import value_error, warn
@@ -130,9 +125,9 @@ def _first_trough(curve: jax.Array, threshold: jax.Array) -> jax.Array:
     """Return the place of the first minimum below the threshold, or else of the least value."""
     values, last = lax.stop_gradient(curve), curve.shape[-1] - 1
     # That trough is the first place below the threshold at which the curve stops falling.
-    is_last_fall = ~pad_last(values[..., :-1] > values[..., 1:], 0, 1)
+    stops_falling = ~pad_last(values[..., :-1] > values[..., 1:], 0, 1)
     places = lax.broadcast_to_rank(lax.iota(np.int32, last + 1), curve.ndim)
-    first = jnp.where(is_last_fall & (values < threshold), places, last + 1).min(-1, keepdims=True)
+    first = jnp.where(stops_falling & (values < threshold), places, last + 1).min(-1, keepdims=True)
     least = jnp.where(values == values.min(-1, keepdims=True), places, last).min(-1, keepdims=True)
     place = jnp.where(first <= last, first, least)
 

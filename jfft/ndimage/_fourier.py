@@ -51,7 +51,7 @@ def fourier_shift(input: ArrayLike, shift: ArrayLike, n: int = -1, axis: int = -
     moving = {
         moved: (amount, lost_on_entry(amount))
         for moved, amount in enumerate(shifts)
-        if (known := concrete_or_none(amount)) is None or known != 0
+        if (concrete := concrete_or_none(amount)) is None or concrete != 0
     }
     return run(_shift, x, moving, n=n, real_axis=axis if n > 0 else None)
 

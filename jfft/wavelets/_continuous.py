@@ -158,9 +158,10 @@ def _invert(
     """Solve the normal equations, with each scale weighted so that all filters have one peak.
 
     If the coefficients went on past the signal's ends, those equations would be diagonal in
-    frequency. That solution is the first guess, and applied to what it misses, each correction.
-    Nesterov's momentum speeds those up. Where the scales leave frequencies uncovered they can
-    diverge, so a step that makes the fit worse is taken back, and the momentum starts again.
+    frequency. Solving them as if they were gives the first guess, and doing the same for the
+    residual gives each correction. Nesterov's momentum speeds the corrections up. They can diverge
+    where the scales leave frequencies uncovered, so a step that makes the fit worse is taken back,
+    and the momentum starts again.
     """
     y = gather_axes(signal_last("coefficients", coefficients, axis), [0])
     scales, n, radius = real_scales(scales, y), family.span.fft_length, family.radius
@@ -172,6 +173,7 @@ def _invert(
 
         def add(sums: Any, first: jax.Array, size: int) -> Any:
             group = functools.partial(lax.dynamic_slice_in_dim, start_index=first, slice_size=size)
+            # The last group may overlap the one before it, whose scales must not count twice.
             is_new = group(jnp.arange(len(scales), dtype=first.dtype)) >= first
             weights = lax.expand_dims(jnp.where(is_new, 1 / group(scales), 0), range(1, y.ndim))
             terms = term(group, fft(family.taps(group(scales), y.ndim)))
@@ -191,17 +193,19 @@ def _invert(
         """Return what to add to x, and the squared error of its fit."""
 
         def term(group: Callable[..., jax.Array], responses: jax.Array) -> Any:
-            missed = to_complex(group(y))
+            residual = to_complex(group(y))
             if x is not None:
-                missed -= ifft(fft(x)[None] * responses)[..., radius : radius + family.length]
-            error = (missed.real**2 + missed.imag**2).sum(-1, keepdims=True)
-            return fft(pad_last(missed, radius, 0)) * responses.conj(), lax.stop_gradient(error)
+                residual -= ifft(fft(x)[None] * responses)[..., radius : radius + family.length]
+            error = (residual.real**2 + residual.imag**2).sum(-1, keepdims=True)
+            return fft(pad_last(residual, radius, 0)) * responses.conj(), lax.stop_gradient(error)
 
         spectrum, error = total(term, (zeros_last(to_complex(y[0]), n), zeros_last(y[0].real, 1)))
         signal = ifft(spectrum / power)[..., : family.length]
         return signal.real if is_real else signal, error
 
     def correct(_: Any, state: tuple[jax.Array, ...]) -> tuple[jax.Array, ...]:
+        # `best` has the `least` error so far, `earlier` is x before its momentum was added, and
+        # `count` is the number of steps since the momentum started.
         x, best, least, earlier, count = state
         step, error = correction(x)
         ahead = x + step + (count / (count + 3)).astype(x.dtype) * (x + step - earlier)

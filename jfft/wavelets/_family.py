@@ -33,7 +33,9 @@ class Family(NamedTuple):
     def from_arguments(cls, scales: Any, wavelet: Any, length: int) -> tuple[Any, Self]:
         scales, mother, radius = as_signal("scales", scales), as_mother(wavelet), length - 1
         if len(shape_of(scales)) > 1 or shape_of(scales) == (0,):
-            raise value_error(f"scales has shape {shape_of(scales)}. Pass at least one scale.")
+            raise value_error(
+                f"scales has shape {shape_of(scales)}. Pass at least one scale, on one axis."
+            )
         if (values := concrete_or_none(scales)) is not None:
             if np.iscomplexobj(values) or not np.all((values > 0) & np.isfinite(values)):
                 raise value_error(f"scales is {values}. Pass finite numbers above zero.")

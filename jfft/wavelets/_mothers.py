@@ -13,20 +13,22 @@ from jfft._core.errors import type_error, value_error
 _NUMBER = r"(\d+\.?\d*|\.\d+)"
 
 
-class _Family(NamedTuple):
+class _FamilySpec(NamedTuple):
+    """What the first four letters of a wavelet's name imply."""
+
     pattern: str  # Of the rest of the name.
     defaults: tuple[float, ...]  # For a name that has no parameters.
-    bound: float
+    bound: float  # PyWavelets' bounds lie this far to each side of zero.
 
 
 _FAMILIES = {
-    "mexh": _Family("", (), 8),
-    "morl": _Family("", (), 8),
-    "gaus": _Family("([1-8])", (), 5),
-    "cgau": _Family("([1-8])", (), 5),
-    "cmor": _Family(f"(?:{_NUMBER}-{_NUMBER})?", (1, 0.5), 8),
-    "shan": _Family(f"(?:{_NUMBER}-{_NUMBER})?", (0.5, 1), 20),
-    "fbsp": _Family(rf"(?:(\d+)-{_NUMBER}-{_NUMBER})?", (2, 1, 0.5), 20),
+    "mexh": _FamilySpec("", (), 8),
+    "morl": _FamilySpec("", (), 8),
+    "gaus": _FamilySpec("([1-8])", (), 5),
+    "cgau": _FamilySpec("([1-8])", (), 5),
+    "cmor": _FamilySpec(f"(?:{_NUMBER}-{_NUMBER})?", (1, 0.5), 8),
+    "shan": _FamilySpec(f"(?:{_NUMBER}-{_NUMBER})?", (0.5, 1), 20),
+    "fbsp": _FamilySpec(rf"(?:(\d+)-{_NUMBER}-{_NUMBER})?", (2, 1, 0.5), 20),
 }
 # The attributes of a `pywt.ContinuousWavelet` that hold the last parameters of its name.
 _ATTRIBUTES = ("fbsp_order", "bandwidth_frequency", "center_frequency")

@@ -70,8 +70,8 @@ def _shrunk(
 ) -> jax.Array:
     if is_soft and not jnp.iscomplexobj(x):
         return x - jnp.sign(x) * limit
-    is_left = is_replaced | is_zero(size) | jnp.isinf(size)
-    size, limit = jnp.where(is_left, 1, size), jnp.where(is_left, 0, limit)
+    is_unchanged = is_replaced | is_zero(size) | jnp.isinf(size)
+    size, limit = jnp.where(is_unchanged, 1, size), jnp.where(is_unchanged, 0, limit)
     # The quotient rule would square the size, which may leave the range of the floats.
     scale = 1 / lax.stop_gradient(size)
     ratio = limit * scale / (size * scale)
