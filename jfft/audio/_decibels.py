@@ -11,15 +11,15 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from jfft._core.arguments import Integers, positive_scalar, static_float, static_ints
+from jfft._core.arguments import Integers, static_float, static_ints
 from jfft._core.arrays import ArrayLike, as_signal
 from jfft._core.axes import broadcast_shapes, resolve_axes
-from jfft._core.dtypes import precision_of, to_inexact, to_real
+from jfft._core.dtypes import to_inexact, to_real
 from jfft._core.errors import value_error, warn
-from jfft._core.host import concrete_or_none
 from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._transforms.polar import magnitude
+from jfft.audio._arguments import as_floor
 
 _Reference: TypeAlias = ArrayLike | Callable[..., Any]
 
@@ -152,19 +152,6 @@ def power_to_db_after_gain(levels: jax.Array, gain: jax.Array, exponent: float) 
     return jnp.maximum(decibels, _peak(decibels, None) - _TOP_DB)
 
 
-def as_floor(name: str, value: ArrayLike, x: Any) -> Any:
-    """Check the floor of a logarithm's argument. One that underflows in x's dtype is increased."""
-    floor, limits = positive_scalar(name, value), jnp.finfo(precision_of(x))
-    concrete = concrete_or_none(floor)
-    if concrete is None or float(concrete) >= float(limits.tiny):
-        return floor
-    warn(
-        f"{name} is {concrete}, which does not fit in {limits.dtype}. Using {limits.tiny:.2g}. "
-        f"Rescale the input, or on a CPU or GPU set jax_enable_x64 and pass it as float64."
-    )
-    return float(limits.tiny)
-
-
 def _run_to_decibels(
     per_decade: int,
     levels: ArrayLike,
@@ -175,7 +162,7 @@ def _run_to_decibels(
 ) -> jax.Array:
     """Check the arguments, and convert. `per_decade` is 10 for powers and 20 for amplitudes."""
     levels = as_signal("S", levels)
-    if jnp.issubdtype(jax.dtypes.result_type(levels), np.complexfloating):
+    if np.iscomplexobj(levels):
         advice = "jfft.magnitude(S, 2)" if per_decade == 10 else "jfft.magnitude(S)"
         warn(f"S is complex, so only its magnitude is used. Pass {advice}.")
     if top_db is not None and (top_db := static_float("top_db", top_db)) < 0:

@@ -9,16 +9,11 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from jfft._core.arguments import (
-    real_scalar,
-    static_flag,
-    static_float,
-    static_positive,
-)
+from jfft._core.arguments import real_scalar, static_flag, static_float, static_positive
 from jfft._core.arrays import ArrayLike, as_signal
 from jfft._core.axes import length_along
 from jfft._core.dtypes import to_real
-from jfft._core.errors import type_error, value_error
+from jfft._core.errors import value_error
 from jfft._core.host import concrete_or_none, past_guard
 from jfft._core.public import public
 from jfft._dispatch.run import run
@@ -29,6 +24,7 @@ from jfft._ops.short_time.lengths import as_lengths, extend_each, keep_frames
 from jfft._ops.signals import signal_last
 from jfft._primitives.polar import radius_of
 from jfft._primitives.short_time import Framing, windowed
+from jfft.audio._arguments import check_key, check_keywords
 from jfft.audio._kaldi_filters import kaldi_filters, kaldi_window
 
 _FLOOR = float(np.finfo(np.float32).eps)  # Of every logarithm's argument.
@@ -110,13 +106,13 @@ def fbank(
         lengths: The number of samples in each example of a padded batch, as integers with the
             shape of `y` less its last axis. Each example then has the frames that it would have
             alone, followed by zeros. None means whole rows.
-        **options: Kaldi's other options, with these defaults. A frame has `remove_dc_offset=True`,
-            `blackman_coeff=0.42` and `round_to_power_of_two=True`. Its energy is taken before the
-            pre-emphasis and window with `raw_energy=True`, is at least `energy_floor=0.0`, and goes
-            last unless `htk_compat=False`. The bands have `use_power=True` and
-            `use_log_fbank=True`. `vtln_warp=1.0` divides the filters' frequencies between
-            `vtln_low=100.0` and `vtln_high=-500.0`. Each feature keeps its mean over time if
-            `subtract_mean=False`.
+        **options: Kaldi's other options, shown here with their defaults. The frames take
+            `remove_dc_offset=True`, `blackman_coeff=0.42` and `round_to_power_of_two=True`. The
+            energy takes `raw_energy=True` (measure it before the pre-emphasis and the window),
+            `energy_floor=0.0` and `htk_compat=False` (if True, put it after the bands). The bands
+            take `use_power=True` and `use_log_fbank=True`. The filters' frequencies between
+            `vtln_low=100.0` and `vtln_high=-500.0` are divided by `vtln_warp=1.0`. The features
+            take `subtract_mean=False` (if True, remove each one's mean over time).
 
     Returns:
         The features, of shape (..., frames, num_mel_bins), with one more column for `use_energy`.
@@ -125,8 +121,7 @@ def fbank(
         >>> jfft.audio.fbank(jnp.zeros((2, 16000)), num_mel_bins=80).shape
         (2, 98, 80)
     """
-    for name in options.keys() - _RARE_OPTIONS.keys():
-        raise type_error(f"{name} is no argument. The others are {', '.join(_RARE_OPTIONS)}.")
+    check_keywords(options, _RARE_OPTIONS)
     y, options = as_signal("y", y), _RARE_OPTIONS | options
     sr = static_positive("sample_frequency", sample_frequency)
     size, hop = _samples("frame_length", frame_length, sr), _samples("frame_shift", frame_shift, sr)
@@ -145,8 +140,7 @@ def fbank(
             f"{time_axis_hint('y', y)}"
         )
     dither = real_scalar("dither", dither)
-    if not isinstance(key, jax.Array | np.ndarray | None):
-        raise type_error(f"key is {key!r}. Pass a JAX key, such as jax.random.key(seed).")
+    check_key(key)
     if key is None and concrete_or_none(dither) != 0:
         raise value_error("dither needs a random key. Pass key=jax.random.key(seed), or dither=0.")
 
@@ -196,7 +190,7 @@ def _features(
         energy = lax.square(raw if settings.raw_energy else frames).sum(-1, keepdims=True)
         energy = jnp.log(jnp.maximum(energy, jnp.maximum(energy_floor, _FLOOR)))
         features = jnp.concatenate([energy, features][:: -1 if settings.htk_compat else 1], -1)
-    return _finish(features, y.shape[-1] if lengths is None else lengths, y.shape[-1], settings)
+    return _finish(features, lengths, y.shape[-1], settings)
 
 
 def _frames(y: jax.Array, lengths: jax.Array | None, settings: _Settings) -> jax.Array:
@@ -210,9 +204,12 @@ def _frames(y: jax.Array, lengths: jax.Array | None, settings: _Settings) -> jax
     return Framing(y.shape[-1], size, hop, count, start).cut(y)
 
 
-def _finish(features: jax.Array, lengths: Any, length: int, settings: _Settings) -> jax.Array:
+def _finish(
+    features: jax.Array, lengths: jax.Array | None, length: int, settings: _Settings
+) -> jax.Array:
     """Subtract the means if that is asked for, and clear the frames after each example's end."""
-    counts = settings.frames_in(jnp.clip(jnp.asarray(lengths, np.int32), 0, length))
+    samples = jnp.asarray(length if lengths is None else lengths, np.int32)
+    counts = settings.frames_in(jnp.clip(samples, 0, length))
     features = keep_frames(features.mT, counts)
     if settings.subtract_mean:
         divisor = lax.broadcast_to_rank(jnp.maximum(counts, 1)[..., None, None], features.ndim)

@@ -7,25 +7,28 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from jfft._core.dtypes import to_complex
 from jfft._core.errors import type_error, value_error
 
 _NUMBER = r"(\d+\.?\d*|\.\d+)"
 
 
-class _Family(NamedTuple):
+class _FamilySpec(NamedTuple):
+    """What the first four letters of a wavelet's name imply."""
+
     pattern: str  # Of the rest of the name.
     defaults: tuple[float, ...]  # For a name that has no parameters.
-    bound: float
+    bound: float  # PyWavelets' bounds lie this far to each side of zero.
 
 
 _FAMILIES = {
-    "mexh": _Family("", (), 8),
-    "morl": _Family("", (), 8),
-    "gaus": _Family("([1-8])", (), 5),
-    "cgau": _Family("([1-8])", (), 5),
-    "cmor": _Family(f"(?:{_NUMBER}-{_NUMBER})?", (1, 0.5), 8),
-    "shan": _Family(f"(?:{_NUMBER}-{_NUMBER})?", (0.5, 1), 20),
-    "fbsp": _Family(rf"(?:(\d+)-{_NUMBER}-{_NUMBER})?", (2, 1, 0.5), 20),
+    "mexh": _FamilySpec("", (), 8),
+    "morl": _FamilySpec("", (), 8),
+    "gaus": _FamilySpec("([1-8])", (), 5),
+    "cgau": _FamilySpec("([1-8])", (), 5),
+    "cmor": _FamilySpec(f"(?:{_NUMBER}-{_NUMBER})?", (1, 0.5), 8),
+    "shan": _FamilySpec(f"(?:{_NUMBER}-{_NUMBER})?", (0.5, 1), 20),
+    "fbsp": _FamilySpec(rf"(?:(\d+)-{_NUMBER}-{_NUMBER})?", (2, 1, 0.5), 20),
 }
 # The attributes of a `pywt.ContinuousWavelet` that hold the last parameters of its name.
 _ATTRIBUTES = ("fbsp_order", "bandwidth_frequency", "center_frequency")
@@ -62,7 +65,7 @@ class Mother(NamedTuple):
         else:
             order = int(self.parameters[0]) if self.family == "fbsp" else 1
             envelope = math.sqrt(bandwidth) * numpy.sinc(bandwidth / order * t) ** order
-        return _as_complex(envelope) * numpy.exp(2j * math.pi * centre * _as_complex(t))
+        return to_complex(envelope) * numpy.exp(2j * math.pi * centre * to_complex(t))
 
     @functools.lru_cache(maxsize=64)  # noqa: B019 (it holds a few numbers)
     def frequency(self) -> float:
@@ -78,13 +81,9 @@ class Mother(NamedTuple):
         return step * abs(np.fft.fft(self.at(np, t)))
 
 
-def _as_complex(x: Any) -> Any:
-    return x.astype(np.promote_types(x.dtype, np.complex64))
-
-
 def _gaussian_derivative(numpy: Any, t: Any, order: int, is_complex: bool) -> Any:
     """Differentiate exp(-t^2), or exp(-t^2 - i t), by the recurrence of Hermite's polynomials."""
-    z = _as_complex(t) + 0.5j if is_complex else t
+    z = to_complex(t) + 0.5j if is_complex else t
     previous, current = 0, numpy.exp(-z * z - 0.25 * is_complex)
     for n in range(order):
         previous, current = current, -2 * (z * current + n * previous)
