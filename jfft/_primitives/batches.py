@@ -4,6 +4,7 @@ The trailing axes, on which the primitive acts, are called the core.
 """
 
 import functools
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -14,6 +15,17 @@ from jax.extend.core import Primitive
 
 from jfft._core import compat
 from jfft._primitives.define import Rule, bind, unify_varying_axes
+
+
+def has_batch(x: jax.Array, rank: int) -> bool:
+    """Return whether the axes before the last `rank` hold anything but exactly one example."""
+    return math.prod(x.shape[: x.ndim - rank]) != 1
+
+
+def mapped_to_front(operands: Sequence[jax.Array], axes: Sequence[int | None]) -> list[jax.Array]:
+    """Move the axis that `vmap` maps to the front. An unmapped operand gets one of size 1."""
+    pairs = zip(operands, axes, strict=True)
+    return [x[None] if axis is None else jnp.moveaxis(x, axis, 0) for x, axis in pairs]
 
 
 def batch_leading(primitive: Callable[[], Primitive], steps: Rule) -> Rule:
@@ -66,8 +78,7 @@ def batch_aligned(primitive: Callable[[], Primitive], cores: Sequence[int]) -> R
     """Make the batching rule for operands with equal batch axes, and cores of these ranks."""
 
     def batch(operands: Sequence[Any], axes: Sequence[Any], **params: Any) -> tuple[Any, Any]:
-        pairs = zip(operands, axes, strict=True)
-        leading = [x[None] if axis is None else jnp.moveaxis(x, axis, 0) for x, axis in pairs]
+        leading = mapped_to_front(operands, axes)
         result = bind(primitive(), *align_batches(*zip(leading, cores, strict=True)), **params)
         return result, [0] * len(result) if primitive().multiple_results else 0
 

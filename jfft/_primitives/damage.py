@@ -8,7 +8,6 @@ decay are not damage.
 Arrays have leading batch axes and then `rank` convolved axes. Each example is judged alone.
 """
 
-import math
 from collections.abc import Callable, Sequence
 
 import jax
@@ -17,6 +16,7 @@ import numpy as np
 from jax import lax
 
 from jfft._primitives.arrays import pad_last
+from jfft._primitives.batches import has_batch
 
 Product = Callable[[jax.Array, jax.Array], jax.Array]
 
@@ -144,8 +144,3 @@ def in_layers(
 def _direction(x: jax.Array) -> jax.Array:
     """Return the sign of a real number, and 0 for NaN and for complex numbers."""
     return jnp.zeros_like(x) if jnp.iscomplexobj(x) else jnp.where(jnp.isnan(x), 0, jnp.sign(x))
-
-
-def has_batch(x: jax.Array, rank: int) -> bool:
-    """Return whether the axes before the last `rank` hold anything but exactly one example."""
-    return math.prod(x.shape[: x.ndim - rank]) != 1

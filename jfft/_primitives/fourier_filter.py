@@ -27,7 +27,7 @@ from jfft._core import compat
 from jfft._kernels import loader
 from jfft._kernels.call import call_kernel
 from jfft._primitives.arrays import resize
-from jfft._primitives.batches import with_core
+from jfft._primitives.batches import mapped_to_front, with_core
 from jfft._primitives.define import Target, bind, define_bilinear, jvp_in, nonzero
 from jfft._primitives.dft import Dft, Kind, free_scale
 from jfft._primitives.dft_routing import suits_filter_kernel
@@ -107,8 +107,7 @@ def _transpose_response(
 def _batch(
     operands: Sequence[jax.Array], axes: Sequence[Any], *, spec: FourierFilter, in_place: bool
 ) -> tuple[jax.Array, int]:
-    pairs = zip(operands, axes, strict=True)
-    return spec(*(a[None] if axis is None else jnp.moveaxis(a, axis, 0) for a, axis in pairs)), 0
+    return spec(*mapped_to_front(operands, axes)), 0
 
 
 def _native(

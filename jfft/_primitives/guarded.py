@@ -21,7 +21,7 @@ from jax import lax
 from jfft._core import compat
 from jfft._primitives import damage
 from jfft._primitives.arrays import by_parts
-from jfft._primitives.batches import align_batches, with_core, zeros_core
+from jfft._primitives.batches import align_batches, has_batch, with_core, zeros_core
 from jfft._primitives.damage import Product
 from jfft._primitives.define import Target, bind, define_bilinear
 from jfft._primitives.roles import ROLES, given_roles, mapped_by_role
@@ -63,7 +63,7 @@ def _bind(form: Guarded, wanted: str, **arrays: jax.Array) -> jax.Array:
     """Give the operands the same batch axes, unless one is a kernel that all examples share."""
     roles, rank = given_roles(wanted), max(x.ndim for x in arrays.values())
     operands = [lax.broadcast_to_rank(arrays[role], rank) for role in roles]
-    if "h" not in roles or damage.has_batch(arrays["h"], form.rank):
+    if "h" not in roles or has_batch(arrays["h"], form.rank):
         operands = align_batches(*((x, form.rank) for x in operands))
     return bind(guarded_p, *operands, form=form, wanted=wanted)
 
@@ -112,7 +112,7 @@ def _portable(
         return damage.in_layers(fast, a, b, zeros(), form.rank, target.is_partitioned)
 
     # The devices of an automatic mesh could only agree on a branch by communicating.
-    if target.is_partitioned and any(damage.has_batch(x, form.rank) for x in (a, b)):
+    if target.is_partitioned and any(has_batch(x, form.rank) for x in (a, b)):
         return careful(a, b)
     is_damaged = jnp.logical_or(*map(form.is_damaged, given_roles(wanted), (a, b)))
     return lax.cond(is_damaged, careful, fast, a, b)

@@ -14,8 +14,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jfft._primitives.batches import align_batches, with_core
-from jfft._primitives.damage import Product, has_batch
+from jfft._primitives.batches import align_batches, has_batch, mapped_to_front, with_core
+from jfft._primitives.damage import Product
 from jfft._primitives.define import Target, bind, define
 
 # An FFT's error is a few times 2^-53 of the product of the operands' norms. It has to be below 1/2.
@@ -71,8 +71,7 @@ def _portable(target: Target, x: jax.Array, h: jax.Array, *, form: ByLimbs) -> j
 
 
 def _batch(operands: Sequence[Any], axes: Sequence[Any], *, form: ByLimbs) -> tuple[jax.Array, int]:
-    pairs = zip(operands, axes, strict=True)
-    return form(*(x[None] if axis is None else jnp.moveaxis(x, axis, 0) for x, axis in pairs)), 0
+    return form(*mapped_to_front(operands, axes)), 0
 
 
 _limbs_p = define(

@@ -14,11 +14,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import jax
-import jax.numpy as jnp
 from jax.extend.core import Primitive
 from jax.interpreters import ad
 
-from jfft._primitives.batches import align_batches
+from jfft._primitives.batches import align_batches, mapped_to_front
 from jfft._primitives.define import Rule, Target, bind, define_fused, jvp_in, nonzero
 
 
@@ -114,8 +113,7 @@ def _batch_rule(primitive: Rule, steps: Rule, batched: int, linear: int = 0) -> 
         count = linear + batched
         if None in axes[linear:count] or any(axis is not None for axis in axes[count:]):
             return jax.vmap(functools.partial(steps, **params), tuple(axes))(*operands), 0
-        pairs = zip(operands[:count], axes, strict=False)
-        leading = [x[None] if axis is None else jnp.moveaxis(x, axis, 0) for x, axis in pairs]
+        leading = mapped_to_front(operands[:count], axes[:count])
         batch_rank = leading[linear].ndim - 1
         aligned = align_batches(*((x, x.ndim - batch_rank) for x in leading))
         return bind(primitive(), *aligned, *operands[count:], **params), 0

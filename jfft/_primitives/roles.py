@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 import jax
-import jax.numpy as jnp
+
+from jfft._primitives.batches import mapped_to_front
 
 ROLES = "xhy"
 
@@ -16,8 +17,5 @@ def given_roles(wanted: str) -> str:
 def mapped_by_role(
     operands: Sequence[jax.Array], axes: Sequence[int | None], wanted: str
 ) -> dict[str, jax.Array]:
-    """Name the operands, with the axis that `vmap` maps in front. One that is not gets size 1."""
-    return {
-        role: x[None] if axis is None else jnp.moveaxis(x, axis, 0)
-        for role, x, axis in zip(given_roles(wanted), operands, axes, strict=True)
-    }
+    """Return the result of `mapped_to_front`, with each operand under the name of its role."""
+    return dict(zip(given_roles(wanted), mapped_to_front(operands, axes), strict=True))

@@ -16,7 +16,7 @@ from jax.interpreters import ad
 from jfft._core import compat
 from jfft._kernels.call import call_kernel
 from jfft._kernels.loader import Handler, declare_handler
-from jfft._primitives.batches import align_batches
+from jfft._primitives.batches import align_batches, mapped_to_front
 from jfft._primitives.define import Rule, Target, bind, define, nonzero
 from jfft._primitives.filter_bank import portable
 from jfft._primitives.filter_bank.shape import Bank
@@ -77,8 +77,7 @@ def _batch(primitive: Callable[[], Primitive], steps: Rule) -> Rule:
 
     def batch(operands: Sequence[Any], axes: Sequence[Any], *, bank: Bank) -> tuple[Any, Any]:
         if axes[0] is None:
-            pairs = zip(operands[1:], axes[1:], strict=True)
-            leading = [x[None] if axis is None else jnp.moveaxis(x, axis, 0) for x, axis in pairs]
+            leading = mapped_to_front(operands[1:], axes[1:])
             aligned = align_batches(*((x, 0) for x in leading))
             result = bind(primitive(), operands[0], *aligned, bank=bank)
         else:

@@ -22,7 +22,7 @@ from jfft._core.twofloat import TwoFloat
 from jfft._kernels.call import call_kernel
 from jfft._kernels.loader import declare_handler
 from jfft._primitives import phases
-from jfft._primitives.batches import align_batches, with_core
+from jfft._primitives.batches import align_batches, mapped_to_front, with_core
 from jfft._primitives.define import Target, bind, define_linear
 from jfft._primitives.spread import portable
 from jfft._primitives.spread.bump import Bump, polynomials
@@ -71,8 +71,7 @@ def _batch(operands: Sequence[Any], axes: Sequence[Any], **params: Any) -> tuple
     if all(axis is None for axis in axes[1:]):
         shared = points[0].ndim - 2
         return bind(_pair_p, jnp.moveaxis(x, axes[0], shared), *points, **params), shared
-    pairs = zip(operands, axes, strict=True)
-    x, *points = (y[None] if axis is None else jnp.moveaxis(y, axis, 0) for y, axis in pairs)
+    x, *points = mapped_to_front(operands, axes)
     cores = (x, x.ndim - points[0].ndim + 2), *((y, 2) for y in points)
     return bind(_pair_p, *align_batches(*cores, keeps_cores=True), **params), 0
 
