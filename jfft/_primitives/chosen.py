@@ -17,9 +17,8 @@ import jax.numpy as jnp
 import numpy as np
 
 from jfft._core import compat
-from jfft._primitives.damage import Product
 from jfft._primitives.define import Target, bind, define_bilinear, unify_varying_axes
-from jfft._primitives.roles import ROLES, given_roles, mapped_by_role
+from jfft._primitives.roles import ROLES, Product, apply_transpose, given_roles, mapped_by_role
 
 
 class Choice(NamedTuple):
@@ -127,9 +126,7 @@ def _lower(
         return h.sum(summed, keepdims=True)
     result = _result(jax.typeof(a), jax.typeof(b), form=form, **params)
     zeros = unify_varying_axes(jnp.zeros(result.shape, result.dtype), a)[0]
-    linear = (lambda x: method(x, a)) if wanted == "x" else (lambda h: method(a, h))
-    pull = jax.vjp(linear, zeros)[1] if has_loop else jax.linear_transpose(linear, zeros)
-    return pull(y)[0]
+    return apply_transpose(method, wanted, a, y, zeros, has_loop)
 
 
 chosen_p: Any = define_bilinear(

@@ -8,7 +8,7 @@ decay are not damage.
 Arrays have leading batch axes and then `rank` convolved axes. Each example is judged alone.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import jax
 import jax.numpy as jnp
@@ -17,8 +17,7 @@ from jax import lax
 
 from jfft._primitives.arrays import pad_last
 from jfft._primitives.batches import has_batch
-
-Product = Callable[[jax.Array, jax.Array], jax.Array]
+from jfft._primitives.roles import Product
 
 # Samples are judged by the peaks of short runs, because a single one may be near a zero crossing.
 _LONGEST_RUN = 32

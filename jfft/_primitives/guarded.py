@@ -22,9 +22,8 @@ from jfft._core import compat
 from jfft._primitives import damage
 from jfft._primitives.arrays import by_parts
 from jfft._primitives.batches import align_batches, has_batch, with_core, zeros_core
-from jfft._primitives.damage import Product
 from jfft._primitives.define import Target, bind, define_bilinear
-from jfft._primitives.roles import ROLES, given_roles, mapped_by_role
+from jfft._primitives.roles import ROLES, Product, apply_transpose, given_roles, mapped_by_role
 
 
 @dataclasses.dataclass(frozen=True)
@@ -99,10 +98,7 @@ def _portable(
     def by(method: Product, a: jax.Array, b: jax.Array) -> jax.Array:
         if wanted == "y":
             return method(a, b)
-        linear = (lambda x: method(x, a)) if wanted == "x" else (lambda h: method(a, h))
-        if method is form.direct:  # It may have a loop, which `linear_transpose` refuses.
-            return jax.vjp(linear, zeros())[1](b)[0]
-        return jax.linear_transpose(linear, zeros())(b)[0]
+        return apply_transpose(method, wanted, a, b, zeros(), has_loop=method is form.direct)
 
     fast = functools.partial(by, form.fast)
 
