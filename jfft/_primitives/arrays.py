@@ -15,6 +15,12 @@ def resize(x: jax.Array, lengths: Mapping[int, int]) -> jax.Array:
     return jax.lax.pad(x, np.zeros((), x.dtype), [(0, amount, 0) for amount in growth])
 
 
+def pad_axis(x: jax.Array, axis: int, before: int, after: int) -> jax.Array:
+    """Pad one axis, which is counted from the front, with zeros."""
+    padding = [(before, after, 0) if i == axis else (0, 0, 0) for i in range(x.ndim)]
+    return jax.lax.pad(x, np.zeros((), x.dtype), padding) if before or after else x
+
+
 def pad_last(x: jax.Array, before: int, after: int) -> jax.Array:
     """Pad the last axis with zeros. A negative amount crops, even past the other end."""
     n, length = x.shape[-1], before + x.shape[-1] + after
@@ -32,6 +38,6 @@ def reversed_if(is_reversed: bool, x: jax.Array) -> jax.Array:
 
 def by_parts(function: Callable[[jax.Array], jax.Array], x: jax.Array) -> jax.Array:
     """Apply a real linear function to x, or to both parts of x if it is complex."""
-    return (
-        jax.lax.complex(function(x.real), function(x.imag)) if jnp.iscomplexobj(x) else function(x)
-    )
+    if not jnp.iscomplexobj(x):
+        return function(x)
+    return jax.lax.complex(function(x.real), function(x.imag))

@@ -11,7 +11,7 @@ from jax.interpreters import ad, mlir
 
 from jfft._core import compat
 from jfft._kernels import loader
-from jfft._primitives.tie import zero_tangent
+from jfft._primitives.tie import instantiate_tangents
 
 Rule = Callable[..., Any]
 Platform = Literal["cpu", "gpu", "tpu", "other"]
@@ -110,9 +110,7 @@ def define_linear(
     def jvp(primals: Sequence[Any], tangents: Sequence[Any], **params: Any) -> tuple[Any, Any]:
         if "in_place" in params:  # The backward pass may need the operand again.
             params["in_place"] = False
-        linear = tangents[:linear_operands]
-        given = next(tangent for tangent in linear if not isinstance(tangent, ad.Zero))
-        linear = [zero_tangent(t.aval, given) if isinstance(t, ad.Zero) else t for t in linear]
+        linear = instantiate_tangents(*tangents[:linear_operands])
         return (
             bind(primitive, *primals, **params),
             bind(primitive, *linear, *primals[linear_operands:], **params),

@@ -1,6 +1,7 @@
 """A short-time transform reduced to real levels, with no complex spectrogram in between."""
 
 import dataclasses
+from collections.abc import Sequence
 from typing import Any
 
 import jax
@@ -12,7 +13,7 @@ from jfft._core import compat
 from jfft._kernels.loader import declare_handler
 from jfft._primitives.batches import with_core
 from jfft._primitives.define import Target, bind
-from jfft._primitives.polar import radius_of
+from jfft._primitives.polar import is_zero, radius_of
 from jfft._primitives.pullback import define_with_pullback
 from jfft._primitives.scaling import magnitude_gain, power_gain
 from jfft._primitives.short_time import ShortTime
@@ -44,20 +45,20 @@ class Spectrogram:
 
 def root(power: jax.Array) -> jax.Array:
     """Return the square root, with a derivative of zero at zero."""
-    is_zero = power < jnp.finfo(power.dtype).tiny
-    return jnp.where(is_zero, 0, jnp.sqrt(jnp.where(is_zero, 1, power)))
+    at_zero = is_zero(power)
+    return jnp.where(at_zero, 0, jnp.sqrt(jnp.where(at_zero, 1, power)))
 
 
 def raised(levels: jax.Array, exponent: Any) -> jax.Array:
     """Raise levels to a positive power, with a derivative of zero at zero."""
-    is_zero = levels < jnp.finfo(levels.dtype).tiny
-    return jnp.where(is_zero, 0, jnp.where(is_zero, 1, levels) ** exponent)
+    at_zero = is_zero(levels)
+    return jnp.where(at_zero, 0, jnp.where(at_zero, 1, levels) ** exponent)
 
 
 def inverse_root(power: jax.Array) -> jax.Array:
     """Return one over the square root, or zero where that would make a derivative overflow."""
-    is_zero = power < jnp.finfo(power.dtype).tiny ** 0.5
-    return jnp.where(is_zero, 0, lax.rsqrt(jnp.where(is_zero, 1, power)))
+    is_small = power < jnp.finfo(power.dtype).tiny ** 0.5
+    return jnp.where(is_small, 0, lax.rsqrt(jnp.where(is_small, 1, power)))
 
 
 def weigh_interior(spectra: jax.Array, n: int, gain: float) -> jax.Array:
@@ -72,9 +73,13 @@ def apply_filters(levels: jax.Array, filters: jax.Array) -> jax.Array:
     return jnp.einsum("mf,...ft->...mt", filters, levels, precision=lax.Precision.HIGHEST)
 
 
+def _adds_powers(spectrogram: Spectrogram, filters: Sequence[jax.Array]) -> bool:
+    """Return whether the result is a sum of powers, which may fit where its terms would not."""
+    return spectrogram.exponent == 2 and (bool(filters) or spectrogram.is_summed)
+
+
 def _steps(x: jax.Array, window: jax.Array, *filters: jax.Array, spectrogram: Spectrogram) -> Any:
-    adds_powers = spectrogram.exponent == 2 and (filters or spectrogram.is_summed)
-    gain = power_gain(x, window) if adds_powers else None
+    gain = power_gain(x, window) if _adds_powers(spectrogram, filters) else None
     spectra = spectrogram.transform.analyze(x if gain is None else x * gain, window)
     if spectrogram.exponent == 2:
         levels = lax.square(spectra.real) + lax.square(spectra.imag)
@@ -111,7 +116,7 @@ def _native(
     gain = None
     if spectrogram.exponent == 1:  # The kernel takes the root of a sum of squares.
         gain = magnitude_gain(x, window)
-    elif filters or spectrogram.is_summed:
+    elif _adds_powers(spectrogram, filters):
         gain = power_gain(x, window)
     # The gain goes into a window for each row, which saves a copy of the signal.
     weights = window if gain is None else gain * lax.broadcast_to_rank(window, gain.ndim)
@@ -141,7 +146,7 @@ def _native_pullback(
     if not spectrogram.transform.suits_kernel:
         return None
     x, window, *filters = operands
-    if spectrogram.exponent == 2 and (filters or spectrogram.is_summed):
+    if _adds_powers(spectrogram, filters):
         # The cotangent of a loud power may be tiny, and would underflow as it is shared out.
         gain = power_gain(x, window)
         window = gain * lax.broadcast_to_rank(window, gain.ndim)

@@ -20,6 +20,12 @@ def zero_tangent(aval: Any, beside: jax.Array) -> jax.Array:
     return compat.broadcast(tie(np.zeros((), aval.dtype), beside), aval.shape, aval.sharding)
 
 
+def instantiate_tangents(*tangents: Any) -> list[jax.Array]:
+    """Replace each symbolic zero with a `zero_tangent`. At least one tangent has to be an array."""
+    given = next(tangent for tangent in tangents if not isinstance(tangent, ad.Zero))
+    return [zero_tangent(t.aval, given) if isinstance(t, ad.Zero) else t for t in tangents]
+
+
 def _jvp(primals: Sequence[Any], tangents: Sequence[Any]) -> tuple[Any, Any]:
     return tie(*primals), tangents[0]
 

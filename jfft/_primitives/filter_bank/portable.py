@@ -8,6 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
+from jfft._primitives.arrays import pad_axis
 from jfft._primitives.define import Target
 from jfft._primitives.filter_bank.shape import Bank
 from jfft._primitives.stored import stored
@@ -30,7 +31,7 @@ def analysis(target: Target, taps: jax.Array, x: jax.Array, *, bank: Bank) -> li
 def synthesis(target: Target, taps: jax.Array, *bands: jax.Array, bank: Bank) -> jax.Array:
     """Compute all the samples that one step passes over together, on an axis after the bank's."""
     axis, depth = bands[0].ndim + bank.axis, bank.taps // bank.step
-    padded = [_padded(band, depth - 1, depth - 1, axis) for band in bands]
+    padded = [pad_axis(band, axis, depth - 1, depth - 1) for band in bands]
     if target.platform == "cpu":
         padded = list(map(stored, padded))
 
@@ -73,7 +74,7 @@ def _total(terms: Callable[[Any], Any], count: int) -> Any:
 def _extended(x: jax.Array, bank: Bank) -> jax.Array:
     axis = x.ndim + bank.axis
     if not len(bank.terms):
-        return _padded(x, bank.lead, bank.trail, axis)
+        return pad_axis(x, axis, bank.lead, bank.trail)
 
     def margin(terms: np.ndarray) -> jax.Array:
         """Add up the first term of each position, the second of each, and so on."""
@@ -99,11 +100,6 @@ def _read_by_tap(k: Any, extended: jax.Array, bank: Bank) -> jax.Array:
 def _rows(x: jax.Array, indices: np.ndarray, weights: np.ndarray, axis: int) -> jax.Array:
     rows = jnp.take(x, indices.astype(np.int32), axis, mode="clip")
     return rows if (weights == 1).all() else rows * _along(jnp.asarray(weights, x.dtype), axis, x)
-
-
-def _padded(x: jax.Array, before: int, after: int, axis: int) -> jax.Array:
-    widths = [(before, after, 0) if each == axis else (0, 0, 0) for each in range(x.ndim)]
-    return lax.pad(x, np.zeros((), x.dtype), widths)
 
 
 def _run(x: jax.Array, start: Any, count: int, axis: int) -> jax.Array:

@@ -18,7 +18,7 @@ from jfft._primitives.recurrence.biquads import filter_biquads
 from jfft._primitives.recurrence.derivative import are_real_biquads, define_derivative
 from jfft._primitives.recurrence.fixed import apply_cascade, feedback_only, run_kernel
 from jfft._primitives.recurrence.sharing import are_shared, batch_cascade, distinct
-from jfft._primitives.tie import zero_tangent
+from jfft._primitives.tie import instantiate_tangents
 
 
 def from_state(
@@ -87,10 +87,7 @@ def _jvp(primals: Sequence[Any], tangents: Sequence[Any], **params: Any) -> tupl
     if 1 in moving:
         return bind(stateful_p, *primals, **params), _derivative(primals, moving, **params)
     # The filter is linear in the signal and the state together, so neither has to be kept.
-    given = next(iter(moving.values()))
-    dx, d_state = (
-        moving[i] if i in moving else zero_tangent(tangents[i].aval, given) for i in (0, 2)
-    )
+    dx, d_state = instantiate_tangents(tangents[0], tangents[2])
     return bind(stateful_p, *primals, **params), bind(stateful_p, dx, primals[1], d_state, **params)
 
 

@@ -22,7 +22,7 @@ from jfft._primitives.batches import align_batches, with_core, zeros_core
 from jfft._primitives.define import Rule, Target, bind, define, jvp_in, nonzero
 from jfft._primitives.recurrence.pair import define_pair, pull_at_zero, pull_by_steps
 from jfft._primitives.recurrence.sharing import are_shared, batch_cascade, first_if_shared
-from jfft._primitives.tie import zero_tangent
+from jfft._primitives.tie import instantiate_tangents
 
 
 class Form(NamedTuple):
@@ -109,10 +109,7 @@ def define_varying_filter(form: Form) -> Rule:
             dy, d_final = derivative([*primals, outputs], moving, **params)
             return [outputs[..., -1:, :], final], [dy[..., None, :], d_final]
         # The filter is linear in the signal and the state together, so neither has to be kept.
-        given = next(iter(moving.values()))
-        dx, d_state = (
-            moving[i] if i in moving else zero_tangent(tangents[i].aval, given) for i in (0, 2)
-        )
+        dx, d_state = instantiate_tangents(tangents[0], tangents[2])
         run = functools.partial(bind, primitive, keeps=False, **params)
         return run(*primals), run(dx, primals[1], d_state)
 

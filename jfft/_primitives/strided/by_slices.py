@@ -14,6 +14,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
+from jfft._primitives.arrays import pad_axis
 from jfft._primitives.strided.view import View, extent_of
 
 # Up to this many shifted copies are written out as slices, which run fastest. More would make the
@@ -84,12 +85,12 @@ def write(base: jax.Array, src: jax.Array, view: View, *, keep_base: bool) -> ja
     is_whole = isinstance(offset, int) and extent > _LARGEST_COPY * length
     start, size = (0, length) if is_whole else (offset, extent)
     margins = (offset, length - offset - extent) if is_whole else (0, 0)
-    sums = _pad(_overlap_add(src, axis, view), axis, *margins)
+    sums = pad_axis(_overlap_add(src, axis, view), axis, *margins)
     old = _stretch(base, axis, start, size)
     new = old + sums if keep_base else sums
     if size > extent or any(f.skip > 1 or f.hop > f.length for f in _framings(view)):
         sizes = [dimension.size for dimension in view.dimensions]
-        is_covered = _pad(_overlap_add(jnp.ones((*sizes, 1), bool), 0, view), 0, *margins)
+        is_covered = pad_axis(_overlap_add(jnp.ones((*sizes, 1), bool), 0, view), 0, *margins)
         new = lax.select(lax.broadcast_in_dim(is_covered, new.shape, (axis,)), new, old)
     return new if size == length else lax.dynamic_update_slice_in_dim(base, new, start, axis)
 
@@ -200,12 +201,7 @@ def _every(x: jax.Array, axis: int, step: int) -> jax.Array:
 def _resize(x: jax.Array, axis: int, length: int) -> jax.Array:
     if length <= x.shape[axis]:
         return lax.slice_in_dim(x, 0, length, axis=axis)
-    return _pad(x, axis, 0, length - x.shape[axis])
-
-
-def _pad(x: jax.Array, axis: int, before: int, after: int) -> jax.Array:
-    padding = [(before, after, 0) if i == axis else (0, 0, 0) for i in range(x.ndim)]
-    return lax.pad(x, np.zeros((), x.dtype), padding) if before or after else x
+    return pad_axis(x, axis, 0, length - x.shape[axis])
 
 
 def _split(x: jax.Array, axis: int, sizes: Sequence[int]) -> jax.Array:
