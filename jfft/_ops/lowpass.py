@@ -88,7 +88,8 @@ def lowpass(window: Any, up: int, down: int) -> Any:
     rate = max(up, down)
     if all(isinstance(part, str | int | float) for part in jax.tree.leaves(window)):
         return windowed_lowpass(20 * rate + 1, 1 / rate, _frozen(window))
-    return _design(20 * rate + 1, 1 / rate, window)
+    values = named_window(window, 20 * rate + 1, is_periodic=False)
+    return evaluate(windowed_sinc, 1 / rate, 2.0, values, passes_zero=True, is_scaled=True)
 
 
 def _frozen(window: Any) -> Any:
@@ -96,17 +97,17 @@ def _frozen(window: Any) -> Any:
 
 
 def windowed_lowpass(taps: int, cutoff: float, window: Any) -> np.ndarray:
+    """Return the taps of `firwin`, for a cut-off that is a fraction of the Nyquist frequency.
+
+    The window is a concrete, hashable name. The taps are on the host, in JAX's default float.
+    """
     return _cached_lowpass(taps, cutoff, window, precision_of(1.0))
 
 
 @functools.lru_cache(maxsize=8)
 def _cached_lowpass(taps: int, cutoff: float, window: Any, precision: Any) -> np.ndarray:
-    values = np.array(_design(taps, cutoff, window))
+    weights = named_window(window, taps, is_periodic=False).astype(float)
+    values = windowed_sinc(np, cutoff, 2.0, weights, passes_zero=True, is_scaled=True)
+    values = values.astype(precision)
     values.flags.writeable = False
     return values
-
-
-def _design(taps: int, cutoff: float, window: Any) -> jax.Array:
-    """Return the taps of `firwin`, for a cut-off that is a fraction of the Nyquist frequency."""
-    values = named_window(window, taps, is_periodic=False)
-    return evaluate(windowed_sinc, cutoff, 2.0, values, passes_zero=True, is_scaled=True)
