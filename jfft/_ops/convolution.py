@@ -127,7 +127,7 @@ def _sizes(spans: Spans) -> tuple[int, int]:
 
 
 def _block_length(span: Span) -> int:
-    """Longer blocks waste less on their overlap, until they no longer fit in cache."""
+    """Choose a block's length. Longer ones waste less on overlap, until they outgrow the cache."""
     n = 1 << round(math.log2(min(8 * span.taps, max(4 * span.taps, _CACHED_POINTS // 2))))
     return min(max(n, 1024), 1 << (span.outputs + span.taps + 15).bit_length())
 

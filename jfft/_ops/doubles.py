@@ -27,11 +27,8 @@ def as_unrounded(name: str, value: ArrayLike) -> Any:
     array = as_array(name, value)
     if isinstance(array, int | float | complex):
         return np.array(array + 0.0)
-    return (
-        array.astype(float)
-        if isinstance(array, np.ndarray) and array.dtype.kind in "biu"
-        else array
-    )
+    is_integer = isinstance(array, np.ndarray) and array.dtype.kind in "biu"
+    return array.astype(float) if is_integer else array
 
 
 def in_single(values: Any) -> np.ndarray:

@@ -28,7 +28,7 @@ from jfft._primitives.spread.pair import Grid
 class Gridding(NamedTuple):
     """A `parametric.Operator` on complex data, whose parameter is the points."""
 
-    type: int
+    type: int  # 1 takes values at the points to modes, and 2 takes modes to the points.
     modes: tuple[int, ...]
     bump: Bump
     sign: int
@@ -61,8 +61,11 @@ class Gridding(NamedTuple):
         points: jax.Array,
         moves: jax.Array,
     ) -> tuple[jax.Array, jax.Array]:
-        """The axes go through as one batch, which sorts and weights the points once."""
-        # It goes last among the batch axes, since XLA's CPU FFT keeps only the first one sharded.
+        """Return the transform, and its derivative for those moves of the points.
+
+        The terms for all axes are transformed as one batch, which sorts and weights the points
+        once. That batch axis comes last, since XLA's CPU FFT keeps only the first one sharded.
+        """
         axes, before_modes = range(len(self.modes)), -1 - len(self.modes)
         if self.type == 1:
             y, spectra = at(x), at(jnp.stack([scaled(x, move) for move in moves], -2))

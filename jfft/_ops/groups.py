@@ -14,8 +14,8 @@ def in_groups(
 ) -> jax.Array:
     """Return `function(x)`, which takes all but the last `core` axes as a batch.
 
-    Each example needs a workspace of that many cells, in the dtype of x. On a mesh the batch may be
-    sharded, and a loop over it would gather it, so it goes whole unless that is in `shard_map`.
+    Each example needs a workspace of `cells` elements, in the dtype of x. On a mesh, a loop would
+    gather a sharded batch, so there the batch is split into groups only inside `shard_map`.
     """
     batch, mesh = x.shape[: x.ndim - core], jax.typeof(x).sharding.mesh
     is_on_mesh = any(n > 1 for name, n in mesh.shape.items() if name not in mesh.manual_axes)

@@ -7,12 +7,7 @@ import jax
 import jax.numpy as jnp
 from jax import lax
 
-from jfft._core.arguments import (
-    int_if_whole,
-    real_scalar,
-    static_int,
-    static_length,
-)
+from jfft._core.arguments import int_if_whole, real_scalar, static_int, static_length
 from jfft._core.arrays import as_signal
 from jfft._core.axes import length_along
 from jfft._core.dtypes import cast_to_input_dtype
@@ -21,6 +16,7 @@ from jfft._ops.convolution import along_last
 from jfft._ops.padding import extend
 from jfft._ops.signals import signal_last, to_weights
 
+# The modes of `upfirdn`, which are all modes of `extend`.
 MODES = (
     "constant",
     "symmetric",
@@ -32,6 +28,8 @@ MODES = (
     "antireflect",
     "line",
 )
+
+# The further modes of `resample_poly`: a statistic that is subtracted first, and added back after.
 LEVELS: dict[str, Any] = {
     "mean": jnp.mean,
     "median": jnp.median,
@@ -41,19 +39,15 @@ LEVELS: dict[str, Any] = {
 
 
 def lowest_terms(**rates: Any) -> tuple[int, int]:
+    """Check two rates, given under their arguments' names, and cancel their common factors."""
     first, second = (static_length(k, int_if_whole(v)) for k, v in rates.items())
     return first // math.gcd(first, second), second // math.gcd(first, second)
 
 
 def resample_with(
-    h: Any,
-    x: Any,
-    up: int,
-    down: int,
-    axis: int,
-    mode: str = "constant",
-    cval: Any = None,
+    h: Any, x: Any, up: int, down: int, axis: int, mode: str = "constant", cval: Any = None
 ) -> jax.Array:
+    """Compute `resample_poly` with the taps h, which have a gain of 1 and are centred."""
     x, axis = as_signal("x", x), static_int("axis", axis)
     count = -(-length_along("x", x, axis) * up // down)
     options = {"up": up, "down": down, "offset": (h.shape[0] - 1) // 2, "count": count, "gain": up}
@@ -61,6 +55,11 @@ def resample_with(
 
 
 def run_polyphase(h: Any, x: Any, cval: Any, mode: str, **options: int) -> jax.Array:
+    """Extend x by a mode of `MODES` or `LEVELS`, and filter it as one cached program.
+
+    The options are `axis`, `up`, `down`, the `offset` of the first output at the raised rate, the
+    `count` of outputs, and a `gain` for the taps.
+    """
     cval = real_scalar("cval", cval)
     is_zero = mode == "constant" and isinstance(cval, float) and cval == 0
     return run(_filter, h, x, cval, mode=None if is_zero else mode, **options)

@@ -83,6 +83,7 @@ def as_spacing(delta: ArrayLike, fit: Fit) -> Any:
 
 
 def coefficients(numpy: Any, delta: Any, *, fit: Fit, place: float, step: int) -> Any:
+    """Return the taps that evaluate the fit at a place in the window, reversed if `step` is -1."""
     taps = numpy.asarray((fit.basis @ fit.at(place))[::step], delta.dtype)
     return taps / delta**fit.derivative
 

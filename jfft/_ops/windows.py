@@ -46,6 +46,7 @@ def checked_name(window: Any) -> Any:
 
 
 def is_named(window: Any) -> bool:
+    """Return whether it is a name, a name with parameters or Kaiser's beta, and not samples."""
     if isinstance(window, tuple) and window:
         return isinstance(window[0], str)
     is_number = isinstance(window, int | float) or getattr(window, "shape", None) == ()

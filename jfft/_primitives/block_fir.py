@@ -31,6 +31,7 @@ def convolve_by_blocks(
 
 
 def framing_of(fir: Fir, block: int) -> Framing:
+    """Return where the blocks of overlap-save lie in the signal."""
     hop = block - fir.taps + 1
     return Framing(fir.inputs, block, hop, -(-fir.outputs // hop), fir.offset - fir.taps + 1)
 
@@ -57,7 +58,7 @@ class _BySteps:
 
 @dataclasses.dataclass(frozen=True)
 class _LagsByKernel:
-    """Its transpose in the taps for each row, as a function of x and y."""
+    """The filter's transpose in the taps for each row, as a function of x and y."""
 
     fir: Fir
     block: int

@@ -118,10 +118,10 @@ def define_linear(
 
     def taylor(primals: Sequence[Any], series: Sequence[Any], **params: Any) -> tuple[Any, Any]:
         terms = zip(*series[:linear_operands], strict=True)
-        integers = primals[linear_operands:]
+        constants = primals[linear_operands:]
         return (
             bind(primitive, *primals, **params),
-            [bind(primitive, *term, *integers, **params) for term in terms],
+            [bind(primitive, *term, *constants, **params) for term in terms],
         )
 
     def transposed(cotangent: Any, *operands: Any, **params: Any) -> list[Any]:
@@ -190,9 +190,8 @@ def define_recurrence(name: str, *, jvp: Rule, transpose: Rule, **rules: Any) ->
     def derivative(primals: Sequence[Any], tangents: Sequence[Any], **params: Any) -> Any:
         if not isinstance(tangents[1], ad.Zero):
             return jvp(*primals, *tangents, **params)
-        return bind(primitive, *primals, **params), bind(
-            primitive, tangents[0], primals[1], **params
-        )
+        result = bind(primitive, *primals, **params)
+        return result, bind(primitive, tangents[0], primals[1], **params)
 
     def transposed(cotangent: Any, x: Any, coefficients: Any, **params: Any) -> list[Any]:
         is_zero = isinstance(cotangent, ad.Zero)

@@ -96,7 +96,11 @@ def _sums(
     scales: Sequence[jax.Array],
     window: jax.Array,
 ) -> Sums:
-    """Compute the sums step by step. `scales` has two gains, two floors and the frames."""
+    """Compute the sums step by step.
+
+    `frames_axis` is -1 or -2: where the frames lie in the spectrograms on the way. `scales` has
+    the two gains, the two floors and the number of frames that count.
+    """
     transform, gains, floors, frames = distance.transform, scales[:2], scales[2:4], scales[4]
     margins = transform.framing.margins if distance.is_reflected else (0, 0)
 
@@ -112,11 +116,9 @@ def _sums(
     gaps = jnp.log(wanted) - jnp.log(predicted) - 2 * jnp.log(ratio)
     # This sign gives abs a derivative that is zero where the two agree, and takes no logarithm.
     sign = jnp.sign(lax.stop_gradient(error))
-    is_counted = (
-        lax.broadcast_to_rank(jnp.arange(transform.framing.frames, dtype=frames.dtype), frames.ndim)
-        < frames
-    )
-    is_counted = jnp.expand_dims(is_counted, -3 - frames_axis)
+    index = jnp.arange(transform.framing.frames, dtype=frames.dtype)
+    bins_axis = -2 if frames_axis == -1 else -1
+    is_counted = jnp.expand_dims(lax.broadcast_to_rank(index, frames.ndim) < frames, bins_axis)
 
     def total(term: jax.Array) -> jax.Array:
         return jnp.where(is_counted, term, 0).sum((-2, -1))

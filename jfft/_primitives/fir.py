@@ -247,6 +247,7 @@ def _native(target: Target, h: jax.Array, x: jax.Array, *, fir: Fir) -> jax.Arra
 def run_kernel(
     target: Target, h: jax.Array, x: jax.Array, *, fir: Fir, block: int = 0
 ) -> jax.Array:
+    """Filter each row: directly, or by FFTs of at most `block` points."""
     if x.dtype not in (np.float32, np.float64):
         return _portable(target, h, x, fir=fir)
     return call_kernel(
@@ -278,6 +279,7 @@ def run_lags_kernel(y: jax.Array, x: jax.Array, *, fir: Fir, block: int = 0) -> 
 
 
 def result_of(length: str, other: Any, x: compat.Aval, *, fir: Fir) -> compat.Aval:
+    """Return the type of x, with the field of `fir` that `length` names as its last size."""
     return with_core(x, 1, [getattr(fir, length)], x.dtype)
 
 

@@ -44,6 +44,7 @@ class Operator(Protocol):
 def apply_at(
     operator: Operator, x: jax.Array, parameter: jax.Array, *tables: jax.Array
 ) -> jax.Array:
+    """Return `operator.apply(x, *tables)`, with a derivative in the parameter of those tables."""
     return bind(_parametric_p, x, parameter, *tables, operator=operator, mapped=())
 
 

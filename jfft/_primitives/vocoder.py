@@ -29,12 +29,12 @@ def stretch(spectra: jax.Array, rate: float) -> jax.Array:
     return bind(vocoder_p, spectra, rate=rate)
 
 
-def count_outputs(frames: int, rate: float) -> int:
+def _count_outputs(frames: int, rate: float) -> int:
     return math.ceil(frames / rate)
 
 
 def _steps(spectra: jax.Array, *, rate: float) -> jax.Array:
-    fractions, sources = np.modf(np.arange(count_outputs(spectra.shape[-1], rate)) * rate)
+    fractions, sources = np.modf(np.arange(_count_outputs(spectra.shape[-1], rate)) * rate)
     spectra = pad_last(spectra, 0, 2)
     radii = radius_of(spectra)
     # The phase of a bin that is lost in its row's rounding means nothing, and has no derivative.
@@ -69,7 +69,7 @@ _running_angle.defjvps(lambda change, result, steps: lax.cumsum(change, change.n
 
 
 def _result(spectra: compat.Aval, *, rate: float) -> compat.Aval:
-    return with_core(spectra, 1, [count_outputs(spectra.shape[-1], rate)], spectra.dtype)
+    return with_core(spectra, 1, [_count_outputs(spectra.shape[-1], rate)], spectra.dtype)
 
 
 def _native(target: Target, spectra: jax.Array, *, rate: float) -> jax.Array:

@@ -60,6 +60,7 @@ def invert(stft: Stft, spectra: jax.Array, window: jax.Array) -> jax.Array:
 
 
 def is_invertible(window: np.ndarray, hop: int, dtype: Any) -> bool:
+    """Return whether the window meets the nonzero overlap-add condition, in that precision."""
     energy = _energy(window)
     return bool((_period(np, energy, hop) > _floor(energy, dtype)).all())
 
@@ -89,6 +90,7 @@ def check_invertible(window: Any, framing: Framing, spectra: Any, remedy: str) -
 
 @functools.lru_cache(maxsize=64)
 def _losses(window_bytes: bytes, framing: Framing, dtype: Any) -> tuple[bool, int]:
+    """Return whether the window leaves gaps between frames, and how many samples are lost."""
     window = np.frombuffer(window_bytes)
     places = framing.start + np.arange(framing.size)
     envelope = np.zeros(framing.length)
@@ -114,11 +116,12 @@ def _energy(window: Any) -> Any:
 
 
 def _floor(energy: Any, dtype: Any = None) -> Any:
-    """Where the window is smaller than the rounding of its peak, a frame holds only noise."""
+    """Return the energy of the rounding of the window's peak. Anything smaller is noise."""
     return energy.max() * float(jnp.finfo(dtype or energy.dtype).eps) ** 2
 
 
 def _period(numpy: Any, energy: Any, hop: int) -> Any:
+    """Return one period of the envelope, away from the ends."""
     return numpy.pad(energy, (0, -len(energy) % hop)).reshape(-1, hop).sum(0)
 
 

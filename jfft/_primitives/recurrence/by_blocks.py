@@ -23,8 +23,7 @@ from jax import lax
 
 from jfft._primitives.arrays import pad_last
 
-BLOCK_BITS = 6
-BLOCK = 1 << BLOCK_BITS
+BLOCK = 64  # The samples in a block. It is a power of two.
 
 
 class Tables(NamedTuple):

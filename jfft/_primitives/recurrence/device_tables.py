@@ -29,9 +29,9 @@ from jfft._primitives.recurrence.wide import Double, Wide, matmul, widened
 # The matrix that carries the states through a group of blocks has `group * states` rows.
 _SMALL_GROUP, _MOST_ROWS = 8, 512
 
-_UNSETTLED_SHARE = (
-    0.9  # A transient that stays above this throughout the signal has hardly decayed.
-)
+# A transient that keeps this share of its size throughout the signal has hardly decayed.
+_UNSETTLED_SHARE = 0.9
+
 _MOST_CANCELLED = 64  # The largest term of a small steady state, over the largest of the response.
 
 
@@ -174,9 +174,8 @@ def _last_within(length: int, group: int) -> int:
     """Return the index, among all the powers of A in the tables, of the highest up to `length`."""
     levels = range(_count_levels(length, group))
     far = (BLOCK * group**level * np.arange(1 + (level == 0), group + 1) for level in levels)
-    return (
-        int(np.searchsorted(np.concatenate([np.arange(1, BLOCK + 1), *far]), length, "right")) - 1
-    )
+    exponents = np.concatenate([np.arange(1, BLOCK + 1), *far])
+    return int(np.searchsorted(exponents, length, "right")) - 1
 
 
 def _scales(powers: jax.Array, dtype: np.dtype) -> jax.Array:

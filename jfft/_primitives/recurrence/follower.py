@@ -77,7 +77,7 @@ def _by_newton(target: Target, *operands: jax.Array) -> jax.Array:
         return new, (abs(new - y) > _TOLERANCE * abs(new)).any(-1) | (turn == 0), turn + 1
 
     guess: tuple[jax.Array, ...] = jnp.zeros_like(x), jnp.ones_like(x[..., 0], bool), jnp.int32(0)
-    with jax.named_scope("newton"):
+    with jax.named_scope("newton"):  # `benchmarks/hlo.py` finds the loop by this name.
         y, _, _ = lax.while_loop(lambda state: state[1].any(), improve, guess)
     return y.astype(operands[0].dtype)
 

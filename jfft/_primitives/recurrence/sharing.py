@@ -16,7 +16,7 @@ from jfft._primitives.define import Rule, Target
 
 
 def are_shared(coefficients: jax.Array, rank: int = 3) -> bool:
-    """`rank` is that of the coefficients' core."""
+    """Return whether all examples have the same coefficients, whose core has that rank."""
     return all(size == 1 for size in coefficients.shape[:-rank])
 
 

@@ -89,10 +89,8 @@ def _step_by_step(target: Target, x: jax.Array, a: jax.Array, *, is_backwards: b
 
     if 0 in x.shape:
         return x
-    rest, inputs = (
-        jnp.zeros_like(a[..., 0, :], wide),
-        (jnp.moveaxis(x, -1, 0), jnp.moveaxis(a, -2, 0)),
-    )
+    rest = jnp.zeros_like(a[..., 0, :], wide)
+    inputs = jnp.moveaxis(x, -1, 0), jnp.moveaxis(a, -2, 0)
     return jnp.moveaxis(lax.scan(step, rest, inputs, reverse=is_backwards)[1], 0, -1)
 
 

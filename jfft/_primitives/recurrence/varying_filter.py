@@ -2,8 +2,8 @@
 
 Its operands are the signal, real coefficients as the user gave them, and the state. Its results are
 the outputs, of shape (..., stages, T), and the final state. The outputs are those of every stage if
-`keeps`, and otherwise of the last one. The derivative takes the former as a fourth operand, so the
-backward pass filters nothing again, and reads the coefficients once.
+the parameter `keeps` is true, and otherwise of the last one. The derivative takes every stage's as
+a fourth operand, so the backward pass filters nothing again, and reads the coefficients once.
 """
 
 import functools
@@ -32,14 +32,14 @@ class Form(NamedTuple):
     rank: int  # Of the coefficients' core, which starts with time. The state's is one less.
     steps: Rule  # `(x, coefficients, state, keeps) -> results`, in differentiable operations.
     tangents: Rule  # The `steps` of `define_pair`.
-    loops: Rule  # Like `steps`, and the next its pullback, as `varying_loops.py` has them.
-    pullback_loops: Rule
+    loops: Rule  # What `steps` computes, as a function of `varying_loops.py`.
+    pullback_loops: Rule  # Its pullback, from the same file.
     handler: Handler
     pullback_handler: Handler
 
 
 def _suits_loops(target: Target, x: jax.Array) -> bool:
-    """A loop over the rows would gather a batch that the compiler has yet to split."""
+    """Return whether to loop over the rows, which would gather a batch that is yet to be split."""
     return not target.is_partitioned and 0 not in x.shape
 
 

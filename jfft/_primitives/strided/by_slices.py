@@ -138,10 +138,8 @@ def _from_sorted(x: jax.Array, view: View, base_shape: tuple[int, ...]) -> jax.A
 
 
 def _to_sorted(src: jax.Array, view: View) -> jax.Array:
-    axis, moving = (
-        view.axes[0],
-        [view.axes[0] + dimension.position for dimension in view.dimensions],
-    )
+    axis = view.axes[0]
+    moving = [axis + dimension.position for dimension in view.dimensions]
     still = tuple(sorted(set(range(axis, axis + len(view.shape))) - set(moving)))
     if any(src.shape[position] > 1 for position in still):
         src = src.sum(still, dtype=src.dtype, keepdims=True)
