@@ -11,7 +11,7 @@ from jax.interpreters import ad, mlir
 
 from jfft._core import compat
 from jfft._kernels import loader
-from jfft._primitives.tie import zero_tangent
+from jfft._primitives.tie import instantiate_tangents
 
 Rule = Callable[..., Any]
 Platform = Literal["cpu", "gpu", "tpu", "other"]
@@ -110,9 +110,7 @@ def define_linear(
     def jvp(primals: Sequence[Any], tangents: Sequence[Any], **params: Any) -> tuple[Any, Any]:
         if "in_place" in params:  # The backward pass may need the operand again.
             params["in_place"] = False
-        linear = tangents[:linear_operands]
-        given = next(tangent for tangent in linear if not isinstance(tangent, ad.Zero))
-        linear = [zero_tangent(t.aval, given) if isinstance(t, ad.Zero) else t for t in linear]
+        linear = instantiate_tangents(*tangents[:linear_operands])
         return (
             bind(primitive, *primals, **params),
             bind(primitive, *linear, *primals[linear_operands:], **params),
@@ -120,10 +118,10 @@ def define_linear(
 
     def taylor(primals: Sequence[Any], series: Sequence[Any], **params: Any) -> tuple[Any, Any]:
         terms = zip(*series[:linear_operands], strict=True)
-        integers = primals[linear_operands:]
+        constants = primals[linear_operands:]
         return (
             bind(primitive, *primals, **params),
-            [bind(primitive, *term, *integers, **params) for term in terms],
+            [bind(primitive, *term, *constants, **params) for term in terms],
         )
 
     def transposed(cotangent: Any, *operands: Any, **params: Any) -> list[Any]:
@@ -192,9 +190,8 @@ def define_recurrence(name: str, *, jvp: Rule, transpose: Rule, **rules: Any) ->
     def derivative(primals: Sequence[Any], tangents: Sequence[Any], **params: Any) -> Any:
         if not isinstance(tangents[1], ad.Zero):
             return jvp(*primals, *tangents, **params)
-        return bind(primitive, *primals, **params), bind(
-            primitive, tangents[0], primals[1], **params
-        )
+        result = bind(primitive, *primals, **params)
+        return result, bind(primitive, tangents[0], primals[1], **params)
 
     def transposed(cotangent: Any, x: Any, coefficients: Any, **params: Any) -> list[Any]:
         is_zero = isinstance(cotangent, ad.Zero)

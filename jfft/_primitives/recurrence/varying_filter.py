@@ -2,8 +2,8 @@
 
 Its operands are the signal, real coefficients as the user gave them, and the state. Its results are
 the outputs, of shape (..., stages, T), and the final state. The outputs are those of every stage if
-`keeps`, and otherwise of the last one. The derivative takes the former as a fourth operand, so the
-backward pass filters nothing again, and reads the coefficients once.
+the parameter `keeps` is true, and otherwise of the last one. The derivative takes every stage's as
+a fourth operand, so the backward pass filters nothing again, and reads the coefficients once.
 """
 
 import functools
@@ -22,7 +22,7 @@ from jfft._primitives.batches import align_batches, with_core, zeros_core
 from jfft._primitives.define import Rule, Target, bind, define, jvp_in, nonzero
 from jfft._primitives.recurrence.pair import define_pair, pull_at_zero, pull_by_steps
 from jfft._primitives.recurrence.sharing import are_shared, batch_cascade, first_if_shared
-from jfft._primitives.tie import zero_tangent
+from jfft._primitives.tie import instantiate_tangents
 
 
 class Form(NamedTuple):
@@ -32,14 +32,14 @@ class Form(NamedTuple):
     rank: int  # Of the coefficients' core, which starts with time. The state's is one less.
     steps: Rule  # `(x, coefficients, state, keeps) -> results`, in differentiable operations.
     tangents: Rule  # The `steps` of `define_pair`.
-    loops: Rule  # Like `steps`, and the next its pullback, as `varying_loops.py` has them.
-    pullback_loops: Rule
+    loops: Rule  # What `steps` computes, as a function of `varying_loops.py`.
+    pullback_loops: Rule  # Its pullback, from the same file.
     handler: Handler
     pullback_handler: Handler
 
 
 def _suits_loops(target: Target, x: jax.Array) -> bool:
-    """A loop over the rows would gather a batch that the compiler has yet to split."""
+    """Return whether to loop over the rows, which would gather a batch that is yet to be split."""
     return not target.is_partitioned and 0 not in x.shape
 
 
@@ -109,10 +109,7 @@ def define_varying_filter(form: Form) -> Rule:
             dy, d_final = derivative([*primals, outputs], moving, **params)
             return [outputs[..., -1:, :], final], [dy[..., None, :], d_final]
         # The filter is linear in the signal and the state together, so neither has to be kept.
-        given = next(iter(moving.values()))
-        dx, d_state = (
-            moving[i] if i in moving else zero_tangent(tangents[i].aval, given) for i in (0, 2)
-        )
+        dx, d_state = instantiate_tangents(tangents[0], tangents[2])
         run = functools.partial(bind, primitive, keeps=False, **params)
         return run(*primals), run(dx, primals[1], d_state)
 
