@@ -5,8 +5,7 @@ A plan that you hold goes on working after it has left the cache.
 
 from __future__ import annotations
 
-from jfft._core.arguments import static_int
-from jfft._core.errors import value_error
+from jfft._core.arguments import static_count
 from jfft._core.program_cache import CacheInfo as _CacheInfo
 from jfft._core.public import public
 from jfft._kernels import loader
@@ -65,7 +64,4 @@ def resize(n: int) -> None:
         False
         >>> jfft.plan_cache.resize(64)
     """
-    n = static_int("n", n)
-    if n < 0:
-        raise value_error(f"n is {n}. Pass a number of plans that is not negative.")
-    _CACHE.resize(n)
+    _CACHE.resize(static_count("n", n))

@@ -57,6 +57,13 @@ def static_length(name: str, value: Any) -> int:
     return length
 
 
+def static_count(name: str, value: Any) -> int:
+    count = static_int(name, value)
+    if count < 0:
+        raise value_error(f"{name} is {count}. Pass an integer that is not negative.")
+    return count
+
+
 def static_flag(name: str, value: object) -> bool:
     check_static(name, value)
     return bool(value)

@@ -29,6 +29,10 @@ def is_ref(value: object) -> bool:
     return not isinstance(value, PLAIN_TYPES) and isinstance(value, jax.Ref)
 
 
+def read_if_ref(value: Any) -> Any:
+    return value[...] if is_ref(value) else value
+
+
 def shape_of(array: Any) -> tuple[int, ...]:
     """Return the shape, or `()` for a Python scalar."""
     return tuple(getattr(array, "shape", ()))

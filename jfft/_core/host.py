@@ -11,9 +11,13 @@ from jfft._core import compat
 from jfft._core.arrays import is_ref
 
 
+def are_concrete(*arrays: Any) -> bool:
+    return not any(compat.is_traced(x) or is_ref(x) for x in arrays)
+
+
 def concrete_or_none(value: Any) -> np.ndarray | None:
     """Return a copy of the value on the host, or None if it is traced or is a Ref."""
-    if compat.is_traced(value) or is_ref(value):
+    if not are_concrete(value):
         return None
     if not isinstance(value, jax.Array):
         return np.array(value)
@@ -36,7 +40,7 @@ def past_guard(tree: Any) -> Any:
 
 
 def _as_constant(value: Any) -> jax.Array:
-    if compat.is_traced(value) or is_ref(value):
+    if not are_concrete(value):
         return jnp.array(value)
     # `jnp.array` would keep a program for each shape for good, and `device_put` may share NumPy's
     # memory. The transfer is jfft's own, and so no business of a user's guard.

@@ -7,7 +7,7 @@ import jax
 from jax.extend.core import jaxpr_as_fun
 
 from jfft._core import compat
-from jfft._core.arrays import is_ref
+from jfft._core.arrays import is_ref, read_if_ref
 from jfft._core.errors import PUBLIC_NAME, type_error, value_error
 from jfft._dispatch.in_place import reuse_dead_operands
 from jfft._dispatch.task import Task
@@ -48,7 +48,7 @@ class Writer(NamedTuple):
         return (self.structure if self.whole is None else self.whole).unflatten([*refs, *results])
 
     def compute(self, *buffers: Any) -> Any:
-        return self.task.apply(*(_value(buffers[source]) for source in self.sources))
+        return self.task.apply(*(read_if_ref(buffers[source]) for source in self.sources))
 
     def evaluate(self, values: Sequence[jax.Array]) -> Any:
         """Return the task's result from the buffers that it reads, reusing the memory of outs."""
@@ -70,7 +70,7 @@ class Writer(NamedTuple):
         Where this is not itself jitted, pass a jitted `evaluate`.
         """
         buffers = [*outs, *others]
-        values = [_value(buffers[source]) for source in sorted(set(self.sources))]
+        values = [read_if_ref(buffers[source]) for source in sorted(set(self.sources))]
         computed, structure = jax.tree.flatten((evaluate or self.evaluate)(values))
         computed, further = computed[: len(outs)], computed[len(outs) :]
         structure = structure if self.whole is None else self.structure  # Checked by its plan.
@@ -109,10 +109,6 @@ def wrong_sharding(has: object, needs: object) -> ValueError:
         f"out has sharding {has}, but the result has sharding {needs}. "
         f"Pass an out with that sharding; jax.device_put can move one."
     )
-
-
-def _value(buffer: Any) -> Any:
-    return buffer[...] if is_ref(buffer) else buffer
 
 
 def _outline(structure: Any) -> str:

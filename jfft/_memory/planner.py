@@ -9,6 +9,7 @@ from collections.abc import Callable, Hashable
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax.sharding import make_single_device_sharding
 
@@ -153,7 +154,7 @@ def _freeze(name: str, value: Any) -> Hashable:
 
 def _digest(array: Any) -> bytes:
     """Return a hash of the values of a concrete array, which may hold random keys."""
-    if jax.dtypes.issubdtype(array.dtype, jax.dtypes.prng_key):
+    if jnp.issubdtype(array.dtype, jax.dtypes.prng_key):
         with compat.outside_transformations():
             array = jax.random.key_data(array)
     return hashlib.sha256(np.asarray(array).tobytes()).digest()

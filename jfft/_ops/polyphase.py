@@ -8,7 +8,6 @@ import jax.numpy as jnp
 from jax import lax
 
 from jfft._core.arguments import int_if_whole, real_scalar, static_int, static_length
-from jfft._core.arrays import as_signal
 from jfft._core.axes import length_along
 from jfft._core.dtypes import cast_to_input_dtype
 from jfft._dispatch.run import run
@@ -48,7 +47,7 @@ def resample_with(
     h: Any, x: Any, up: int, down: int, axis: int, mode: str = "constant", cval: Any = None
 ) -> jax.Array:
     """Compute `resample_poly` with the taps h, which have a gain of 1 and are centred."""
-    x, axis = as_signal("x", x), static_int("axis", axis)
+    axis = static_int("axis", axis)
     count = -(-length_along("x", x, axis) * up // down)
     options = {"up": up, "down": down, "offset": (h.shape[0] - 1) // 2, "count": count, "gain": up}
     return run_polyphase(h, x, 0 if cval is None else cval, mode, axis=axis, **options)

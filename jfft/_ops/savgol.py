@@ -14,6 +14,7 @@ from jfft._core.arguments import (
     int_if_whole,
     one_of,
     real_scalar,
+    static_count,
     static_int,
     static_length,
 )
@@ -46,13 +47,11 @@ class Fit(NamedTuple):
     @classmethod
     def from_arguments(cls, window_length: int, polyorder: int, deriv: int) -> Self:
         length = static_length("window_length", int_if_whole(window_length))
-        degree, derivative = static_int("polyorder", polyorder), static_int("deriv", deriv)
+        degree, derivative = static_int("polyorder", polyorder), static_count("deriv", deriv)
         if not 0 <= degree < length:
             raise value_error(
                 f"polyorder is {degree}. Pass a degree from 0 to {length - 1}, below window_length."
             )
-        if derivative < 0:
-            raise value_error(f"deriv is {derivative}. Pass an order that is not negative.")
         return cls(length, degree, derivative)
 
     def at(self, places: Any) -> np.ndarray:

@@ -3,7 +3,7 @@
 import jax
 import jax.numpy as jnp
 
-from jfft._core.axes import broadcast_shapes, resolve_axes, resolve_axis
+from jfft._core.axes import broadcast_shapes, negative_axis, resolve_axes, resolve_axis
 from jfft._core.dtypes import to_coefficients, to_complex, to_inexact, to_real
 from jfft._sharded.gather import gather_axes
 
@@ -22,7 +22,7 @@ def all_last(axis: int, **arrays: jax.Array) -> list[jax.Array]:
     """
     rank = len(broadcast_shapes(**{name: x for name, x in arrays.items() if x.ndim}))
     signal = to_real(*next(iter(arrays.items())))
-    axis = resolve_axis(axis, signal.shape) - signal.ndim
+    axis = negative_axis(axis, signal)
     return [
         signal_last(name, jax.lax.broadcast_to_rank(to_real(name, x, like=signal), rank), axis)
         for name, x in arrays.items()

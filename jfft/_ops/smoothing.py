@@ -1,40 +1,16 @@
-"""Linear filters along one axis that keep its length, and the sizes of their neighbourhoods."""
-
-from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+"""Linear filters along one axis that keep its length."""
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 
-from jfft._core.arrays import is_ref
 from jfft._core.dtypes import to_coefficients, to_complex
-from jfft._core.errors import value_error
-from jfft._core.host import concrete_or_none
 from jfft._ops.convolution import along_last
 from jfft._ops.padding import extend
 from jfft._ops.signals import signal_last, to_weights
 from jfft._primitives.fir import apply_fir
 
-_T = TypeVar("_T")
-
 # The direct sum keeps zeros exact and positive data positive, which an FFT's rounding does not.
 _MOST_DIRECT_TAPS = 512
-
-
-def for_each_axis(name: str, value: Any, count: int, check: Callable[[str, Any], _T]) -> list[_T]:
-    """Check an argument that is one value for all the filtered axes, or a value for each."""
-    value = value[...] if is_ref(value) else value
-    if isinstance(value, jax.Array) and (concrete := concrete_or_none(value)) is not None:
-        value = concrete  # Under jit, the entries of a JAX array would be traced.
-    if isinstance(value, str) or not (isinstance(value, Sequence) or np.ndim(value)):
-        return [check(name, value)] * count
-    if len(value) != count:
-        raise value_error(
-            f"{name} has {len(value)} entries, but {count} axes are filtered. Pass one value, or "
-            f"one for each axis."
-        )
-    return [check(name, entry) for entry in value]
 
 
 def convolve_along(

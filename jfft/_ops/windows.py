@@ -8,11 +8,11 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jfft._core import compat
 from jfft._core.arguments import check_static, static_flag, static_length
-from jfft._core.arrays import ArrayLike, as_array, as_signal, is_ref, shape_of
+from jfft._core.arrays import ArrayLike, as_array, as_signal, shape_of
 from jfft._core.dtypes import precision_of
 from jfft._core.errors import type_error, value_error
+from jfft._core.host import are_concrete
 from jfft._core.parameters import real_parameter
 from jfft._dispatch.run import run
 from jfft._ops.window_formulas import FORMULAS
@@ -104,7 +104,7 @@ def named_window(window: Any, length: int, is_periodic: bool = True) -> Any:
 
 def traced_among(parameters: Any) -> list[Any]:
     """Return the tracers and Refs in a pytree."""
-    return [x for x in jax.tree.leaves(parameters) if compat.is_traced(x) or is_ref(x)]
+    return [x for x in jax.tree.leaves(parameters) if not are_concrete(x)]
 
 
 def traced_precision(parameters: Any) -> np.dtype:

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import scipy.fft
 
-from jfft._core.arguments import static_flag, static_int
-from jfft._core.errors import value_error
+from jfft._core.arguments import static_count, static_flag
 from jfft._core.public import public
 
 
@@ -46,7 +45,4 @@ def prev_fast_len(target: int, real: bool = False) -> int:
 
 
 def _checked(target: int, real: bool) -> tuple[int, bool]:
-    target = static_int("target", target)
-    if target < 0:
-        raise value_error(f"target is {target}. Pass a length that is not negative.")
-    return target, static_flag("real", real)
+    return static_count("target", target), static_flag("real", real)

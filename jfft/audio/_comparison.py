@@ -9,10 +9,10 @@ from jax import lax
 
 from jfft._core.arguments import static_ints
 from jfft._core.arrays import ArrayLike, as_signal
-from jfft._core.axes import broadcast_shapes, length_along
+from jfft._core.axes import broadcast_shapes, length_along, time_axis_hint
 from jfft._core.dtypes import to_real
 from jfft._core.errors import value_error, warn
-from jfft._ops.short_time.grid import Grid, time_axis_hint
+from jfft._ops.short_time.grid import Grid
 from jfft._ops.short_time.lengths import after_extension, as_lengths, count_frames, extend_each
 from jfft._ops.short_time.stft import Stft
 from jfft._ops.signals import signal_last

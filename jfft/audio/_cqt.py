@@ -12,7 +12,7 @@ from jax.typing import DTypeLike
 
 from jfft._core.arguments import one_of, real_scalar, static_length
 from jfft._core.arrays import ArrayLike, as_signal
-from jfft._core.axes import length_along
+from jfft._core.axes import length_along, time_axis_hint
 from jfft._core.dtypes import optional_dtype, precision_of, to_real
 from jfft._core.errors import value_error, warn
 from jfft._core.host import concrete_or_none, past_guard
@@ -20,7 +20,7 @@ from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops.lowpass import audio_lowpass
 from jfft._ops.padding import extend
-from jfft._ops.short_time.grid import PAD_MODES, time_axis_hint
+from jfft._ops.short_time.grid import PAD_MODES
 from jfft._ops.signals import signal_last
 from jfft._ops.windows import WindowName
 from jfft._primitives.fir import apply_fir

@@ -20,7 +20,7 @@ from jfft._dispatch.run import run
 from jfft._ops.short_time.grid import WindowOrFunction
 from jfft._ops.signals import in_units_of, peak_or_one
 from jfft._primitives.spectrogram import raised
-from jfft.audio._mel_filters import bin_frequencies
+from jfft.audio._mel_filters import rfft_frequencies
 from jfft.audio._source import Arrays, Source
 
 
@@ -235,7 +235,7 @@ def _frequencies(
     """Return each bin's frequency, with the rank of the spectrogram."""
     if freq is None:
         source.check_has_frequencies()
-        freq = bin_frequencies(jnp, to_real("sr", sr, like=levels), n_fft=source.n_fft)
+        freq = rfft_frequencies(jnp, to_real("sr", sr, like=levels), n_fft=source.n_fft)
     hertz = to_real("freq", freq[:, None] if freq.ndim == 1 else freq, like=levels)
     if hertz.ndim < 2 or hertz.shape[-2] != levels.shape[-2]:
         raise value_error(

@@ -9,13 +9,12 @@ import jax
 
 from jfft._core.arguments import real_scalar, static_flag
 from jfft._core.arrays import ArrayLike, as_signal, shape_of
-from jfft._core.axes import length_along
+from jfft._core.axes import check_time_last, length_along
 from jfft._core.dtypes import like_signal
 from jfft._core.errors import value_error
 from jfft._core.parameters import real_parameter
 from jfft._core.public import public
 from jfft._dispatch.run import run
-from jfft._ops.short_time.grid import check_time_last
 from jfft._ops.signals import all_last
 from jfft._primitives.arrays import pad_last
 from jfft._primitives.recurrence.state_space import smooth

@@ -8,7 +8,7 @@ import numpy as np
 from jax import lax
 from jax.typing import DTypeLike
 
-from jfft._core.arguments import one_of, real_scalar, static_int
+from jfft._core.arguments import one_of, real_scalar, static_count
 from jfft._core.arrays import ArrayLike, as_signal
 from jfft._core.dtypes import optional_dtype, to_complex, to_real
 from jfft._core.errors import value_error, warn
@@ -89,9 +89,7 @@ def griffinlim(
             f"n_fft={grid.n_fft} and hop_length={grid.hop} give {implied[0]} and {implied[1]}. "
             f"Pass the settings and the length that S was made with."
         )
-    steps = static_int("n_iter", n_iter)
-    if steps < 0:
-        raise value_error(f"n_iter is {steps}. Pass a count that is not negative.")
+    steps = static_count("n_iter", n_iter)
     momentum = real_scalar("momentum", momentum)
     if (concrete := concrete_or_none(momentum)) is not None:
         if concrete < 0:

@@ -11,7 +11,7 @@ from jax import lax
 
 from jfft._core.arguments import real_scalar, static_flag, static_float, static_positive
 from jfft._core.arrays import ArrayLike, as_signal
-from jfft._core.axes import length_along
+from jfft._core.axes import length_along, time_axis_hint
 from jfft._core.dtypes import to_real
 from jfft._core.errors import value_error
 from jfft._core.host import concrete_or_none, past_guard
@@ -19,7 +19,6 @@ from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops.fourier import RFFT
 from jfft._ops.padding import extend
-from jfft._ops.short_time.grid import time_axis_hint
 from jfft._ops.short_time.lengths import as_lengths, extend_each, keep_frames
 from jfft._ops.signals import signal_last
 from jfft._primitives.polar import radius_of

@@ -73,7 +73,9 @@ def fft_frequencies(*, sr: ArrayLike = 22050, n_fft: int = 2048) -> jax.Array:
         >>> jfft.audio.fft_frequencies(sr=16000, n_fft=4).tolist()
         [0.0, 4000.0, 8000.0]
     """
-    return evaluate(bin_frequencies, positive_scalar("sr", sr), n_fft=static_length("n_fft", n_fft))
+    return evaluate(
+        rfft_frequencies, positive_scalar("sr", sr), n_fft=static_length("n_fft", n_fft)
+    )
 
 
 @public
@@ -141,7 +143,7 @@ def mel_to_hz(mels: ArrayLike, *, htk: bool = False) -> jax.Array:
     )
 
 
-def bin_frequencies(numpy: Any, sr: Any, *, n_fft: int) -> Any:
+def rfft_frequencies(numpy: Any, sr: Any, *, n_fft: int) -> Any:
     return numpy.arange(n_fft // 2 + 1, dtype=sr.dtype) * (sr / n_fft)
 
 

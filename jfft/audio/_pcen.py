@@ -11,7 +11,7 @@ import numpy as np
 
 from jfft._core.arguments import positive_scalar, static_flag, static_int, static_length
 from jfft._core.arrays import ArrayLike, as_signal, shape_of
-from jfft._core.axes import length_along, resolve_axis
+from jfft._core.axes import length_along, negative_axis, resolve_axis
 from jfft._core.errors import value_error, warn
 from jfft._core.parameters import bounded_parameter, positive_parameter, real_parameter
 from jfft._core.public import public
@@ -84,7 +84,7 @@ def pcen(
     S = as_signal("S", S)
     length_along("S", S, static_int("axis", axis))
     check_not_decibels("S", S)
-    axis = resolve_axis(axis, S.shape) - S.ndim
+    axis = negative_axis(axis, S)
     if np.iscomplexobj(S):
         warn("S is complex, so its magnitudes are taken. Pass abs(S).")
     arrays = {

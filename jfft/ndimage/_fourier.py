@@ -11,14 +11,13 @@ from jax import lax
 
 from jfft._core.arguments import real_scalar, static_int
 from jfft._core.arrays import ArrayLike, as_signal, shape_of
-from jfft._core.axes import resolve_axis
+from jfft._core.axes import for_each_axis, resolve_axis
 from jfft._core.dtypes import to_complex, to_inexact, to_real
 from jfft._core.errors import value_error
 from jfft._core.host import concrete_or_none
 from jfft._core.public import public
 from jfft._core.twofloat import TwoFloat, lost_on_entry
 from jfft._dispatch.run import run
-from jfft._ops.smoothing import for_each_axis
 from jfft._primitives import phases
 
 

@@ -9,8 +9,9 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jfft._core.arguments import Integers, real_scalar, static_float, static_int
+from jfft._core.arguments import Integers, real_scalar, static_count, static_float, static_int
 from jfft._core.arrays import ArrayLike, as_signal
+from jfft._core.axes import for_each_axis
 from jfft._core.dtypes import cast_to_input_dtype, to_inexact, to_real
 from jfft._core.errors import type_error, value_error
 from jfft._core.host import concrete_or_none
@@ -21,7 +22,6 @@ from jfft._ops.smoothing import (
     convolve_along,
     convolve_differences,
     extended_differences,
-    for_each_axis,
 )
 from jfft.ndimage._arguments import as_fill, boundary_mode, filtered_axes
 
@@ -131,8 +131,10 @@ def _gaussian(
     settings = zip(
         axes,
         for_each_axis("sigma", sigma, len(axes), real_scalar),
-        for_each_axis("order", order, len(axes), _count),
-        for_each_axis("radius", radius, len(axes), lambda n, r: r if r is None else _count(n, r)),
+        for_each_axis("order", order, len(axes), static_count),
+        for_each_axis(
+            "radius", radius, len(axes), lambda n, r: r if r is None else static_count(n, r)
+        ),
         for_each_axis("mode", mode, len(axes), boundary_mode),
         strict=True,
     )
@@ -152,12 +154,6 @@ def _gaussian(
         sigmas.append(sigma)
         passes.append(_Pass(axis, order, radius, mode))
     return run(_smooth, x, as_fill(cval, x), *sigmas, passes=tuple(passes))
-
-
-def _count(name: str, value: Any) -> int:
-    if (count := static_int(name, value)) < 0:
-        raise value_error(f"{name} is {count}. Pass an integer that is not negative.")
-    return count
 
 
 def _smooth(

@@ -10,11 +10,12 @@ import jax.numpy as jnp
 
 from jfft._core.arguments import Integers, int_if_whole, static_int, static_length
 from jfft._core.arrays import ArrayLike, as_signal
+from jfft._core.axes import for_each_axis
 from jfft._core.dtypes import cast_to_input_dtype, to_inexact
 from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops.lowpass import as_taps
-from jfft._ops.smoothing import convolve_along, for_each_axis
+from jfft._ops.smoothing import convolve_along
 from jfft.ndimage._arguments import as_fill, boundary_mode, checked_origin, filtered_axes
 
 

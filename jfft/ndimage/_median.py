@@ -7,12 +7,12 @@ import numpy as np
 
 from jfft._core.arguments import Integers, check_static, static_int, static_length
 from jfft._core.arrays import ArrayLike, as_array, as_exact, shape_of
+from jfft._core.axes import for_each_axis
 from jfft._core.errors import type_error, value_error, warn
 from jfft._core.host import concrete_or_none
 from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops.median import sliding_median
-from jfft._ops.smoothing import for_each_axis
 from jfft.ndimage._arguments import as_fill, boundary_mode, checked_origin, filtered_axes
 
 

@@ -11,9 +11,9 @@ import numpy as np
 
 from jfft._core.arguments import one_of
 from jfft._core.arrays import ArrayLike, as_signal, shape_of
+from jfft._core.axes import for_each_axis
 from jfft._core.dtypes import to_real
 from jfft._core.errors import type_error, value_error, with_name
-from jfft._ops.smoothing import for_each_axis
 from jfft._primitives.arrays import resize
 
 

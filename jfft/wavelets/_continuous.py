@@ -12,7 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from jfft._core.arguments import one_of, positive_scalar, static_int
+from jfft._core.arguments import one_of, positive_scalar, static_count, static_int
 from jfft._core.arrays import ArrayLike, as_signal, shape_of
 from jfft._core.axes import length_along, resolve_axis
 from jfft._core.dtypes import to_complex, to_real
@@ -116,7 +116,7 @@ def icwt(
         >>> bool(abs(jfft.wavelets.icwt(y, scales, "mexh") - tone).max() < 0.01)
         True
     """
-    y, count = as_signal("coefficients", coefficients), static_int("iterations", iterations)
+    y, count = as_signal("coefficients", coefficients), static_count("iterations", iterations)
     axis = 1 + resolve_axis(static_int("axis", axis), shape_of(y)[1:])
     scales, family = Family.from_arguments(scales, wavelet, length_along("coefficients", y, axis))
     if y.shape[0] != math.prod(shape_of(scales)):
@@ -124,8 +124,6 @@ def icwt(
             f"coefficients has shape {y.shape}, and scales has shape {shape_of(scales)}. Pass one "
             f"scale for each entry of the first axis."
         )
-    if count < 0:
-        raise value_error(f"iterations is {count}. Pass a number that is not negative.")
     return run(_invert, y, scales, family=family, iterations=count, axis=axis)
 
 

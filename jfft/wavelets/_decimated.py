@@ -7,7 +7,7 @@ from typing import Any
 import jax
 from jax import lax
 
-from jfft._core.arguments import static_int, static_ints
+from jfft._core.arguments import static_count, static_ints
 from jfft._core.arrays import as_signal, shape_of
 from jfft._core.axes import length_along, resolve_axes, resolve_axis
 from jfft._core.errors import value_error, warn
@@ -37,9 +37,7 @@ def decompose(
         most_levels(length_along("data", x, axis), bank.length)
         for axis, bank in zip(axes, banks, strict=True)
     )
-    level = most if level is None else static_int("level", level)
-    if level < 0:
-        raise value_error(f"level is {level}. Pass a number of levels that is not negative.")
+    level = most if level is None else static_count("level", level)
     if is_multilevel and level > most:
         warn(f"level is {level}, and above level {most} the boundaries affect every coefficient.")
     return run(_decompose, x, banks, axes=axes, modes=modes, level=level)

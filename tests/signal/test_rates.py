@@ -217,3 +217,9 @@ def test_a_long_sharded_batch_has_the_gradients_of_a_whole_one(axis_type):
     with jax.set_mesh(mesh):
         gradients = jax.jit(loss)(h, sharded(x, mesh, jax.P("batch")))
     assert_close(gradients, jax.jit(loss)(h, x), 1e-5)
+
+
+def test_audio_resample_warns_once_of_doubles_that_float32_cannot_hold():
+    with jax.enable_x64(False), pytest.warns(UserWarning, match="magnitude in y ") as caught:
+        jfft.audio.resample(np.full(40, 1e-60), orig_sr=2, target_sr=1)
+    assert len(caught) == 1

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self, TypeAlias
 
 from jfft._core.arguments import one_of, static_flag, static_length
 from jfft._core.arrays import shape_of
-from jfft._core.axes import length_along, resolve_axes
+from jfft._core.axes import length_along, resolve_axes, time_axis_hint
 from jfft._core.errors import value_error, warn
 from jfft._ops.short_time import inversion
 from jfft._ops.short_time.stft import Stft
@@ -89,25 +89,6 @@ class Grid(NamedTuple):
         remedy = "Use center=True, and a hop_length of at most a quarter of win_length."
         framing = self.stft(length, frames).framing
         inversion.check_invertible(window, framing, spectra, remedy)
-
-
-def time_axis_hint(name: str, y: Any) -> str:
-    """Return advice to append if a signal has an axis longer than its last, or else nothing."""
-    lengths = [n if isinstance(n, int) else 0 for n in y.shape]  # Symbolic sizes are batches.
-    if max(lengths) == lengths[-1]:
-        return ""
-    axis = lengths.index(max(lengths))
-    return (
-        f" Time is the last axis, and {name} has shape {y.shape}. "
-        f"If its time is on axis {axis}, pass jnp.moveaxis({name}, {axis}, -1)."
-    )
-
-
-def check_time_last(name: str, y: Any) -> None:
-    """Check that there are samples, and warn of a shape like a file's (time, channels)."""
-    is_long = any(isinstance(n, int) and n > 256 for n in shape_of(y))
-    if length_along(name, y, -1) <= 8 and is_long:
-        warn(f"{name} has only {y.shape[-1]} samples.{time_axis_hint(name, y)}")
 
 
 def check_bins_axis(name: str, spectra: Any, n_fft: int) -> None:

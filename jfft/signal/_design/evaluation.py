@@ -8,15 +8,16 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from jfft._core.arguments import positive_scalar, static_flag, static_int
+from jfft._core.arguments import positive_scalar, static_count, static_flag
 from jfft._core.arrays import ArrayLike, as_array, shape_of
 from jfft._core.dtypes import promote, to_coefficients, to_inexact, to_precision
 from jfft._core.errors import value_error
+from jfft._core.host import are_concrete
 from jfft._core.parameters import real_parameter
 from jfft._ops.doubles import has_x64, is_double, run_unrounded
 from jfft._primitives.arrays import pad_last
 from jfft._transforms.complex import fft
-from jfft.signal._filter.coefficients import are_concrete, as_pair
+from jfft.signal._filter.coefficients import as_pair
 
 Pair = tuple[jax.Array, jax.Array]
 
@@ -48,10 +49,7 @@ def count_or_frequencies(name: str, value: Any) -> Any:
         value = value.real
     if shape_of(value) or jax.dtypes.result_type(value).kind not in "iu":
         return real_parameter(name, value)
-    count = static_int(name, value)
-    if count < 0:
-        raise value_error(f"{name} is {count}. Pass a count that is not negative.")
-    return count
+    return static_count(name, value)
 
 
 class Grid(NamedTuple):

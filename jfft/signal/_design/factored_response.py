@@ -14,9 +14,10 @@ from jax import lax
 
 from jfft._core.arrays import ArrayLike
 from jfft._core.dtypes import promote
+from jfft._core.host import are_concrete
 from jfft._ops.doubles import as_unrounded, has_x64, narrowed_if_exact
 from jfft._sharded.gather import gather_axes
-from jfft.signal._filter.coefficients import are_concrete, check_batches
+from jfft.signal._filter.coefficients import check_batches
 
 _Split = tuple[jax.Array, jax.Array]  # The rest, and the exponent.
 

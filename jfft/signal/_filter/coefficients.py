@@ -9,11 +9,11 @@ import numpy as np
 
 from jfft._core import compat
 from jfft._core.arguments import static_int
-from jfft._core.arrays import ArrayLike, is_ref, shape_of
+from jfft._core.arrays import ArrayLike, shape_of
 from jfft._core.axes import resolve_axis
 from jfft._core.dtypes import precision_of, promote, to_coefficients
 from jfft._core.errors import value_error, warn
-from jfft._core.host import concrete_or_none
+from jfft._core.host import are_concrete, concrete_or_none
 from jfft._kernels import loader
 from jfft._ops.doubles import as_unrounded, in_single, narrowed_if_exact
 from jfft._primitives.arrays import pad_last
@@ -80,10 +80,6 @@ def as_pair(b: ArrayLike, a: ArrayLike, signal: Any = None) -> list[Any]:
     if is_single(1.0 if signal is None else signal) and not are_concrete(*arrays):
         return list(map(narrowed_if_exact, arrays))
     return arrays
-
-
-def are_concrete(*arrays: Any) -> bool:
-    return not any(compat.is_traced(x) or is_ref(x) for x in arrays)
 
 
 def is_single(signal: Any) -> bool:

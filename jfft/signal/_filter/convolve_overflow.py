@@ -6,8 +6,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from jfft._core import compat
-from jfft._core.arrays import is_ref
+from jfft._core.host import are_concrete
 
 
 def may_overflow(operands: Sequence[Any]) -> bool:
@@ -27,7 +26,7 @@ def may_overflow(operands: Sequence[Any]) -> bool:
 
 
 def _is_readable(x: Any) -> bool:
-    if compat.is_traced(x) or is_ref(x):
+    if not are_concrete(x):
         return False
     return not isinstance(x, jax.Array) or x.is_fully_addressable
 

@@ -8,12 +8,11 @@ import jax
 
 from jfft._core.arguments import positive_scalar
 from jfft._core.arrays import ArrayLike, as_signal
-from jfft._core.axes import length_along
+from jfft._core.axes import check_time_last, length_along
 from jfft._core.dtypes import like_signal, to_real
 from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops.ballistics import as_time_constant, follow_level
-from jfft._ops.short_time.grid import check_time_last
 from jfft._ops.signals import all_last
 from jfft._primitives.batches import zeros_last
 from jfft.signal._filter.states import checked_state

@@ -10,6 +10,7 @@ import numpy as np
 
 from jfft._core.arguments import static_int
 from jfft._core.arrays import ArrayLike, as_signal
+from jfft._core.axes import negative_axis
 from jfft._core.dtypes import like_signal, promote, to_inexact, to_precision
 from jfft._core.public import public
 from jfft._dispatch.rounding import has_poles_in_argument
@@ -34,7 +35,6 @@ from jfft.signal._filter.coefficients import (
 )
 from jfft.signal._filter.states import (
     checked_state,
-    negative_axis,
     run_with_state,
     steady_state_in_double,
 )

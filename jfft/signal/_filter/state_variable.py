@@ -15,13 +15,12 @@ import numpy as np
 
 from jfft._core.arguments import one_of, positive_scalar
 from jfft._core.arrays import ArrayLike, as_signal, shape_of
-from jfft._core.axes import broadcast_shapes, length_along
+from jfft._core.axes import broadcast_shapes, check_time_last, length_along
 from jfft._core.dtypes import like_signal, to_real
 from jfft._core.errors import value_error
 from jfft._core.parameters import check_frequencies, positive_parameter, real_parameter
 from jfft._core.public import public
 from jfft._dispatch.run import run
-from jfft._ops.short_time.grid import check_time_last
 from jfft._ops.signals import all_last
 from jfft._primitives.arrays import pad_last
 from jfft._primitives.batches import align_batches

@@ -9,7 +9,6 @@ import numpy as np
 
 from jfft._core import compat
 from jfft._core.arrays import ArrayLike
-from jfft._core.axes import resolve_axis
 from jfft._core.dtypes import cast_to_input_dtype, to_coefficients, to_inexact, to_precision
 from jfft._core.errors import value_error, warn
 from jfft._dispatch.run import run
@@ -90,8 +89,3 @@ def checked_state(
     if not fits:
         raise value_error(f"zi has shape {zi.shape}. Pass a state of shape {shape}.")
     return to_coefficients("zi", zi, like)
-
-
-def negative_axis(axis: int, x: jax.Array) -> int:
-    """Count the axis from the end, so that it stays right when batch axes are added in front."""
-    return resolve_axis(axis, x.shape) - x.ndim

@@ -11,7 +11,7 @@ import numpy as np
 from jfft._core.arrays import ArrayLike, as_signal, shape_of
 from jfft._core.dtypes import like_signal, to_coefficients, to_precision
 from jfft._core.errors import value_error
-from jfft._core.host import concrete_or_none
+from jfft._core.host import are_concrete, concrete_or_none
 from jfft._core.public import public
 from jfft._ops.doubles import as_unrounded, run_unrounded
 from jfft._ops.signals import signal_last
@@ -19,7 +19,6 @@ from jfft._primitives.recurrence.all_pole import filter_all_pole
 from jfft._primitives.recurrence.varying_biquads import filter_varying_biquads
 from jfft._sharded.gather import gather_axes
 from jfft.signal._filter.coefficients import (
-    are_concrete,
     as_sos,
     check_batches,
     concrete_sections,

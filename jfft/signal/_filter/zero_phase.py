@@ -11,7 +11,7 @@ from jax import lax
 
 from jfft._core.arguments import one_of, static_int
 from jfft._core.arrays import ArrayLike, as_signal
-from jfft._core.axes import length_along
+from jfft._core.axes import length_along, negative_axis
 from jfft._core.dtypes import like_signal, promote, to_precision
 from jfft._core.errors import value_error, with_name
 from jfft._core.host import concrete_or_none
@@ -36,7 +36,6 @@ from jfft.signal._filter.coefficients import (
     tables_for,
 )
 from jfft.signal._filter.iir import is_one_section, polynomial_filter
-from jfft.signal._filter.states import negative_axis
 
 _PADTYPES = ("odd", "even", "constant", None)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from jfft._core import compat
 from jfft._core.arguments import static_int, static_length
-from jfft._core.arrays import ArrayLike, as_array, is_ref, shape_of
+from jfft._core.arrays import ArrayLike, as_array, read_if_ref, shape_of
 from jfft._core.errors import type_error, value_error
 from jfft._core.host import concrete_or_none
 from jfft._ops.doubles import as_unrounded
@@ -20,7 +20,7 @@ _LONGEST = 2**29
 def as_real_array(name: str, value: ArrayLike) -> Any:
     """Convert to an array of real numbers, with the dtype that it has. A Ref is read."""
     array = as_array(name, value)
-    array = array[...] if is_ref(array) else array
+    array = read_if_ref(array)
     if np.iscomplexobj(array):
         raise type_error(f"{name} is complex. Pass real values, such as its magnitude.")
     return array if isinstance(array, jax.Array) else np.asarray(array)

@@ -107,4 +107,6 @@ def resample_poly(
     if up == down:
         # No padding is needed, and subtracting a level and adding it back would round the signal.
         padtype = "constant"
-    return resample_with(lowpass(window, up, down), x, up, down, axis, padtype, cval)
+    return resample_with(
+        lowpass(window, up, down), as_signal("x", x), up, down, axis, padtype, cval
+    )

@@ -12,7 +12,7 @@ from jax import lax
 
 from jfft._core.arguments import static_flag, static_int, static_length
 from jfft._core.arrays import ArrayLike, as_signal, shape_of
-from jfft._core.axes import broadcast_named, length_along, resolve_axis
+from jfft._core.axes import broadcast_named, length_along, negative_axis, resolve_axis
 from jfft._core.dtypes import like_signal, to_real
 from jfft._core.errors import value_error
 from jfft._core.public import public
@@ -69,7 +69,7 @@ def sample_at(
         (100,)
     """
     x, positions = as_signal("x", x), real_operand("positions", positions)
-    axis = resolve_axis(static_int("axis", axis), shape_of(x)) - len(shape_of(x))
+    axis = negative_axis(static_int("axis", axis), x)
     is_relative = static_flag("relative", relative)
     _check_shapes(x, positions, axis, is_relative)
     half = static_length("half_width", half_width)

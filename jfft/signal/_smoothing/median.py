@@ -10,11 +10,11 @@ import numpy as np
 
 from jfft._core.arguments import Integers, int_if_whole, static_length
 from jfft._core.arrays import ArrayLike, as_exact, shape_of
+from jfft._core.axes import for_each_axis
 from jfft._core.errors import value_error, warn
 from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops.median import sliding_median
-from jfft._ops.smoothing import for_each_axis
 
 
 @public

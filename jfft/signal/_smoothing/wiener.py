@@ -8,13 +8,13 @@ from jax import lax
 
 from jfft._core.arguments import Integers, static_length
 from jfft._core.arrays import ArrayLike, as_signal, shape_of
-from jfft._core.axes import broadcast_shapes
+from jfft._core.axes import broadcast_shapes, for_each_axis
 from jfft._core.dtypes import cast_to_input_dtype, to_real
 from jfft._core.errors import value_error
 from jfft._core.parameters import real_parameter
 from jfft._core.public import public
 from jfft._dispatch.run import run
-from jfft._ops.smoothing import convolve_along, for_each_axis
+from jfft._ops.smoothing import convolve_along
 from jfft._primitives.arrays import pad_last
 from jfft._primitives.scaling import finite_peak, safe_gain
 from jfft._sharded.gather import gather_axes

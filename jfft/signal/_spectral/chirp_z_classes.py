@@ -16,7 +16,7 @@ from jfft._core.arguments import (
     static_int,
     static_length,
 )
-from jfft._core.arrays import ArrayLike, as_signal, is_ref, shape_of
+from jfft._core.arrays import ArrayLike, as_signal, read_if_ref, shape_of
 from jfft._core.axes import length_along
 from jfft._core.errors import value_error
 from jfft._core.public import public
@@ -126,7 +126,7 @@ class CZT:
 
     def _keep(self, **values: Any) -> None:
         """Store JAX arrays as leaves, and other scalars as static Python values."""
-        values = {name: x[...] if is_ref(x) else x for name, x in values.items()}
+        values = {name: read_if_ref(x) for name, x in values.items()}
         self._leaves = {name: x for name, x in values.items() if isinstance(x, jax.Array)}
         self._static = {k: np.asarray(x).item() for k, x in values.items() if k not in self._leaves}
 
@@ -188,7 +188,7 @@ class ZoomFFT(CZT):
         n, m = _checked_lengths(n, m)
         band, endpoint = checked_band(fn), static_flag("endpoint", endpoint)
         # A list may hold one number and one JAX array, which `band` has made alike.
-        edges = fn if isinstance(fn, list | tuple) else band[...] if is_ref(band) else band
+        edges = fn if isinstance(fn, list | tuple) else read_if_ref(band)
         f1, f2 = [0.0, *(edges if shape_of(band) else [edges])][-2:]
         self._keep(n=n, m=m, f1=f1, f2=f2, fs=positive_scalar("fs", fs), endpoint=endpoint)
 

@@ -16,7 +16,7 @@ from jfft._core.arguments import (
     static_length,
     static_positive,
 )
-from jfft._core.arrays import ArrayLike, as_signal, is_ref, shape_of
+from jfft._core.arrays import ArrayLike, as_signal, read_if_ref, shape_of
 from jfft._core.axes import length_along
 from jfft._core.dtypes import computing_dtype, to_inexact
 from jfft._core.errors import value_error
@@ -541,7 +541,7 @@ def _checked_window(name: str, given: ArrayLike) -> Any:
     shape = shape_of(window)
     if len(shape) != 1 or shape == (0,):
         raise value_error(f"{name} has shape {shape}. Pass an array with one axis.")
-    window = window[...] if is_ref(window) else window
+    window = read_if_ref(window)
     concrete = concrete_or_none(window)
     if concrete is None:
         return to_inexact(name, window)
