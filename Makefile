@@ -18,7 +18,7 @@ H100_PYTHON ?= $(shell \
       2>/dev/null && echo $$python && break; \
   done)
 
-.PHONY: demo test lint format notebooks docs bench gpu gpu-counts clean
+.PHONY: demo test lint format notebooks docs pages bench gpu gpu-counts clean
 
 demo: $(VENV)/has-demo
 	$(BIN)/python -m jfft.demo $(ARGS)
@@ -44,6 +44,12 @@ notebooks: $(VENV)/has-notebooks
 
 docs: $(VENV)/has-docs
 	$(BIN)/mkdocs build --strict $(ARGS)
+
+# Rewrites the generated tables and pictures of the manual.
+pages: $(VENV)/has-test
+	$(BIN)/python -m docs.tools.pages
+	$(BIN)/python -m docs.tools.chart
+	$(BIN)/python -m docs.tools.picture
 
 # Settings that pin OpenBLAS to an older processor would slow the peers.
 bench: $(VENV)/has-bench

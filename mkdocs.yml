@@ -2,12 +2,14 @@ site_name: jfft
 site_description: Differentiable signal processing for JAX
 theme: readthedocs
 use_directory_urls: false
-hooks: [docs/hooks.py]
-exclude_docs: hooks.py
+hooks: [docs/tools/hooks.py]
+exclude_docs: tools/
 
 nav:
   - index.md
   - installation.md
+  - moving.md
+  - pitfalls.md
   - Guides:
       - transforms.md
       - accelerate.md
@@ -24,6 +26,15 @@ nav:
       - gpu.md
       - memory.md
       - views.md
+  - Notebooks:
+      - notebooks/tour.md
+      - notebooks/spectrograms.md
+      - notebooks/filters.md
+      - notebooks/heartbeats.md
+      - notebooks/audio.md
+      - notebooks/wavelets.md
+      - notebooks/mri.md
+      - notebooks/turbulence.md
   - Reference:
       - jfft: api/jfft.md
       - jfft.signal: api/signal.md
@@ -34,6 +45,7 @@ nav:
       - Other modules: api/modules.md
       - differences.md
   - performance.md
+  - benchmarks.md
   - architecture.md
 
 validation:

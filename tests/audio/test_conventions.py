@@ -1,9 +1,11 @@
-"""The tables in docs/spectra.md, held to Whisper's own code and to models of the others."""
+"""The manual's tables of conventions, held to Whisper's own code and to models of the others."""
 
 import re
 
 import numpy as np
 import pytest
+import scipy.fft
+import scipy.signal
 import transformers
 
 import jfft
@@ -11,8 +13,9 @@ from tests.helpers import assert_close, noise
 from tests.references import hann, stft_loss, torch_stft
 from tests.test_docs import ROOT
 
-PAGE = (ROOT / "docs/spectra.md").read_text()
-CALLS = dict(re.findall(r"^\| `((?:torch|whisper|auraloss).*?)` \| `(.*)` \|$", PAGE, re.MULTILINE))
+PAGE, MOVING = ((ROOT / f"docs/{name}.md").read_text() for name in ("spectra", "moving"))
+CALLS = dict(re.findall(r"^\| `((?:torch|whisper|auraloss).*?)` \| `(.*)` \|$", MOVING, re.M))
+B, A = [0.5, 0.3], [1, -0.6]
 
 
 def power(x, hop):
@@ -25,6 +28,27 @@ def torchaudio_mel(x):
     return np.array([np.interp(hz, corners[i : i + 3], [0, 1, 0]) for i in range(64)]) @ power(
         x, 200
     )
+
+
+def decibels(power):
+    return 10 * np.log10(np.maximum(power, 1e-10))
+
+
+def torchaudio_mfcc(x):
+    levels = decibels(torchaudio_mel(x))
+    return scipy.fft.dct(np.maximum(levels, levels.max() - 80), axis=-2, norm="ortho")[:, :13]
+
+
+def torchaudio_deltas(x):
+    padded = np.pad(x, [(0, 0), (2, 2)], "edge")
+    return np.lib.stride_tricks.sliding_window_view(padded, 5, -1) @ np.arange(-2, 3) / 10
+
+
+def torchaudio_lowpass(x):
+    angle = 2 * np.pi * 1000 / 16000
+    alpha, cosine = np.sin(angle) / 2 / 0.707, np.cos(angle)
+    b = (1 - cosine) * np.array([0.5, 1, 0.5])
+    return scipy.signal.lfilter(b, [1 + alpha, -2 * cosine, 1 - alpha], x).clip(-1, 1)
 
 
 def whisper(x):
@@ -40,6 +64,13 @@ MODELS = [
     lambda x: torch_stft(x, 512, 128, hann(512), center=False, normalized=True),
     lambda x: power(x, 200),
     torchaudio_mel,
+    torchaudio_mfcc,
+    lambda x: decibels(x**2),
+    torchaudio_deltas,
+    lambda x: scipy.signal.lfilter([1, -0.97], 1, x),
+    lambda x: scipy.signal.fftconvolve(x, np.roll(x, 9, -1), axes=-1),
+    lambda x: scipy.signal.lfilter(B, A, x).clip(-1, 1),
+    torchaudio_lowpass,
     whisper,
     lambda x: stft_loss(x, np.roll(x, 9, -1), convergence="batch", eps=1e-8).mean(),
 ]
@@ -48,9 +79,8 @@ MODELS = [
 @pytest.mark.parametrize(("theirs", "model"), list(zip(CALLS, MODELS, strict=True)))
 def test_a_setting_carries_over(theirs, model):
     x = noise((2, 5000)) * (np.arange(5000) < 4000) * np.float32([[1], [0.01]])
-    result = eval(
-        CALLS[theirs], {"jfft": jfft, "audio": jfft.audio, "x": x, "y": np.roll(x, 9, -1)}
-    )
+    names = {"jfft": jfft, "audio": jfft.audio, "signal": jfft.signal, "b": B, "a": A}
+    result = eval(CALLS[theirs], names | {"x": x, "y": np.roll(x, 9, -1)})
     assert_close(result, model(x.astype(float)), 1e-6)
 
 
