@@ -10,7 +10,7 @@ from jfft._core.arguments import static_flag
 from jfft._core.errors import value_error
 from jfft._core.public import public
 from jfft._memory import planner
-from jfft._primitives.lax_fft import is_accelerated, set_accelerated
+from jfft._primitives.fourier.lax_fft import is_accelerated, set_accelerated
 
 _lock = threading.Lock()
 

@@ -9,7 +9,7 @@ import jax
 
 from jfft._core.public import public
 from jfft._kernels import loader
-from jfft._primitives.lax_fft import is_accelerated
+from jfft._primitives.fourier.lax_fft import is_accelerated
 
 
 def _version_of(package: str) -> str:

@@ -2,7 +2,8 @@ import jax
 import pytest
 
 from jfft._kernels import loader
-from jfft._primitives import define, dft
+from jfft._primitives import define
+from jfft._primitives.fourier import dft
 
 
 @pytest.fixture(autouse=True)

@@ -13,7 +13,7 @@ from jax.sharding import AxisType
 
 import jfft
 from jfft._kernels import loader
-from jfft._primitives import dft
+from jfft._primitives.fourier import dft
 from tests.helpers import (
     assert_close,
     collectives,

@@ -23,6 +23,10 @@ def optional_dtype(dtype: Any, kind: type[np.generic]) -> np.dtype | None:
     return None if dtype is None else jax.dtypes.canonicalize_dtype(dtype)
 
 
+def has_x64() -> bool:
+    return jax.dtypes.canonicalize_dtype(float) == np.float64
+
+
 def computing_dtype(dtype: np.dtype) -> np.dtype:
     """Return the dtype, widened to at least single precision. Integers give JAX's default float."""
     if not jnp.issubdtype(dtype, np.inexact):

@@ -12,6 +12,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
+from jfft._core.dtypes import has_x64
+
 
 class TwoFloat(NamedTuple):
     """The real or complex number `high + low`. Operands share a dtype, and a rank unless scalar."""
@@ -61,7 +63,7 @@ class TwoFloat(NamedTuple):
 def lost_on_entry(value: Any) -> Any:
     """Return what a double from Python or NumPy will lose if JAX rounds it to single."""
     is_double = isinstance(value, float | np.ndarray) and np.result_type(value) == np.float64
-    if not is_double or jax.dtypes.canonicalize_dtype(float) == np.float64:
+    if not is_double or has_x64():
         return np.float32(0)
     with np.errstate(invalid="ignore", over="ignore"):
         return np.float32(np.float64(value) - np.float32(value))

@@ -17,13 +17,13 @@ from jax import lax
 from jfft._core.dtypes import to_complex
 from jfft._kernels import loader
 from jfft._ops.fourier import FFT, IFFT, IRFFT, RFFT
-from jfft._primitives import block_fir, damage, limbs
-from jfft._primitives.chosen import Choice, Chosen
+from jfft._primitives.convolution import block_fir, damage, limbs
+from jfft._primitives.convolution.chosen import Choice, Chosen
+from jfft._primitives.convolution.fir import apply_fir
+from jfft._primitives.convolution.fir_shape import Fir
+from jfft._primitives.convolution.guarded import Guarded
 from jfft._primitives.define import unify_varying_axes
-from jfft._primitives.fir import apply_fir
-from jfft._primitives.fir_shape import Fir
-from jfft._primitives.fourier_filter import FourierFilter
-from jfft._primitives.guarded import Guarded
+from jfft._primitives.fourier.fourier_filter import FourierFilter
 
 
 class Span(NamedTuple):

@@ -8,9 +8,10 @@ import jax.numpy as jnp
 import numpy as np
 
 from jfft._core.arrays import ArrayLike
+from jfft._core.dtypes import has_x64
 from jfft._core.errors import type_error
 from jfft._dispatch.run import run
-from jfft._ops.doubles import as_unrounded, has_x64, pack_doubles, unpack_doubles
+from jfft._ops.doubles import as_unrounded, pack_doubles, unpack_doubles
 from jfft._primitives.in_double import in_double
 
 Formula = Callable[..., Sequence[jax.Array]]

@@ -8,14 +8,10 @@ import jax.numpy as jnp
 import numpy as np
 
 from jfft._core.arrays import ArrayLike, as_array
-from jfft._core.dtypes import precision_of
+from jfft._core.dtypes import has_x64
 from jfft._core.host import past_guard
 from jfft._dispatch.run import run
 from jfft._primitives.in_double import in_double, packed, unpacked
-
-
-def has_x64() -> bool:
-    return precision_of(1.0) == np.float64
 
 
 def is_double(array: Any) -> bool:

@@ -14,7 +14,7 @@ from jfft._dispatch.run import run
 from jfft._dispatch.visibility import visible_sharding
 from jfft._dispatch.writer import OutShapeError
 from jfft._ops.fft_options import FftOptions, Norm
-from jfft._primitives.dft import Kind
+from jfft._primitives.fourier.dft import Kind
 from jfft._sharded.gather import gather_axes
 from jfft._sharded.layout import count_parts, layout_of
 from jfft._sharded.primitive import apply_route

@@ -14,7 +14,7 @@ from jax import lax
 
 from jfft._ops.lowpass import Kaiser
 from jfft._primitives.batches import align_batches
-from jfft._primitives.fir import apply_fir
+from jfft._primitives.convolution.fir import apply_fir
 
 # With this many coefficients, the polynomials are exact in single and in double precision.
 _TERMS = {np.dtype(np.float32): 11, np.dtype(np.float64): 18}

@@ -13,7 +13,7 @@ from jfft._core.dtypes import check_numeric
 from jfft._core.errors import type_error, value_error
 from jfft._ops.padding import extend
 from jfft._primitives.arrays import pad_last
-from jfft._primitives.median import Window, median_places
+from jfft._primitives.median.places import Window, median_places
 from jfft._sharded.gather import gather_axes
 
 

@@ -20,7 +20,8 @@ from jfft._core.errors import value_error, warn
 from jfft._core.parameters import all_concrete
 from jfft._dispatch.run import run
 from jfft._ops.short_time.stft import Stft
-from jfft._primitives.spectrogram import apply_filters, raised
+from jfft._primitives.roots import raised
+from jfft._primitives.short_time.spectrogram import apply_filters
 
 # Slaney's scale is linear up to 1 kHz, which is 15 mels, and then has 27 mels to a factor of 6.4.
 _KNEE_HZ, _KNEE_MELS, _LOG_STEP = 1000.0, 15.0, math.log(6.4) / 27

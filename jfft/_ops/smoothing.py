@@ -7,7 +7,7 @@ from jfft._core.dtypes import to_coefficients, to_complex
 from jfft._ops.convolution import along_last
 from jfft._ops.padding import extend
 from jfft._ops.signals import signal_last, to_weights
-from jfft._primitives.fir import apply_fir
+from jfft._primitives.convolution.fir import apply_fir
 
 # The direct sum keeps zeros exact and positive data positive, which an FFT's rounding does not.
 _MOST_DIRECT_TAPS = 512

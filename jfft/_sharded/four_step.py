@@ -18,7 +18,7 @@ from jax import lax
 
 from jfft._primitives import phases
 from jfft._primitives.arrays import resize
-from jfft._primitives.dft import Dft, Kind, free_scale
+from jfft._primitives.fourier.dft import Dft, Kind, free_scale
 from jfft._sharded.layout import exchange, group_size
 
 EXCHANGES = 3

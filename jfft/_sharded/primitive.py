@@ -14,7 +14,7 @@ import numpy as np
 from jax.interpreters import ad, mlir
 
 from jfft._core import compat
-from jfft._primitives.dft import Kind
+from jfft._primitives.fourier.dft import Kind
 from jfft._sharded.layout import Layout, layout_of, partition_spec, placed, restricted
 from jfft._sharded.route import Route
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import jax
 
 from jfft._primitives.arrays import resize
-from jfft._primitives.dft import Dft, Kind
+from jfft._primitives.fourier.dft import Dft, Kind
 from jfft._sharded.four_step import four_step
 from jfft._sharded.layout import Layout, exchange
 

@@ -15,7 +15,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from jfft._primitives.dft import Kind
+from jfft._primitives.fourier.dft import Kind
 from jfft._sharded import four_step
 from jfft._sharded.layout import Layout, count_parts, names_in, neighbours, placements, restricted
 from jfft._sharded.route import Exchange, FourStep, Problem, Route, Step

@@ -15,7 +15,7 @@ from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops.fft_options import FftOptions, Norm
 from jfft._primitives.arrays import by_parts, resize
-from jfft._primitives.cosine import Cosine
+from jfft._primitives.fourier.cosine import Cosine
 from jfft._sharded.gather import gather_axes
 
 

@@ -14,8 +14,8 @@ from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops.fourier import FFT, IFFT, IRFFT, RFFT, Fourier
 from jfft._primitives.arrays import resize
-from jfft._primitives.dft import Kind
-from jfft._primitives.fourier_filter import FourierFilter
+from jfft._primitives.fourier.dft import Kind
+from jfft._primitives.fourier.fourier_filter import FourierFilter
 from jfft._sharded.gather import gather_axes
 from jfft._sharded.layout import partition_spec
 from jfft._sharded.route import Problem

@@ -26,9 +26,9 @@ from jfft._core.parameters import all_concrete
 from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops.formulas import evaluate
-from jfft._ops.log_gamma import is_pole, log_gamma
 from jfft._ops.signals import signal_last
-from jfft._primitives.fourier_filter import FourierFilter
+from jfft._primitives.fourier.fourier_filter import FourierFilter
+from jfft._transforms.log_gamma import is_pole, log_gamma
 
 _LN2 = math.log(2)
 

@@ -13,7 +13,7 @@ from jfft._core.dtypes import to_inexact
 from jfft._core.errors import value_error
 from jfft._core.public import public
 from jfft._dispatch.run import run
-from jfft._primitives.dft import negate_indices
+from jfft._primitives.fourier.dft import negate_indices
 from jfft._sharded.gather import gather_axes, reshard_like
 
 

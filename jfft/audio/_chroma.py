@@ -27,7 +27,8 @@ from jfft._ops.short_time.grid import WindowOrFunction
 from jfft._ops.signals import in_units_of
 from jfft._ops.windows import window_values
 from jfft._primitives.polar import radius_of
-from jfft._primitives.spectrogram import apply_filters, raised
+from jfft._primitives.roots import raised
+from jfft._primitives.short_time.spectrogram import apply_filters
 from jfft.audio._cqt import Cqt
 from jfft.audio._cqt_filters import C1_HZ, Design
 from jfft.audio._source import Arrays, Source, as_levels, check_has_input, whole_levels

@@ -13,9 +13,9 @@ from jfft._core.axes import broadcast_shapes, length_along, time_axis_hint
 from jfft._core.dtypes import to_real
 from jfft._core.errors import value_error, warn
 from jfft._ops.short_time.grid import Grid
-from jfft._ops.short_time.lengths import after_extension, as_lengths, count_frames, extend_each
 from jfft._ops.short_time.stft import Stft
 from jfft._ops.signals import signal_last
+from jfft.audio._lengths import after_extension, as_lengths, count_frames, extend_each
 
 
 def as_grids(

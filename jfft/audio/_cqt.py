@@ -23,8 +23,8 @@ from jfft._ops.padding import extend
 from jfft._ops.short_time.grid import PAD_MODES
 from jfft._ops.signals import signal_last
 from jfft._ops.windows import WindowName
-from jfft._primitives.fir import apply_fir
-from jfft._primitives.short_time import Framing
+from jfft._primitives.convolution.fir import apply_fir
+from jfft._primitives.short_time.transform import Framing
 from jfft.audio._cqt_filters import Design, Octave, concrete_bank
 from jfft.audio._tuning import tuning_of_signal
 

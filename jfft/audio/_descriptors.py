@@ -19,7 +19,7 @@ from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops.short_time.grid import WindowOrFunction
 from jfft._ops.signals import in_units_of, peak_or_one
-from jfft._primitives.spectrogram import raised
+from jfft._primitives.roots import raised
 from jfft.audio._mel_filters import rfft_frequencies
 from jfft.audio._source import Arrays, Source
 

@@ -19,7 +19,7 @@ from jfft._ops.short_time.grid import WindowOrFunction, grid_of_spectra
 from jfft._ops.short_time.inversion import invert
 from jfft._ops.short_time.stft import Stft
 from jfft._ops.signals import peak_or_one
-from jfft._primitives.spectrogram import inverse_root
+from jfft._primitives.roots import inverse_root
 from jfft._sharded.gather import gather_axes
 from jfft.audio._arguments import check_key
 

@@ -19,12 +19,12 @@ from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops.fourier import RFFT
 from jfft._ops.padding import extend
-from jfft._ops.short_time.lengths import as_lengths, extend_each, keep_frames
 from jfft._ops.signals import signal_last
 from jfft._primitives.polar import radius_of
-from jfft._primitives.short_time import Framing, windowed
+from jfft._primitives.short_time.transform import Framing, windowed
 from jfft.audio._arguments import check_key, check_keywords
 from jfft.audio._kaldi_filters import kaldi_filters, kaldi_window
+from jfft.audio._lengths import as_lengths, extend_each, keep_frames
 
 _FLOOR = float(np.finfo(np.float32).eps)  # Of every logarithm's argument.
 

@@ -14,9 +14,9 @@ from jfft._core.host import concrete_or_none
 from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops.short_time.grid import Grid, WindowOrFunction
-from jfft._primitives.distance import Signal
+from jfft._primitives.roots import root
 from jfft._primitives.scaling import finite_peak, safe_gain
-from jfft._primitives.spectrogram import root
+from jfft._primitives.short_time.distance import Signal
 from jfft.audio._arguments import as_floor
 from jfft.audio._comparison import Comparison, as_grids, as_signals
 

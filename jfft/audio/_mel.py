@@ -22,13 +22,13 @@ from jfft._ops.fft_options import Norm
 from jfft._ops.mel import filter_bank, mel_levels
 from jfft._ops.power_range import check_power
 from jfft._ops.short_time.grid import Grid, WindowOrFunction
-from jfft._ops.short_time.lengths import analyze_each, as_lengths
 from jfft._ops.signals import signal_last
 from jfft._primitives.scaling import finite_peak, safe_gain
-from jfft._primitives.spectrogram import apply_filters
+from jfft._primitives.short_time.spectrogram import apply_filters
 from jfft._transforms.cosine import dct
 from jfft.audio._arguments import check_keywords
 from jfft.audio._decibels import power_to_db_after_gain
+from jfft.audio._lengths import analyze_each, as_lengths
 from jfft.audio._source import check_has_input, length_of_fft, whole_levels
 
 

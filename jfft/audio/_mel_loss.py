@@ -15,9 +15,9 @@ from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops.mel import filter_bank, mel_levels
 from jfft._ops.short_time.grid import Grid, WindowOrFunction
-from jfft._ops.short_time.lengths import keep_frames
 from jfft.audio._arguments import as_floor
 from jfft.audio._comparison import Comparison, as_grids, as_signals
+from jfft.audio._lengths import keep_frames
 
 
 @public

@@ -21,7 +21,7 @@ from jfft._ops.signals import all_last, signal_last
 from jfft._primitives.arrays import pad_last
 from jfft._primitives.polar import radius_of
 from jfft._primitives.recurrence.state_space import smooth
-from jfft._primitives.spectrogram import raised
+from jfft._primitives.roots import raised
 from jfft.audio._source import check_not_decibels
 
 

@@ -16,8 +16,9 @@ from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops.short_time.grid import Grid
 from jfft._ops.signals import signal_last
+from jfft._primitives.roots import root
 from jfft._primitives.scaling import finite_peak, safe_gain
-from jfft._primitives.spectrogram import root, weigh_interior
+from jfft._primitives.short_time.spectrogram import weigh_interior
 from jfft.audio._source import check_has_input, whole_levels
 
 

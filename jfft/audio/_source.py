@@ -12,7 +12,7 @@ from jfft._core.errors import type_error, value_error
 from jfft._core.host import concrete_or_none
 from jfft._ops.short_time.grid import Grid, WindowOrFunction, check_bins_axis
 from jfft._ops.signals import signal_last
-from jfft._primitives.spectrogram import apply_filters
+from jfft._primitives.short_time.spectrogram import apply_filters
 from jfft._sharded.gather import gather_axes
 
 _DEFAULT_N_FFT = 2048

@@ -12,8 +12,8 @@ from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops.short_time.grid import Grid, WindowOrFunction, grid_of_spectra
 from jfft._ops.short_time.inversion import invert
-from jfft._ops.short_time.lengths import analyze_each, as_lengths
 from jfft._ops.signals import signal_last, spectra_last
+from jfft.audio._lengths import analyze_each, as_lengths
 
 
 @public

@@ -22,8 +22,8 @@ from jfft._ops.lowpass import Kaiser
 from jfft._ops.short_time.grid import Grid, WindowOrFunction
 from jfft._ops.short_time.inversion import invert
 from jfft._ops.signals import signal_last
-from jfft._primitives.fir import apply_fir
-from jfft._primitives.vocoder import stretch
+from jfft._primitives.convolution.fir import apply_fir
+from jfft._primitives.short_time.vocoder import stretch
 
 # This interpolates a signal that has nothing above half its Nyquist frequency.
 _OVERSAMPLED = Kaiser.between(0.5, 1.5)

@@ -20,7 +20,7 @@ from jfft._ops.short_time.stft import Stft
 from jfft._ops.signals import signal_last, spectra_last, to_weights
 from jfft._primitives.arrays import pad_last
 from jfft._primitives.batches import zeros_last
-from jfft._primitives.short_time import windowed
+from jfft._primitives.short_time.transform import windowed
 from jfft._sharded.gather import gather_axes
 
 State: TypeAlias = Any  # An array or a tuple of arrays, which a user only passes on.

@@ -24,8 +24,8 @@ from jfft._ops.fourier import FFT, IFFT
 from jfft._ops.signals import signal_last
 from jfft._primitives.arrays import pad_last
 from jfft._primitives.batches import zeros_last
+from jfft._primitives.convolution.many_filters import filter_by_each
 from jfft._primitives.define import unify_varying_axes
-from jfft._primitives.many_filters import filter_by_each
 from jfft._sharded.gather import gather_axes
 from jfft.wavelets._family import Family, over_groups, real_scales
 

@@ -10,7 +10,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from jfft import signal
-from jfft._primitives.fir import apply_fir
+from jfft._primitives.convolution.fir import apply_fir
 from tests import references
 from tests.helpers import assert_close, lowered, noise, relative_error, widened
 

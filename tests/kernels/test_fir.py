@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 import scipy.signal
 
-from jfft._primitives.block_fir import convolve_by_blocks
-from jfft._primitives.fir import apply_fir
+from jfft._primitives.convolution.block_fir import convolve_by_blocks
+from jfft._primitives.convolution.fir import apply_fir
 from tests.helpers import assert_close, lowered, noise, widened
 
 pytestmark = pytest.mark.usefixtures("kernels", "x64")

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import jfft
-from jfft._primitives.fourier_filter import FourierFilter
+from jfft._primitives.fourier.fourier_filter import FourierFilter
 from tests.helpers import (
     FFT_ERROR,
     address,

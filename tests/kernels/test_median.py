@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from jfft._primitives.median import Window, median_places
+from jfft._primitives.median.places import Window, median_places
 
 pytestmark = pytest.mark.usefixtures("kernels", "x64")
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from jfft._primitives.short_time import Framing, ShortTime
-from jfft._primitives.spectrogram import Spectrogram
+from jfft._primitives.short_time.spectrogram import Spectrogram
+from jfft._primitives.short_time.transform import Framing, ShortTime
 from tests.helpers import FFT_ERROR, assert_close, lowered, noise, widened
 
 pytestmark = pytest.mark.usefixtures("kernels", "x64")

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from jfft._primitives.distance import Distance, Signal
-from jfft._primitives.short_time import Framing, ShortTime
-from jfft._primitives.spectrogram import Spectrogram
+from jfft._primitives.short_time.distance import Distance, Signal
+from jfft._primitives.short_time.spectrogram import Spectrogram
+from jfft._primitives.short_time.transform import Framing, ShortTime
 from jfft.audio import melspectrogram, multi_resolution_stft_loss
 from jfft.signal import welch
 from tests.helpers import FFT_ERROR, assert_close, lowered, noise

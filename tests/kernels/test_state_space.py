@@ -4,8 +4,8 @@ import jax
 import numpy as np
 import pytest
 
-from jfft._primitives import vocoder
 from jfft._primitives.recurrence import follower, state_space
+from jfft._primitives.short_time import vocoder
 from jfft.signal import envelope_follower
 from tests.audio.references import follow
 from tests.helpers import assert_close, noise

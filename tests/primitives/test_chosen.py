@@ -9,7 +9,7 @@ import pytest
 
 import jfft
 from jfft._ops.convolution import Span, _Method
-from jfft._primitives.chosen import Choice, Chosen
+from jfft._primitives.convolution.chosen import Choice, Chosen
 
 RANDOM = np.random.default_rng(0)
 SPANS = (Span(9, 4, 0, 12),)

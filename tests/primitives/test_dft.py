@@ -12,9 +12,9 @@ from jax.sharding import PartitionSpec as P
 
 import jfft
 from jfft._kernels import loader
-from jfft._primitives import dft as primitive
 from jfft._primitives.define import Target
-from jfft._primitives.dft import Dft, Kind
+from jfft._primitives.fourier import dft as primitive
+from jfft._primitives.fourier.dft import Dft, Kind
 from tests.helpers import (
     FAMILIES,
     assert_close,

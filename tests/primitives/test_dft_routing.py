@@ -3,7 +3,7 @@ import pytest
 
 import jfft
 from jfft._kernels import loader
-from jfft._primitives.dft_routing import xla_is_faster
+from jfft._primitives.fourier.dft_routing import xla_is_faster
 from tests.helpers import lowered, noise
 
 

@@ -8,7 +8,8 @@ import pytest
 import scipy.signal
 
 import jfft
-from jfft._primitives import dft, fir_sums
+from jfft._primitives.convolution import fir_sums
+from jfft._primitives.fourier import dft
 from jfft._primitives.spread import portable
 
 pytestmark = pytest.mark.usefixtures("as_gpu")

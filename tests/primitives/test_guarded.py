@@ -13,7 +13,7 @@ from jax.sharding import AxisType
 
 from jfft import signal, stream
 from jfft._ops import convolution
-from jfft._primitives import damage
+from jfft._primitives.convolution import damage
 from jfft.signal._filter import convolve
 from tests.helpers import (
     assert_close,

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from jax.test_util import check_grads
 
 import jfft
-from jfft._ops.log_gamma import log_gamma
+from jfft._transforms.log_gamma import log_gamma
 from tests.helpers import assert_close, noise
 
 

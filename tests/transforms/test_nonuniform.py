@@ -11,7 +11,7 @@ from jax.sharding import AxisType
 from jax.sharding import PartitionSpec as P
 
 import jfft
-from jfft._ops import groups
+from jfft._transforms.nonuniform import groups
 from tests import references
 from tests.helpers import (
     assert_close,

@@ -10,7 +10,7 @@ from jfft._core.errors import value_error, warn
 from jfft._ops.short_time import inversion
 from jfft._ops.short_time.stft import Stft
 from jfft._ops.windows import Window, as_window
-from jfft._primitives.short_time import Framing, ShortTime
+from jfft._primitives.short_time.transform import Framing, ShortTime
 
 WindowOrFunction: TypeAlias = Window | Callable[[int], Any]
 

@@ -20,7 +20,7 @@ from jfft._core.host import concrete_or_none
 from jfft._ops.short_time.stft import Stft
 from jfft._ops.signals import to_weights
 from jfft._primitives.arrays import resize
-from jfft._primitives.short_time import Framing, windowed
+from jfft._primitives.short_time.transform import Framing, windowed
 from jfft._primitives.strided import pair
 from jfft._primitives.strided.view import View
 

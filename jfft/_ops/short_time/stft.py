@@ -10,11 +10,11 @@ from jfft._core.dtypes import to_complex, to_precision
 from jfft._ops.padding import extend
 from jfft._ops.short_time.detrending import Detrender, run_with_detrender
 from jfft._ops.signals import to_weights
-from jfft._primitives.dft import Kind
-from jfft._primitives.distance import Distance, Signal, Sums
+from jfft._primitives.fourier.dft import Kind
 from jfft._primitives.polar import radius_of
-from jfft._primitives.short_time import Framing, ShortTime, windowed
-from jfft._primitives.spectrogram import Spectrogram, apply_filters, weigh_interior
+from jfft._primitives.short_time.distance import Distance, Signal, Sums
+from jfft._primitives.short_time.spectrogram import Spectrogram, apply_filters, weigh_interior
+from jfft._primitives.short_time.transform import Framing, ShortTime, windowed
 
 
 class Stft(NamedTuple):

@@ -23,8 +23,8 @@ from jfft._kernels.call import call_kernel
 from jfft._kernels.loader import declare_handler
 from jfft._primitives.arrays import by_parts, pad_last, reversed_if
 from jfft._primitives.batches import align_batches, zeros_last
+from jfft._primitives.convolution.fir import apply_fir
 from jfft._primitives.define import Target, bind, define_recurrence, nonzero
-from jfft._primitives.fir import apply_fir
 from jfft._primitives.recurrence.biquads import filter_biquads
 from jfft._primitives.recurrence.by_chunks import filter_by_chunks
 from jfft._primitives.recurrence.derivative import are_real_biquads, define_derivative

@@ -12,8 +12,8 @@ from jax.interpreters import ad
 from jfft._core.dtypes import to_complex, to_precision
 from jfft._primitives.arrays import pad_last
 from jfft._primitives.batches import align_batches
+from jfft._primitives.convolution.fir import apply_fir
 from jfft._primitives.define import Target, bind, define, jvp_in, nonzero, unify_varying_axes
-from jfft._primitives.fir import apply_fir
 from jfft._primitives.recurrence.biquads import filter_biquads
 from jfft._primitives.recurrence.derivative import are_real_biquads, define_derivative
 from jfft._primitives.recurrence.fixed import apply_cascade, feedback_only, run_kernel

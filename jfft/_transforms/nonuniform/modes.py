@@ -16,7 +16,6 @@ from jfft._core.errors import value_error
 from jfft._core.public import public
 from jfft._core.twofloat import TwoFloat
 from jfft._dispatch.run import run
-from jfft._ops.gridding import Gridding
 from jfft._primitives.batches import zeros_core
 from jfft._primitives.tie import tie
 from jfft._sharded.gather import gather_axes
@@ -31,6 +30,7 @@ from jfft._transforms.nonuniform.arguments import (
     is_centred,
     stacked,
 )
+from jfft._transforms.nonuniform.gridding import Gridding
 
 # A mesh and the names of its axes that split the points, or None if they are not split.
 _Split: TypeAlias = tuple[Any, tuple[str, ...]] | None

@@ -18,7 +18,6 @@ from jfft._core.parameters import real_parameter
 from jfft._core.public import public
 from jfft._core.twofloat import TwoFloat
 from jfft._dispatch.run import run
-from jfft._ops.gridding import Gridding, scaled
 from jfft._primitives.parametric import apply_at
 from jfft._primitives.spread.bump import Bump
 from jfft._primitives.spread.order import sort_by_tile
@@ -33,6 +32,7 @@ from jfft._transforms.nonuniform.arguments import (
     reachable_eps,
     stacked,
 )
+from jfft._transforms.nonuniform.gridding import Gridding, scaled
 from jfft._transforms.nonuniform.toeplitz import convolve, response_of
 
 # The density is smoothed by this bump, which just bridges the gaps of a scan at the Nyquist rate.

@@ -18,12 +18,12 @@ from jax import lax
 
 from jfft._core.dtypes import to_complex
 from jfft._core.twofloat import TwoFloat
-from jfft._ops.gridding import Gridding, scaled
-from jfft._ops.groups import in_groups
 from jfft._primitives import phases
 from jfft._primitives.parametric import apply_at
 from jfft._primitives.spread.bump import Bump
 from jfft._primitives.spread.pair import Grid
+from jfft._transforms.nonuniform.gridding import Gridding, scaled
+from jfft._transforms.nonuniform.groups import in_groups
 
 
 class Frame(NamedTuple):

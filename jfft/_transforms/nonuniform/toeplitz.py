@@ -15,10 +15,10 @@ from jax import lax
 
 from jfft._core.twofloat import TwoFloat
 from jfft._ops.fourier import HFFT
-from jfft._ops.gridding import Gridding, scaled
-from jfft._ops.groups import in_groups
 from jfft._primitives import phases
 from jfft._transforms.filtering import fft_filter
+from jfft._transforms.nonuniform.gridding import Gridding, scaled
+from jfft._transforms.nonuniform.groups import in_groups
 from jfft._transforms.ordering import fftshift, ifftshift
 
 

@@ -20,7 +20,6 @@ from jfft._core.public import public
 from jfft._core.twofloat import TwoFloat
 from jfft._dispatch.run import run
 from jfft._ops.doubles import is_double
-from jfft._ops.gridding import Gridding
 from jfft._ops.signals import signal_last
 from jfft._primitives import phases
 from jfft._primitives.batches import zeros_last
@@ -35,6 +34,7 @@ from jfft._transforms.nonuniform.arguments import (
     reachable_eps,
     stacked,
 )
+from jfft._transforms.nonuniform.gridding import Gridding
 from jfft._transforms.nonuniform.scattered import Frame, Scattered
 
 _MOST_CELLS = 2**31

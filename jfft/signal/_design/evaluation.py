@@ -10,11 +10,11 @@ from jax import lax
 
 from jfft._core.arguments import positive_scalar, static_count, static_flag
 from jfft._core.arrays import ArrayLike, as_array, shape_of
-from jfft._core.dtypes import promote, to_coefficients, to_inexact, to_precision
+from jfft._core.dtypes import has_x64, promote, to_coefficients, to_inexact, to_precision
 from jfft._core.errors import value_error
 from jfft._core.host import are_concrete
 from jfft._core.parameters import real_parameter
-from jfft._ops.doubles import has_x64, is_double, run_unrounded
+from jfft._ops.doubles import is_double, run_unrounded
 from jfft._primitives.arrays import pad_last
 from jfft._transforms.complex import fft
 from jfft.signal._filter.coefficients import as_pair

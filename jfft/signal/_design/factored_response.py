@@ -13,9 +13,9 @@ import numpy as np
 from jax import lax
 
 from jfft._core.arrays import ArrayLike
-from jfft._core.dtypes import promote
+from jfft._core.dtypes import has_x64, promote
 from jfft._core.host import are_concrete
-from jfft._ops.doubles import as_unrounded, has_x64, narrowed_if_exact
+from jfft._ops.doubles import as_unrounded, narrowed_if_exact
 from jfft._sharded.gather import gather_axes
 from jfft.signal._filter.coefficients import check_batches
 

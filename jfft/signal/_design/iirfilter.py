@@ -9,10 +9,10 @@ import numpy as np
 
 from jfft._core.arguments import int_if_whole, one_of, positive_scalar, static_flag, static_length
 from jfft._core.arrays import ArrayLike, shape_of
+from jfft._core.dtypes import has_x64
 from jfft._core.errors import value_error, with_name
 from jfft._core.parameters import all_concrete, check_frequencies, check_rising, real_parameter
 from jfft._core.public import public
-from jfft._ops.doubles import has_x64
 from jfft._ops.formulas import evaluate
 from jfft.signal._design.precision import as_design
 from jfft.signal._design.zeros_and_poles import by_filter, design

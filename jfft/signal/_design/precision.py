@@ -7,10 +7,11 @@ from typing import Any
 import jax
 import numpy as np
 
+from jfft._core.dtypes import has_x64
 from jfft._core.errors import warn
 from jfft._core.host import as_constants
 from jfft._core.parameters import all_concrete
-from jfft._ops.doubles import has_x64, in_single
+from jfft._ops.doubles import in_single
 from jfft._ops.formulas import evaluate
 from jfft.signal._filter.coefficients import SECTIONS_ADVICE
 from jfft.signal._filter.rounding import GRID_POINTS, TOLERANCE, poles_of, through_single

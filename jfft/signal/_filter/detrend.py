@@ -17,7 +17,7 @@ from jfft._dispatch.run import run
 from jfft._ops.short_time.detrending import TREND_TERMS
 from jfft._ops.signals import signal_last
 from jfft._primitives.piecewise_trend import remove_piecewise_trend
-from jfft._primitives.short_time import remove_trend
+from jfft._primitives.short_time.transform import remove_trend
 
 # Up to this many pieces are sliced out, which runs faster but compiles for each set of breakpoints.
 _MOST_SLICES = 8

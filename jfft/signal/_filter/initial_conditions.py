@@ -9,11 +9,11 @@ import jax.numpy as jnp
 
 from jfft._core import compat
 from jfft._core.arrays import ArrayLike, as_signal
-from jfft._core.dtypes import like_signal, promote, to_precision
+from jfft._core.dtypes import has_x64, like_signal, promote, to_precision
 from jfft._core.host import are_concrete, concrete_or_none
 from jfft._core.public import public
 from jfft._dispatch.run import run
-from jfft._ops.doubles import as_unrounded, has_x64, run_unrounded
+from jfft._ops.doubles import as_unrounded, run_unrounded
 from jfft._ops.signals import signal_last
 from jfft._primitives.recurrence.stateful import overhang
 from jfft.signal._filter.coefficients import (

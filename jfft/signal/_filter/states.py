@@ -9,10 +9,16 @@ import numpy as np
 
 from jfft._core import compat
 from jfft._core.arrays import ArrayLike
-from jfft._core.dtypes import cast_to_input_dtype, to_coefficients, to_inexact, to_precision
+from jfft._core.dtypes import (
+    cast_to_input_dtype,
+    has_x64,
+    to_coefficients,
+    to_inexact,
+    to_precision,
+)
 from jfft._core.errors import value_error, warn
 from jfft._dispatch.run import run
-from jfft._ops.doubles import as_unrounded, has_x64, is_double, run_unrounded
+from jfft._ops.doubles import as_unrounded, is_double, run_unrounded
 from jfft._primitives.recurrence.steady import steady_state
 from jfft.signal._filter.coefficients import SECTIONS_ADVICE, concrete_sections, is_single
 from jfft.signal._filter.rounding import holds_state

@@ -13,8 +13,8 @@ import jax.numpy as jnp
 import numpy as np
 
 from jfft._core import compat
-from jfft._core.dtypes import precision_of
-from jfft._ops.doubles import has_x64, is_double, unpack_doubles
+from jfft._core.dtypes import has_x64, precision_of
+from jfft._ops.doubles import is_double, unpack_doubles
 from jfft._primitives.in_double import in_double
 from jfft.signal._peaks.indices import on_automatic_axes
 

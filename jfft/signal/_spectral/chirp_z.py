@@ -28,10 +28,10 @@ from jfft._core.parameters import all_concrete, real_parameter
 from jfft._core.public import public
 from jfft._core.twofloat import TwoFloat, lost_on_entry
 from jfft._dispatch.run import run
-from jfft._ops import bluestein
-from jfft._ops.bluestein import Log
 from jfft._ops.signals import signal_last
 from jfft._primitives import phases
+from jfft.signal._spectral import bluestein
+from jfft.signal._spectral.bluestein import Log
 
 # The program computes longer chirps itself, since such large constants would be slow to compile.
 _LONGEST_ON_HOST = 2**17

@@ -14,7 +14,7 @@ from jfft._core.host import concrete_or_none
 from jfft._core.narrowing import check_no_wrap, fits_in, is_wide_integer
 from jfft._core.public import public
 from jfft._dispatch.run import run
-from jfft._primitives.short_time import Framing
+from jfft._primitives.short_time.transform import Framing
 from jfft._sharded.gather import gather_axes
 
 

@@ -16,7 +16,7 @@ from jfft._core.public import public
 from jfft._dispatch.run import run
 from jfft._ops.signals import signal_last, spectra_last
 from jfft._primitives.arrays import pad_last, resize
-from jfft._primitives.fourier_filter import FourierFilter
+from jfft._primitives.fourier.fourier_filter import FourierFilter
 
 
 @public

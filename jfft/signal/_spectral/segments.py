@@ -12,7 +12,7 @@ from jfft._ops.short_time.detrending import Detrend, as_trend
 from jfft._ops.short_time.stft import Stft
 from jfft._ops.signals import to_weights
 from jfft._ops.windows import Window, as_window, is_named, window_values
-from jfft._primitives.short_time import Framing, ShortTime
+from jfft._primitives.short_time.transform import Framing, ShortTime
 
 _DEFAULT_SIZE = 256
 

@@ -13,7 +13,7 @@ from jfft._ops.short_time.detrending import Detrender
 from jfft._ops.short_time.stft import Stft
 from jfft._ops.signals import signal_last, spectra_last, to_weights
 from jfft._primitives.arrays import pad_last
-from jfft._primitives.short_time import Framing, ShortTime
+from jfft._primitives.short_time.transform import Framing, ShortTime
 from jfft._sharded.gather import gather_axes
 
 

@@ -33,7 +33,7 @@ from jfft._ops.signals import signal_last, spectra_last
 from jfft._ops.windows import Window, as_window
 from jfft._primitives.polar import angle_of
 from jfft._primitives.scaling import spectral_bound
-from jfft._primitives.short_time import Framing
+from jfft._primitives.short_time.transform import Framing
 from jfft.signal._spectral.coordinates import bin_frequencies, frame_times, sample_times
 from jfft.signal._spectral.segments import choose_window, hop_of, scaled_window, stft_of
 

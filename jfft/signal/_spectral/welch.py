@@ -29,9 +29,10 @@ from jfft._ops.short_time.stft import Stft
 from jfft._ops.signals import peak_or_one, signal_last
 from jfft._ops.windows import Window
 from jfft._primitives.arrays import by_parts, pad_last
+from jfft._primitives.roots import inverse_root
 from jfft._primitives.scaling import power_gain
-from jfft._primitives.short_time import Framing
-from jfft._primitives.spectrogram import Spectrogram, inverse_root
+from jfft._primitives.short_time.spectrogram import Spectrogram
+from jfft._primitives.short_time.transform import Framing
 from jfft.signal._spectral.coordinates import bin_frequencies
 from jfft.signal._spectral.segments import choose_window, hop_of, scaled_window, stft_of
 

@@ -78,7 +78,7 @@ template <class T>
 void pull_back_levels(const ShortTime&, const Levels<T>&, const T* signal, const T* window,
                       const T* cotangent, T* gradient, const Workers&);
 
-// To (rows, 4): the four sums over bins and frames that _primitives/distance.py defines.
+// To (rows, 4): the four sums over bins and frames that distance.py defines.
 template <class T>
 void compare(const ShortTime&, const Comparison<T>&, T* sums, const Workers&);
 

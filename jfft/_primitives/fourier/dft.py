@@ -32,8 +32,8 @@ from jfft._kernels import loader
 from jfft._kernels.call import call_kernel
 from jfft._primitives.arrays import by_parts
 from jfft._primitives.define import Target, define_linear
-from jfft._primitives.dft_routing import xla_is_faster
-from jfft._primitives.xla_fft import xla_fft
+from jfft._primitives.fourier.dft_routing import xla_is_faster
+from jfft._primitives.fourier.xla_fft import xla_fft
 
 _HANDLER = loader.declare_handler("jfft_dft_v1")
 

@@ -23,7 +23,7 @@ from jax import lax
 from jfft._kernels.call import call_kernel
 from jfft._kernels.loader import declare_handler
 from jfft._primitives.define import Target, define_linear
-from jfft._primitives.dft import Dft, Kind
+from jfft._primitives.fourier.dft import Dft, Kind
 
 _HANDLER = declare_handler("jfft_cosine_v1")
 

@@ -15,8 +15,8 @@ import jax.numpy as jnp
 import numpy as np
 
 from jfft._primitives.batches import align_batches, has_batch, mapped_to_front, with_core
+from jfft._primitives.convolution.roles import Product
 from jfft._primitives.define import Target, bind, define
-from jfft._primitives.roles import Product
 
 # An FFT's error is a few times 2^-53 of the product of the operands' norms. It has to be below 1/2.
 _BITS_OF_NORMS = 44

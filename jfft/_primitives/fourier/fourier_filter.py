@@ -29,8 +29,8 @@ from jfft._kernels.call import call_kernel
 from jfft._primitives.arrays import resize
 from jfft._primitives.batches import mapped_to_front, with_core
 from jfft._primitives.define import Target, bind, define_bilinear, jvp_in, nonzero
-from jfft._primitives.dft import Dft, Kind, free_scale
-from jfft._primitives.dft_routing import suits_filter_kernel
+from jfft._primitives.fourier.dft import Dft, Kind, free_scale
+from jfft._primitives.fourier.dft_routing import suits_filter_kernel
 
 _HANDLER = loader.declare_handler("jfft_fourier_filter_v1")
 

@@ -12,8 +12,8 @@ import numpy as np
 from jax import lax
 
 from jfft._primitives.arrays import pad_last
-from jfft._primitives.fir_shape import Fir
-from jfft._primitives.short_time import Framing
+from jfft._primitives.convolution.fir_shape import Fir
+from jfft._primitives.short_time.transform import Framing
 
 _LEAST_COLUMNS = 32  # XLA multiplies narrower matrices slowly.
 _LEAST_FRAMES = 8  # Fewer do not repay the making of a matrix.

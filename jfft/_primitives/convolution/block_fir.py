@@ -11,13 +11,13 @@ import jax
 import jax.numpy as jnp
 from jax import lax
 
-from jfft._primitives import fir as direct
 from jfft._primitives.arrays import pad_last
-from jfft._primitives.chosen import Choice, Chosen
+from jfft._primitives.convolution import fir as direct
+from jfft._primitives.convolution.chosen import Choice, Chosen
+from jfft._primitives.convolution.fir_shape import Fir
 from jfft._primitives.define import Target, bind, define_bilinear
-from jfft._primitives.dft import Dft, Kind
-from jfft._primitives.fir_shape import Fir
-from jfft._primitives.short_time import Framing
+from jfft._primitives.fourier.dft import Dft, Kind
+from jfft._primitives.short_time.transform import Framing
 
 KERNEL_MAX_BLOCK = 2**18
 

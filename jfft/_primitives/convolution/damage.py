@@ -17,7 +17,7 @@ from jax import lax
 
 from jfft._primitives.arrays import pad_last
 from jfft._primitives.batches import has_batch
-from jfft._primitives.roles import Product
+from jfft._primitives.convolution.roles import Product
 
 # Samples are judged by the peaks of short runs, because a single one may be near a zero crossing.
 _LONGEST_RUN = 32

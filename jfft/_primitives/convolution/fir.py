@@ -18,11 +18,11 @@ from jax import lax
 from jfft._core import compat
 from jfft._kernels.call import call_kernel
 from jfft._kernels.loader import declare_handler
-from jfft._primitives import fir_matrix, fir_sums
 from jfft._primitives.arrays import by_parts, pad_last
 from jfft._primitives.batches import align_batches, batch_aligned, with_core
+from jfft._primitives.convolution import fir_matrix, fir_sums
+from jfft._primitives.convolution.fir_shape import Fir
 from jfft._primitives.define import Target, bind, define_bilinear
-from jfft._primitives.fir_shape import Fir
 
 _FILTER_HANDLER = declare_handler("jfft_fir_v1")
 _LAGS_HANDLER = declare_handler("jfft_correlate_v2")

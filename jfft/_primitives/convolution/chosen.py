@@ -17,8 +17,14 @@ import jax.numpy as jnp
 import numpy as np
 
 from jfft._core import compat
+from jfft._primitives.convolution.roles import (
+    ROLES,
+    Product,
+    apply_transpose,
+    given_roles,
+    mapped_by_role,
+)
 from jfft._primitives.define import Target, bind, define_bilinear, unify_varying_axes
-from jfft._primitives.roles import ROLES, Product, apply_transpose, given_roles, mapped_by_role
 
 
 class Choice(NamedTuple):

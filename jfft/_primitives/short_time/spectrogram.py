@@ -13,10 +13,10 @@ from jfft._core import compat
 from jfft._kernels.loader import declare_handler
 from jfft._primitives.batches import with_core
 from jfft._primitives.define import Target, bind
-from jfft._primitives.polar import is_zero, radius_of
-from jfft._primitives.pullback import define_with_pullback
+from jfft._primitives.polar import radius_of
 from jfft._primitives.scaling import magnitude_gain, power_gain
-from jfft._primitives.short_time import ShortTime
+from jfft._primitives.short_time.pullback import define_with_pullback
+from jfft._primitives.short_time.transform import ShortTime
 
 _HANDLER = declare_handler("jfft_spectrogram_v2")
 _PULLBACK_HANDLER = declare_handler("jfft_spectrogram_pullback_v1")
@@ -41,24 +41,6 @@ class Spectrogram:
 
     def __call__(self, x: jax.Array, window: jax.Array, *filters: jax.Array) -> jax.Array:
         return bind(spectrogram_p, x, window, *filters, spectrogram=self)
-
-
-def root(power: jax.Array) -> jax.Array:
-    """Return the square root, with a derivative of zero at zero."""
-    at_zero = is_zero(power)
-    return jnp.where(at_zero, 0, jnp.sqrt(jnp.where(at_zero, 1, power)))
-
-
-def raised(levels: jax.Array, exponent: Any) -> jax.Array:
-    """Raise levels to a positive power, with a derivative of zero at zero."""
-    at_zero = is_zero(levels)
-    return jnp.where(at_zero, 0, jnp.where(at_zero, 1, levels) ** exponent)
-
-
-def inverse_root(power: jax.Array) -> jax.Array:
-    """Return one over the square root, or zero where that would make a derivative overflow."""
-    is_small = power < jnp.finfo(power.dtype).tiny ** 0.5
-    return jnp.where(is_small, 0, lax.rsqrt(jnp.where(is_small, 1, power)))
 
 
 def weigh_interior(spectra: jax.Array, n: int, gain: float) -> jax.Array:

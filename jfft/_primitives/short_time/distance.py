@@ -25,9 +25,9 @@ from jfft._core import compat
 from jfft._kernels.loader import declare_handler
 from jfft._primitives.batches import align_batches, with_core
 from jfft._primitives.define import Target, bind
-from jfft._primitives.pullback import define_with_pullback
-from jfft._primitives.short_time import ShortTime
-from jfft._primitives.spectrogram import Spectrogram
+from jfft._primitives.short_time.pullback import define_with_pullback
+from jfft._primitives.short_time.spectrogram import Spectrogram
+from jfft._primitives.short_time.transform import ShortTime
 
 _HANDLER = declare_handler("jfft_spectral_distance_v2")
 

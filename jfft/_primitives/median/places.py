@@ -12,9 +12,9 @@ from jax.extend.core import Primitive
 
 from jfft._kernels.call import call_kernel
 from jfft._kernels.loader import declare_handler
-from jfft._primitives import median_methods
 from jfft._primitives.batches import batch_aligned, with_core
 from jfft._primitives.define import Target, define
+from jfft._primitives.median import methods
 from jfft._primitives.stored import stored
 
 _HANDLER = declare_handler("jfft_median_v1")
@@ -59,13 +59,13 @@ def median_places(keys: jax.Array, window: Window) -> jax.Array:
 def _portable(target: Target, keys: jax.Array, *, window: Window) -> jax.Array:
     offsets, outputs = window.offsets, window.outputs(keys.shape[-1])
     if len(offsets) <= _LARGEST_NETWORK:
-        places = median_methods.by_network(keys, offsets, outputs)
+        places = methods.by_network(keys, offsets, outputs)
         # A CPU would fuse the network into the gather that follows, which is not vectorised.
         return stored(places) if target.platform == "cpu" else places
     shortest = _SHORTEST_PARTITIONED["cpu" if target.platform == "cpu" else "gpu"]
     if len(window.starts) == 1 and len(offsets) >= shortest:
-        return median_methods.by_partitions(keys, offsets, outputs)
-    return median_methods.by_counting(keys, offsets, outputs)
+        return methods.by_partitions(keys, offsets, outputs)
+    return methods.by_counting(keys, offsets, outputs)
 
 
 def _native(target: Target, keys: jax.Array, *, window: Window) -> jax.Array:

@@ -19,7 +19,7 @@ from jax.lax import FftType
 from jfft._core import compat
 from jfft._kernels import loader
 from jfft._primitives.define import Rule
-from jfft._primitives.dft import XLA_MAX_RANK, Dft, Kind, free_scale
+from jfft._primitives.fourier.dft import XLA_MAX_RANK, Dft, Kind, free_scale
 
 _KINDS_AND_SIGNS = {
     FftType.FFT: (Kind.COMPLEX, -1),

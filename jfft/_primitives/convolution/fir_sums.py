@@ -11,7 +11,7 @@ import jax.numpy as jnp
 from jax import lax
 
 from jfft._primitives.arrays import pad_last
-from jfft._primitives.fir_shape import Fir
+from jfft._primitives.convolution.fir_shape import Fir
 
 # XLA does store the products if there are several billion. This also limits the harm if it does.
 _PRODUCTS_PER_PASS = 2**29

@@ -23,7 +23,7 @@ from jfft._kernels.loader import Handler, declare_handler
 from jfft._primitives.arrays import pad_last
 from jfft._primitives.batches import batch_leading, with_core, zeros_last
 from jfft._primitives.define import Target, bind, define_bilinear
-from jfft._primitives.dft import Dft, Kind
+from jfft._primitives.fourier.dft import Dft, Kind
 from jfft._primitives.stored import stored
 from jfft._primitives.strided import pair
 from jfft._primitives.strided.view import View

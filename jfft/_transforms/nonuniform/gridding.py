@@ -16,13 +16,13 @@ import scipy.fft
 from jax import lax
 
 from jfft._core.twofloat import TwoFloat
-from jfft._ops.groups import in_groups
 from jfft._primitives import phases
 from jfft._primitives.arrays import by_parts
-from jfft._primitives.dft import Dft, Kind, free_scale
+from jfft._primitives.fourier.dft import Dft, Kind, free_scale
 from jfft._primitives.parametric import apply_at
 from jfft._primitives.spread.bump import Bump, deconvolution
 from jfft._primitives.spread.pair import Grid
+from jfft._transforms.nonuniform.groups import in_groups
 
 
 class Gridding(NamedTuple):

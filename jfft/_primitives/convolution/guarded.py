@@ -19,11 +19,17 @@ import jax.numpy as jnp
 from jax import lax
 
 from jfft._core import compat
-from jfft._primitives import damage
 from jfft._primitives.arrays import by_parts
 from jfft._primitives.batches import align_batches, has_batch, with_core, zeros_core
+from jfft._primitives.convolution import damage
+from jfft._primitives.convolution.roles import (
+    ROLES,
+    Product,
+    apply_transpose,
+    given_roles,
+    mapped_by_role,
+)
 from jfft._primitives.define import Target, bind, define_bilinear
-from jfft._primitives.roles import ROLES, Product, apply_transpose, given_roles, mapped_by_role
 
 
 @dataclasses.dataclass(frozen=True)

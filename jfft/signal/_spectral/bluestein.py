@@ -16,8 +16,8 @@ import scipy.fft
 from jax import lax
 
 from jfft._primitives import phases
-from jfft._primitives.dft import Dft, Kind
-from jfft._primitives.fourier_filter import FourierFilter
+from jfft._primitives.fourier.dft import Dft, Kind
+from jfft._primitives.fourier.fourier_filter import FourierFilter
 from jfft._primitives.parametric import apply_at
 from jfft._primitives.stored import stored
 

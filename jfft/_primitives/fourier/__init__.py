@@ -1,0 +1,1 @@
+"""The DFT, and the cosine transforms and Fourier filters that are built on it."""
