@@ -1,4 +1,4 @@
-"""Draws the README's chart of speed, from the runs in benchmarks/results."""
+"""Draws the README's chart of speed, from the runs in benchmarks/runs."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Makes the tables of the performance pages from the runs in benchmarks/results."""
+"""Makes the tables of the performance pages from the runs in benchmarks/runs."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 from benchmarks import results
 from benchmarks.results import HELD_TO_AVX2, Run, Table, markdown_table
 
-RESULTS = Path(__file__).parents[2] / "benchmarks" / "results"
+RUNS = Path(__file__).parents[2] / "benchmarks" / "runs"
 
 
 class Series(NamedTuple):
@@ -18,7 +18,7 @@ class Series(NamedTuple):
 
 def runs() -> list[Run]:
     """Return the run on the oldest JAX, which has every table, and then that on the newest."""
-    return [results.load(RESULTS / f"{name}.jsonl") for name in ("oldest", "newest")]
+    return [results.load(RUNS / f"{name}.jsonl") for name in ("oldest", "newest")]
 
 
 def every_series() -> list[Series]:

@@ -1,5 +1,6 @@
 """Audio features, effects and losses, with the arguments and results of librosa."""
 
+from jfft.audio import _elsewhere
 from jfft.audio._chroma import chroma_cqt, chroma_stft
 from jfft.audio._compressor import compressor
 from jfft.audio._cqt import cqt
@@ -70,3 +71,7 @@ __all__ = [
     "time_stretch",
     "yin",
 ]
+
+
+def __getattr__(name: str) -> object:
+    raise _elsewhere.missing(name)

@@ -94,3 +94,12 @@ def test_the_conventions_have_the_frames_and_scales_that_the_guide_gives():
     counts = re.findall(r"^\| `\w+\.(?:stft|ShortTimeFFT)` \| [^|]+ \| (\d+)", PAGE, re.MULTILINE)
     assert [z.shape[-1] for z in spectra] == [int(count) for count in counts]
     assert [z[0, 8].real for z in spectra] == pytest.approx([128, 128, 1])
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"),
+    [("feature", "jfft.audio.mfcc"), ("filters", "mel_filters"), ("load", "call librosa's")],
+)
+def test_a_name_of_librosas_says_where_to_go(name, advice):
+    with pytest.raises(AttributeError, match=advice):
+        getattr(jfft.audio, name)
