@@ -38,11 +38,24 @@ def summary() -> str:
         [
             title,
             results.target_cell(table),
-            *(results.outcome_cell(s.groups[title]) if title in s.groups else "" for s in series),
+            *(results.outcome_cell(each.groups[title]) for each in series),
         ]
         for title, table in series[0].groups.items()
     ]
     return markdown_table(["Group", "Target", *(each.label for each in series)], rows)
+
+
+def shortfalls() -> str:
+    """List each row that is slower than a peer, or under its group's floor, in some series."""
+    series = every_series()
+    rows = []
+    for title, table in series[0].groups.items():
+        floor = max(table.least or 0, 1)
+        for label in table.rows:
+            ratios = [each.groups[title].ratios[label] for each in series]
+            if min(ratios) < floor:
+                rows.append([f"{title}: {label}", f"{floor:g}", *(f"{r:.2f}" for r in ratios)])
+    return markdown_table(["Row", "Floor", *(each.label for each in series)], rows)
 
 
 def setups() -> str:
@@ -58,4 +71,4 @@ def tables() -> dict[str, str]:
         for title, table in runs()[0].tables.items()
         if not title.endswith(HELD_TO_AVX2)
     }
-    return {"summary": summary(), "setups": setups(), **rows}
+    return {"summary": summary(), "shortfalls": shortfalls(), "setups": setups(), **rows}
