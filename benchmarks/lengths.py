@@ -33,17 +33,18 @@ def usage() -> np.ndarray:
 
 def filter_recordings(count: int) -> Table:
     """Return the usage after each share of the loop."""
-    table = Table("A loop over lengths", ["Lengths through sosfiltfilt", "MiB", "maps", "ms each"])
+    columns = ["Lengths through sosfiltfilt", "MiB", "maps", "CPU ms each"]
+    table = Table("A loop over lengths", columns)
     sos = scipy.signal.butter(4, 0.1, output="sos")
     noise = np.random.default_rng(0).standard_normal(SHORTEST + count + 1, np.float32)
     jfft.signal.sosfiltfilt(sos, noise).block_until_ready()
     usages = [usage()]
     table.add("0", [*usages[-1], None])
     for share in np.array_split(np.arange(count), ROWS):
-        start = time.perf_counter()
+        start = time.process_time()
         for length in SHORTEST + share:
             filtered = jfft.signal.sosfiltfilt(sos, noise[:length]).block_until_ready()
-        milliseconds = (time.perf_counter() - start) / len(share) * 1e3
+        milliseconds = (time.process_time() - start) / len(share) * 1e3
         if relative_error(filtered, scipy.signal.sosfiltfilt(sos, noise[:length])) > LARGEST_ERROR:
             raise RuntimeError(f"sosfiltfilt has a wrong result for {length} samples")
         usages.append(usage())
