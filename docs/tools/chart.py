@@ -54,7 +54,9 @@ def main() -> None:
         for series, (marker, color) in zip(others, MARKS, strict=False)
     ]
 
-    axes.legend(handles=[dots, bars, *marks], loc="upper right", fontsize=8, frameon=False)
+    axes.legend(
+        handles=[dots, bars, *marks], bbox_to_anchor=(0.93, 1), loc="upper right", fontsize=8
+    )
     axes.axvline(1, color="black", linewidth=1)
     axes.set(xscale="log", xlabel="Times as fast as the fastest peer")
     axes.set_xticks([1, 2, 5, 10, 20, 50], ["1", "2", "5", "10", "20", "50"])
