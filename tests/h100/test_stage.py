@@ -14,7 +14,7 @@ def test_a_missing_plugin_is_named(monkeypatch):
 
 def test_ci_runs_every_part_of_the_suite(pytestconfig):
     script = (pytestconfig.rootpath / ".ci/run").read_text()
-    stages = re.search(r"^STAGES=\((.*?)\)", script, re.M | re.S)[1].split()
+    stages = " ".join(re.findall(r"^ON_\w+=\((.*?)\)", script, re.M | re.S)).split()
     bodies = dict(re.findall(r"^stage_(\S+)\(\) \{$(.*?)^\}$", script, re.M | re.S))
     run = re.findall(r"--every-test=(\S+)", "".join(bodies[stage] for stage in stages))
     assert sorted(run) == sorted(PARTS)

@@ -44,5 +44,5 @@ def test_importing_and_probing_jfft_does_not_import_scipy_signal():
 
 
 def test_the_manual_lists_the_planning_helpers():
-    page = (Path(__file__).parents[2] / "docs" / "differences.md").read_text()
-    assert all(f"`{name}`" in page for name in _elsewhere.FROM_SCIPY)
+    page = (Path(__file__).parents[2] / "docs" / "moving.md").read_text()
+    assert [name for name in _elsewhere.FROM_SCIPY if f"`{name}`" not in page] == []
