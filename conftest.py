@@ -7,6 +7,8 @@ import os
 # would spin on the others' cores. NumPy reads its setting when it is imported.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# They fill the cores, so XLA gains nothing by compiling one program in parts.
+os.environ["XLA_FLAGS"] = f"--xla_cpu_parallel_codegen_split_count=1 {os.getenv('XLA_FLAGS', '')}"
 
 import hypothesis
 import jax
@@ -22,7 +24,7 @@ hypothesis.settings.register_profile(
     "seeded",
     derandomize=True,
     deadline=None,
-    max_examples=25 if "CI" in os.environ else 10,  # Each example compiles a program or more.
+    max_examples=10,  # Each example compiles a program or more.
     suppress_health_check=[
         hypothesis.HealthCheck.too_slow,
         hypothesis.HealthCheck.function_scoped_fixture,
@@ -39,8 +41,8 @@ def pytest_addoption(parser):
     parser.addoption(
         "--every-test",
         choices=PARTS,
-        help="run every test that is, or is not, marked h100: include the slow ones, refuse any "
-        "further selection, and count a skip as a failure",
+        help="run every test that is, or is not, marked h100: include the slow ones, draw more "
+        "examples, refuse any further selection, and count a skip as a failure",
     )
 
 
@@ -51,6 +53,8 @@ def pytest_configure(config):
                 raise pytest.UsageError(f"--every-test allows no selection, but got {value!r}.")
         config.option.markexpr = PARTS[config.option.every_test]
         config.pluginmanager.register(_NoSkips())
+        hypothesis.settings.register_profile("thorough", hypothesis.settings(), max_examples=25)
+        hypothesis.settings.load_profile("thorough")
 
 
 def pytest_collection_finish():

@@ -23,6 +23,7 @@ def _strict_promotion():
     """Examples are written for JAX's default settings."""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_examples_run(page):
     exec(compile("\n".join(examples(page)), page.name, "exec"), {"__name__": "__main__"})

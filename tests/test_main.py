@@ -51,6 +51,7 @@ def test_a_script_sees_and_reports_what_it_would_under_python(program, tmp_path)
     assert launched == (status, f"customised\n{output}", errors)
 
 
+@pytest.mark.slow
 def test_a_script_configures_jax_and_its_workers_are_accelerated_too(tmp_path, kernels):
     write(
         tmp_path / "script.py",

@@ -200,6 +200,7 @@ def assert_right_where_it_fits(actual, expected, error):
     assert np.linalg.norm(actual - expected) <= error * np.linalg.norm(expected) + flushed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ROWS)
 def test_a_result_is_right_wherever_it_fits_and_loud_elsewhere(name, path):
     row = ROWS[name]

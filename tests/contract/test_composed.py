@@ -108,6 +108,7 @@ class TestComposed:
     def test_first_derivatives_match_finite_differences(self, case, x64):
         check_derivatives_against_reference(case, np.float64, 1e-6)
 
+    @pytest.mark.slow
     @not_split
     def test_a_batch_stays_local_on_an_explicit_mesh(self, case):
         check_sharded_batch(case, cpu_mesh(AxisType.Explicit, batch=BATCH))

@@ -73,6 +73,7 @@ def beside_integers(step, loop, x, gain):
     return loop(body, (x, jnp.zeros(STEPS, int)))[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("loop", [by_scan, by_fori, by_cond, by_while])
 @pytest.mark.parametrize("pattern", [carried, becomes_constant, starts_constant, beside_integers])
 def test_differentiates_like_plain_jax(pattern, loop):

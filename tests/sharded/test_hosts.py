@@ -53,10 +53,12 @@ def on_two_hosts(source):
         return [text.splitlines()[-1] for text in pool.map(run, range(2))]
 
 
+@pytest.mark.slow
 def test_a_real_transform_and_its_gradient():
     assert on_two_hosts(HOST) == ["host 0 of 2", "host 1 of 2"]
 
 
+@pytest.mark.slow
 def test_the_launch_in_the_docs():
     page = (Path(__file__).parents[2] / "docs/distributed.md").read_text()
     (script,) = re.findall(r"^```py\n(.*?)^```", page, re.DOTALL | re.MULTILINE)

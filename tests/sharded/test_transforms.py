@@ -136,6 +136,7 @@ def test_a_long_line_keeps_the_accuracy_of_one_fft(precision, x64):
     assert_close(distributed.fftn(sharded(x, cpu_mesh(a=8), P("a"))), scipy.fft.fft(widened(x)))
 
 
+@pytest.mark.slow
 @pytest.mark.optimised
 @pytest.mark.parametrize(
     ("name", "shape", "spec", "shards"),

@@ -62,6 +62,7 @@ def worst_error(actual, expected):
     return np.max(list(map(relative_error, np.asarray(actual), expected)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "order", [4, *(pytest.param(order, marks=pytest.mark.slow) for order in (1, 2, 3, 5, 6, 7, 8))]
 )

@@ -37,6 +37,7 @@ def value_and_gradients(sos, x, cotangent):
     return y, *pullback(cotangent)
 
 
+@pytest.mark.slow
 @pytest.mark.optimised
 @pytest.mark.parametrize(
     "names",
@@ -63,6 +64,7 @@ def test_each_example_gets_its_own_gradient_of_a_shared_filter():
     assert_close(gradients, np.stack(expected), 1e-5)
 
 
+@pytest.mark.slow
 def test_mapped_tangents_of_a_shared_filter_transpose_one_by_one():
     x, cotangents = noise(70), noise((3, 70), seed=1)
     _, linear = jax.linearize(lambda sos: signal.sosfilt(sos, x), SOS)
@@ -71,6 +73,7 @@ def test_mapped_tangents_of_a_shared_filter_transpose_one_by_one():
     assert_close(transposed(cotangents), expected, 1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("sos", "offset"),
     [

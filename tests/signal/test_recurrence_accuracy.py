@@ -44,6 +44,7 @@ def assert_meets_the_bar(ours, reference, *arrays):
     assert relative_error(result, exact) <= bar
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SECTIONS)
 def test_traced_sections(name):
     sos = np.float32(SECTIONS[name])
@@ -77,6 +78,7 @@ def test_traced_sections_carry_their_state(name):
     assert_meets_the_bar(*functions, np.float32(SECTIONS[name]), noise(2000) + 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("factor", [1, 1j])
 def test_a_narrow_polynomial_in_double_precision(factor, x64):
     b, a = scipy.signal.butter(4, [1, 4], "band", fs=500)
@@ -91,6 +93,7 @@ def test_complex_poles(order):
     assert_meets_the_bar(signal.lfilter, scipy.signal.lfilter, b, a, noise(50_000))
 
 
+@pytest.mark.slow
 def test_a_triple_integrator():
     b, a, x = [1], [1, -3, 3, -1], noise((4, 1_000_000))
     exact = x.astype(np.longdouble).cumsum(-1).cumsum(-1).cumsum(-1)

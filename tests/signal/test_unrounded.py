@@ -37,6 +37,7 @@ def rounds_badly():
     return pytest.warns(UserWarning, match="float64 NumPy.*through jit")
 
 
+@pytest.mark.slow
 @on_both_paths
 @pytest.mark.optimised
 @pytest.mark.parametrize("has_x64", [False, True])
@@ -104,6 +105,7 @@ OTHER_ROUTES = {
 }
 
 
+@pytest.mark.slow
 @on_both_paths
 @pytest.mark.parametrize("name", OTHER_ROUTES)
 def test_other_kinds_of_filter_and_signal(name):
@@ -217,6 +219,7 @@ def test_a_concrete_state_is_no_part_of_the_derivative():
     assert_close(jax.vjp(filtered, x)[1](g), scipy.signal.sosfilt(SOS[3:], g[::-1])[::-1], BAR)
 
 
+@pytest.mark.slow
 @on_both_paths
 @pytest.mark.parametrize("has_x64", [False, True])
 def test_a_traced_numerator_leaves_the_denominator_whole(has_x64):

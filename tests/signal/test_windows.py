@@ -29,6 +29,7 @@ def test_takes_scipys_windows(window, fftbins):
 PARAMETERS = {"kaiser": [0, -3, 8.6, 300], "gaussian": [0.4, 7], "tukey": [-1, 0, 0.3, 0.5, 1, 2]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PARAMETERS)
 @pytest.mark.parametrize(("n", "fftbins"), [(1, True), (2, False), (16, True), (21, False)])
 def test_a_traced_parameter_gives_the_same_window_and_a_finite_gradient(name, n, fftbins):
@@ -41,6 +42,7 @@ def test_a_traced_parameter_gives_the_same_window_and_a_finite_gradient(name, n,
     assert jnp.isfinite(jax.vmap(jax.jacrev(window))(parameters)).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "value"), [("kaiser", 5.0), ("gaussian", 3.0), ("tukey", 0.43)])
 def test_the_parameter_is_differentiable_through_a_transform(name, value, x64):
     x = jnp.sin(jnp.arange(80.0))

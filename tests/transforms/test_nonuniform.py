@@ -244,6 +244,7 @@ def coils(function):
     return memory_of(function, f, *points).temp_size_in_bytes / 2**30
 
 
+@pytest.mark.slow
 @pytest.mark.optimised
 def test_eight_coils_share_one_grid(path):
     def gradient(f, *points):

@@ -87,6 +87,7 @@ def test_points_of_about_the_same_extent_compile_nothing():
     assert compiled == []
 
 
+@pytest.mark.slow
 def test_derivatives_in_values_sources_and_targets(x64):
     arguments = (
         noise(5, complex),

@@ -54,6 +54,7 @@ def test_all_three_meet_eps(modes, dtype, eps, options, path, x64):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.optimised
 @pytest.mark.parametrize("eps", [1e-3, 1e-5])
 def test_normal_meets_eps_far_from_the_crowd_of_a_radial_scan(eps):

@@ -169,6 +169,7 @@ def mapped_combinations(name):
     return [c for c in choices if any(c) and (name == "select" or not c[2])]
 
 
+@pytest.mark.slow
 @every_scatter
 def test_nested_vmap_of_every_combination_at_any_axis(name):
     one = jax.jit(with_gradients(SCATTERS[name][0]))
@@ -223,6 +224,7 @@ def test_keeps_the_sharding_of_the_base(name, axis_type):
         assert result.sharding.is_equivalent_to(sharding, 3)
 
 
+@pytest.mark.slow
 @every_scatter
 def test_vmap_over_a_sharded_axis_of_some_operands(name):
     both, full = with_gradients(SCATTERS[name][0]), operands(name, 4)
@@ -237,6 +239,7 @@ def test_vmap_over_a_sharded_axis_of_some_operands(name):
         assert collectives(function, *sharded) == []
 
 
+@pytest.mark.slow
 @every_scatter
 @pytest.mark.parametrize(
     "varying", [(True, False, False), (False, True, False), (False, True, True)]

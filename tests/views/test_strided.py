@@ -197,6 +197,7 @@ def test_bad_arguments_are_named(arguments, options, error, message):
     assert not base.is_deleted()
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(views(), st.sampled_from(["set", "add"]))
 @example((8, (3,), (3,), 1), "set")

@@ -90,6 +90,7 @@ def test_icwt_recovers_what_the_scales_cover(name, dtype):
     assert_close(wavelets.icwt(y, scales, name, iterations=0)[:, 50:-50], x[:, 50:-50], 5e-2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["morl", "mexh", "shan1.5-1.0"])
 def test_icwt_does_not_diverge_where_the_scales_leave_gaps(name):
     tone, scales = np.sin(np.arange(1000) / 5), np.arange(3, 65.0)
