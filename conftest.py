@@ -9,6 +9,11 @@ os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 # They fill the cores, so XLA gains nothing by compiling one program in parts.
 os.environ["XLA_FLAGS"] = f"--xla_cpu_parallel_codegen_split_count=1 {os.getenv('XLA_FLAGS', '')}"
+# Each keeps its own copy of librosa's compiled functions. If two write Numba's cache at once, a
+# later process can crash on what it loads.
+os.environ["NUMBA_CACHE_DIR"] = os.path.join(
+    os.path.dirname(__file__), "build", "numba", os.getenv("PYTEST_XDIST_WORKER", "main")
+)
 
 import hypothesis
 import jax

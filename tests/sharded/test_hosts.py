@@ -6,6 +6,8 @@ import socket
 import textwrap
 from pathlib import Path
 
+import pytest
+
 from tests.helpers import run_python
 
 HOST = """
