@@ -104,6 +104,7 @@ def programs_of(name):
     return [lowered(function, *specs) for function in functions]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FFTS)
 def test_takes_the_fewest_ffts(name, as_gpu):
     """These are counted after compiling, since a pullback repeats transforms that XLA merges."""

@@ -9,6 +9,7 @@ from tests.helpers import run_python
 pytestmark = pytest.mark.optimised
 
 
+@pytest.mark.slow
 def test_reconstruction_improves_the_slice(tmp_path, capsys):
     figure = tmp_path / "figure.png"
     demo.main(["--output", str(figure)])

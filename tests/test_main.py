@@ -32,6 +32,7 @@ def write(path, source):
     path.write_text(textwrap.dedent(source))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("program", [["folder/script.py"], ["-m", "folder.script"]], ids=" ".join)
 def test_a_script_sees_and_reports_what_it_would_under_python(program, tmp_path):
     write(tmp_path / "site" / "sitecustomize.py", "print('customised')")

@@ -45,6 +45,7 @@ def _small_caches(monkeypatch):
     monkeypatch.setattr(compat.primitives, "_PRIMITIVES", ProgramCache(capacity=2))
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("_small_caches")
 @pytest.mark.parametrize("route", ROUTES)
 def test_new_lengths_free_old_programs(route):

@@ -223,6 +223,7 @@ def gradient_of(function, signals):
     return jax.jit(lambda *signals: jax.vjp(function, *signals)[1](cotangent))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name, row in ROWS.items() if row.degree is not None])
 def test_a_gradient_scales_as_its_function_does(name, path):
     """The contract test holds the gradient at unit scale to finite differences."""
@@ -325,6 +326,7 @@ def test_a_floor_that_does_not_fit_gets_a_warning_and_keeps_the_logarithm_finite
         assert jnp.isfinite(audio.power_to_db(np.zeros(3), amin=1e-50)).all()
 
 
+@pytest.mark.slow
 def test_eps_keeps_the_gradient_of_phase_finite_over_a_filters_decaying_tail():
     def loss(cutoff, pulse):
         y = signal.lfilter(*signal.butter(2, cutoff), pulse)

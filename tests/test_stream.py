@@ -99,6 +99,7 @@ def test_istft(n_fft, hop, frames, center):
     assert_is_the_start(result, expected)
 
 
+@pytest.mark.slow
 def test_gradients_equal_those_of_one_pass_and_a_sharded_batch_stays_local():
     def in_chunks(x, h):
         spectra = streamed(stream.stft(8, 2), streamed(stream.convolve(h), x, 8), 4)

@@ -161,6 +161,7 @@ ON_SILENCE = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ON_SILENCE)
 def test_gradients_are_finite_on_silence_and_on_the_way_to_it(name):
     """The last rows stop at once, and fade out through the whole range of a float32."""

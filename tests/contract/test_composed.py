@@ -81,7 +81,9 @@ class TestComposed:
     cases = COMPOSED
 
     @pytest.mark.optimised
-    @pytest.mark.parametrize("precision", [np.float32, np.float64])
+    @pytest.mark.parametrize(
+        "precision", [np.float32, pytest.param(np.float64, marks=pytest.mark.slow)]
+    )
     def test_matches_its_reference_in_the_precision_of_its_input(self, case, precision, x64):
         args = case.inputs(precision)
         copies = [np.array(x) for x in args]
@@ -94,6 +96,7 @@ class TestComposed:
             assert isinstance(y, float) or not y.weak_type
             assert np.asarray(y).real.dtype == (integers if is_integer(y) else wanted)
 
+    @pytest.mark.slow
     def test_agrees_under_jit(self, case):
         args = case.inputs()
         case.assert_close(jax.jit(case.function)(*args), case.expected(*args))
@@ -133,6 +136,7 @@ class TestComposed:
             case.function(*second)
         assert compiled == []
 
+    @pytest.mark.slow
     def test_takes_lists_and_any_numpy_layout(self, case):
         args = [np.asarray(x) for x in case.inputs()]
         expected = case.expected(*args)

@@ -20,6 +20,7 @@ def test_the_kernels_are_in_use():
     assert kernels.instruction_set in loader.INSTRUCTION_SETS, kernels.description
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cap", ["off", "baseline"])
 def test_the_environment_caps_the_choice(cap, kernels):
     output = run_python("import jfft; jfft.show_config()", JFFT_KERNELS=cap)
@@ -63,6 +64,7 @@ def test_importing_starts_no_backend_and_changes_no_setting():
     )
 
 
+@pytest.mark.slow
 def test_a_program_from_the_persistent_cache_finds_its_kernel(tmp_path, kernels):
     script = """
         import jax, jfft, numpy as np

@@ -39,6 +39,7 @@ def test_tables_are_reused_bounded_and_rebuilt(kernels):
     assert_close(jfft.fft(x), np.fft.fft(x.astype(complex)))
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on the address space")
 @pytest.mark.skipif("asan" in os.environ.get("LD_PRELOAD", ""), reason="ASan aborts instead")
 def test_a_failed_allocation_is_a_python_error(kernels):

@@ -13,6 +13,7 @@ from tests.helpers import assert_close, inner, noise
 pytestmark = pytest.mark.usefixtures("kernels", "x64")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("modes", "dtype", "eps"),
     [

@@ -39,6 +39,7 @@ def is_split(y, mesh, spec):
     return y.sharding.is_equivalent_to(NamedSharding(mesh, spec), y.ndim)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["fft2", "irfftn", "hfft2"])
 def test_the_plain_functions_exchange_what_they_see_split(name, mesh):
     x = sharded(FIELD, mesh, P("a"))
@@ -81,6 +82,7 @@ def test_an_eager_derivative_sees_the_sharding(mesh):
     assert is_split(tangent, mesh, P("a"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "shape"), [("rfftn", (4, 6)), ("fftn", (16,))])
 def test_derivatives_to_second_order(name, shape, x64):
     sharding = NamedSharding(cpu_mesh(AxisType.Auto, a=4), P("a"))

@@ -67,6 +67,7 @@ ROWS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("axis_type", [AxisType.Explicit, AxisType.Auto], ids=lambda t: t.name)
 @pytest.mark.parametrize("row", ROWS.values(), ids=ROWS)
 def test_values_gradients_and_exchanges(row, axis_type):

@@ -62,6 +62,7 @@ def test_the_default_contour_equals_the_fft(n, dtype, error, x64):
     assert_close(jax.jit(signal.czt)(x), scipy.fft.fft(widened(x)), error)
 
 
+@pytest.mark.slow
 @pytest.mark.optimised
 @pytest.mark.parametrize("has_x64", [False, True])
 @pytest.mark.parametrize("n", [10_000, 500_000])

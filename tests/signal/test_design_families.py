@@ -33,6 +33,7 @@ def test_iirfilter_is_scipys_for_concrete_parameters(ftype, x64):
             assert_close(signal.iirfilter(*args), scipy.signal.iirfilter(*args), 1e-15)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("order", "band", "analog", "output"),
     [

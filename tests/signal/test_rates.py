@@ -191,6 +191,7 @@ def test_bad_arguments_are_named(call, error, message):
         call()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "total",
     [

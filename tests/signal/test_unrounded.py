@@ -208,6 +208,7 @@ def test_transformations_keep_the_digits(name):
     assert all(kept.shape != x.shape for kept in saved_for_backward(ours, x))
 
 
+@pytest.mark.slow
 @on_both_paths
 def test_a_concrete_state_is_no_part_of_the_derivative():
     x, g = X[:2, :100]
@@ -232,6 +233,7 @@ def test_a_traced_numerator_leaves_the_denominator_whole(has_x64):
     assert inner(gradient, change) == pytest.approx(expected, rel=1e-4)
 
 
+@pytest.mark.slow
 @on_both_paths
 def test_traced_double_sections_with_x64_on(x64):
     change, g = noise(SOS.shape, float) * (np.arange(6) != 3), noise(X.shape, seed=2)
@@ -251,6 +253,7 @@ def test_a_nan_keeps_to_its_side_in_the_gradient_too():
     np.testing.assert_array_equal(np.isnan(pullback(x)[0]), np.arange(3000) <= 1000)
 
 
+@pytest.mark.slow
 @on_both_paths
 @pytest.mark.parametrize("mode", ["explicit", "automatic", "manual"])
 def test_a_sharded_batch_stays_local(mode):

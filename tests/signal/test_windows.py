@@ -142,6 +142,7 @@ def test_a_window_is_a_constant_under_jit_and_follows_x64(x64):
     np.testing.assert_array_equal(jax.jit(windowed)(1.0), scipy.signal.windows.kaiser(5, 3.5))
 
 
+@pytest.mark.slow
 @pytest.mark.optimised
 @pytest.mark.filterwarnings("ignore:overflow encountered in power")  # In SciPy's reference.
 @pytest.mark.parametrize("name", SHAPES)

@@ -52,6 +52,7 @@ def test_meets_eps_for_any_shape_sign_and_order(modes, digits, batch, isign, mod
     assert_both_types(modes, points, dtype, 10**-digits, batch, isign=isign, modeord=modeord)
 
 
+@pytest.mark.slow
 @pytest.mark.optimised
 @pytest.mark.parametrize(("dtype", "eps"), [(np.complex64, 1e-6), (complex, 1e-13)])
 @pytest.mark.parametrize("modes", [(10000,), (40, 50), (16, 20, 18)])
@@ -66,6 +67,7 @@ def test_meets_eps_on_the_highest_mode_alone(eps, x64):
     assert_close(jfft.nufft2(f, *points, eps=eps), references.nufft2(f, *points), eps)
 
 
+@pytest.mark.slow
 @pytest.mark.optimised
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_ten_thousand_modes_in_single_precision_under_jit(dtype):
@@ -144,6 +146,7 @@ def test_real_values_get_a_real_gradient():
     assert inner(pullback(f)[0], c) == pytest.approx(inner(f, f), rel=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["explicit", "automatic", "shard_map"])
 def test_sharded_points_give_the_gradient_of_one_device(how):
     f, points = noise((2, 6, 5), np.complex64), scattered(2, 24)

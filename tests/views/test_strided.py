@@ -89,6 +89,7 @@ def test_no_overlap_is_missed(view):
     assert View((0,), (offset,), shape, strides).may_overlap or len(np.unique(where)) == where.size
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", [bool, np.uint8, np.int32, jnp.bfloat16, np.complex64])
 @pytest.mark.parametrize("mode", ["set", "add"])
 def test_any_dtype_is_kept(dtype, mode):
@@ -120,6 +121,7 @@ def test_the_base_has_no_gradient_where_it_is_overwritten():
     np.testing.assert_array_equal(pullback(jnp.arange(1.0, 9))[0], [0, 2, 0, 4, 5, 6, 7, 8])
 
 
+@pytest.mark.slow
 def test_a_chain_of_view_update_and_write_back():
     view = ((3, 4), (3, 1), 1)
 

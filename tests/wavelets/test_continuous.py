@@ -75,6 +75,7 @@ def test_scratch_memory_is_less_than_the_result(name, shape):
     assert memory.temp_size_in_bytes <= memory.output_size_in_bytes
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "dtype"),
     [("mexh", np.complex64), ("gaus1", np.float32), ("morl", np.float32), ("cmor1.5-1.0", "f4")],
