@@ -131,7 +131,9 @@ class TestComposed:
         first, second = case.inputs(), case.inputs(seed=1)
         with compilations() as compiled:
             case.function(*first)
-        assert len(compiled) <= 1
+        # JAX cuts an array on one device into its shards with a program of its own.
+        placing = ["jit(_multi_slice)"] if case.is_split else []
+        assert len([x for x in compiled if x["fun_name"] not in placing]) <= 1
         with compilations() as compiled:
             case.function(*second)
         assert compiled == []
