@@ -131,8 +131,8 @@ class TestComposed:
         first, second = case.inputs(), case.inputs(seed=1)
         with compilations() as compiled:
             case.function(*first)
-        # JAX cuts an array on one device into its shards with a program of its own.
-        placing = ["jit(_multi_slice)"] if case.is_split else []
+        # These only put a table from the host on the device, or cut the input into its shards.
+        placing = ("jit(copy)", "jit(_multi_slice)")
         assert len([x for x in compiled if x["fun_name"] not in placing]) <= 1
         with compilations() as compiled:
             case.function(*second)
