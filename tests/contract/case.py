@@ -114,7 +114,8 @@ class Case:
         self.returns_axes = returns_axes
         self.returns_default_float = returns_default_float
         self.loops_until_done = loops_until_done
-        self.is_split = "sharding" in keywords  # It is transformed along a sharded axis.
+        self.sharding = keywords.get("sharding")
+        self.is_split = self.sharding is not None  # It is transformed along a sharded axis.
         self._leaves, self._structure = jax.tree.flatten((args, keywords))
         self.arguments = [leaf for leaf in self._leaves if isinstance(leaf, Argument)]
         self.has_batch = any(argument.has_batch for argument in self.arguments)

@@ -129,11 +129,13 @@ class TestComposed:
     @single_calls
     def test_an_eager_call_is_one_cached_program(self, case):
         first, second = case.inputs(), case.inputs(seed=1)
+        # JAX has programs of its own that place a table from the host and that shard an input.
+        # Compiling those here keeps the count the same whichever tests ran before.
+        jax.eval_shape(case.function, *first)
+        jax.device_put(first, case.sharding)
         with compilations() as compiled:
             case.function(*first)
-        # These only put a table from the host on the device, or cut the input into its shards.
-        placing = ("jit(copy)", "jit(_multi_slice)")
-        assert len([x for x in compiled if x["fun_name"] not in placing]) <= 1
+        assert len(compiled) <= 1
         with compilations() as compiled:
             case.function(*second)
         assert compiled == []
